@@ -1,0 +1,70 @@
+package booking
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/booking/booking/internal/sqlname"
+)
+
+// DriftQuery counts drift in the default schema, for a monitor that speaks only
+// SQL. Drift is a room row that disagrees with its reservation, or a reservation
+// without rooms. Only an edit by hand causes it, so the count should be 0.
+const DriftQuery = "select count(*) from booking.drift"
+
+// DriftQuery returns [DriftQuery] for the Store's schema.
+func (s Store) DriftQuery() string {
+	return "select count(*) from " + sqlname.Identifier(s.Schema) + ".drift"
+}
+
+// CheckDrift returns the count of [DriftQuery]. It covers every tenant, and
+// reads the whole of both tables.
+func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
+	return call[int](ctx, s, tx, "count_drift_v1()")
+}
+
+// A Repair is the outcome of [Store.RepairDrift] for one reservation.
+type Repair struct {
+	Tenant string
+	ID     ID
+
+	// Err is nil if the reservation was repaired. It is a *ConflictError if the
+	// time has been taken, and ErrInvalid if no row says which rooms it had.
+	Err error
+}
+
+type wireRepair struct {
+	Tenant string `json:"tenant"`
+	Reply  reply[struct {
+		Repaired []ID                 `json:"repaired"`
+		Stuck    map[ID]*wireConflict `json:"stuck"`
+	}] `json:"reply"`
+}
+
+// RepairDrift rewrites drifted room rows from their reservations, in every
+// tenant, and returns an entry for each reservation that had drifted. A repair
+// is a change like any other, with a new version. A reservation that cannot be
+// repaired is left as it is, for the caller to move or cancel.
+//
+// Each tenant is repaired whole or not at all. If one gives [ErrBusy], the
+// entries of the others are returned with that error.
+func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
+	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift_v1($1::timestamptz, $2::bigint)", s.now(), s.maxWait())
+	var repairs []Repair
+	for _, t := range tenants {
+		outcome, refused := t.Reply.result()
+		err = firstError(err, refused)
+		for _, id := range outcome.Repaired {
+			repairs = append(repairs, Repair{t.Tenant, id, nil})
+		}
+		for _, id := range slices.Sorted(maps.Keys(outcome.Stuck)) {
+			why := invalid("reservation", "has no rooms")
+			if blocker := outcome.Stuck[id]; blocker != nil {
+				why = blocker.conflict()
+			}
+			repairs = append(repairs, Repair{t.Tenant, id, why})
+		}
+	}
+	return repairs, err
+}

@@ -1,0 +1,176 @@
+package booking
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgerrcode"
+)
+
+// Refusals. After one of these the call has changed nothing and holds no lock,
+// and the caller's transaction goes on. Test for them with [errors.Is].
+var (
+	// ErrAlreadyBooked means that the time is taken. A [*ConflictError] says by whom.
+	ErrAlreadyBooked = errors.New("booking: already booked")
+	// ErrSoldOut means that too few rooms of a [Choice] are free. It is final:
+	// no open transaction stood between the caller and a room.
+	ErrSoldOut = errors.New("booking: sold out")
+	// ErrBusy means that Store.MaxWait, or the session's lock_timeout, ran out
+	// while a rival's transaction was open. The time may be free.
+	ErrBusy = errors.New("booking: busy: gave up waiting for another transaction; ask again")
+	// ErrStaleVersion means that the reservation has changed since the caller
+	// read it. A [*StaleError] has its current version.
+	ErrStaleVersion = errors.New("booking: stale version")
+	// ErrNotFound means that the Store's tenant has no reservation with that ID.
+	ErrNotFound = errors.New("booking: no such reservation")
+	// ErrUnknownPool means that DefinePool has not been called for that name.
+	ErrUnknownPool = errors.New("booking: no such pool; define it with DefinePool")
+	// ErrHoldExpired means that the hold's deadline has passed.
+	ErrHoldExpired = errors.New("booking: the hold has expired")
+	// ErrNotHeld means that a call for holds met a confirmed reservation.
+	ErrNotHeld = errors.New("booking: the reservation is not a hold")
+	// ErrCancelled means that the reservation has been cancelled.
+	ErrCancelled = errors.New("booking: the reservation is cancelled")
+	// ErrKeyReused means that the idempotency key belongs to a different request.
+	ErrKeyReused = errors.New("booking: the idempotency key was used for a different request")
+	// ErrNotLinkable means that Store.Links does not allow these rooms together.
+	ErrNotLinkable = errors.New("booking: the link rule does not allow these rooms together")
+	// ErrInvalid means bad input, or input past a limit. An [*InvalidError] names the field.
+	ErrInvalid = errors.New("booking: invalid input")
+)
+
+// Failures. After one of these the caller's transaction is over. The driver's
+// own error, such as a *pgconn.PgError, stays reachable through [errors.As].
+var (
+	// ErrDeadlock is SQLSTATE 40P01. Run the transaction again, as [Retry] does.
+	ErrDeadlock = errors.New("booking: deadlock; run the transaction again")
+	// ErrSerialization is SQLSTATE 40001. Run the transaction again, as [Retry] does.
+	ErrSerialization = errors.New("booking: serialization failure; run the transaction again")
+	// ErrCommitUnknown, from [Retry], means that the reply to COMMIT was lost, so
+	// the transaction may have committed. Repeat it with the same idempotency key.
+	ErrCommitUnknown = errors.New("booking: the commit's outcome is unknown; repeat the call with the same idempotency key")
+	// ErrNotMigrated means that the schema is missing, or older than this release.
+	ErrNotMigrated = errors.New("booking: the schema is missing or too old; run schema.Migrate")
+)
+
+// A ConflictError names what is in the way. It matches [ErrAlreadyBooked].
+type ConflictError struct {
+	Room   string `json:"room"`
+	During Range  `json:"during"` // the time that the blocker takes in Room, with its buffer
+	With   ID     `json:"with"`   // the blocker; 0 if it has gone, and During is then the time asked for
+}
+
+func (e *ConflictError) Error() string {
+	text := fmt.Sprintf("booking: room %q is already booked %s", e.Room, e.During)
+	if e.With == 0 {
+		return text
+	}
+	return fmt.Sprintf("%s (reservation %d)", text, e.With)
+}
+
+// Unwrap returns [ErrAlreadyBooked].
+func (e *ConflictError) Unwrap() error { return ErrAlreadyBooked }
+
+// A StaleError has the version to read again. It matches [ErrStaleVersion].
+type StaleError struct {
+	Current Version
+}
+
+func (e *StaleError) Error() string {
+	return fmt.Sprintf("booking: stale version: the reservation is at version %d; read it again", e.Current)
+}
+
+// Unwrap returns [ErrStaleVersion].
+func (e *StaleError) Unwrap() error { return ErrStaleVersion }
+
+// An InvalidError names bad input. It matches [ErrInvalid].
+type InvalidError struct {
+	Field  string // a parameter, such as "rooms", or a struct's field, such as "Title"
+	Reason string // what is wrong with it, such as "is negative"
+}
+
+func (e *InvalidError) Error() string { return "booking: invalid input: " + e.Field + " " + e.Reason }
+
+// Unwrap returns [ErrInvalid].
+func (e *InvalidError) Unwrap() error { return ErrInvalid }
+
+func invalid(field, reason string) error { return &InvalidError{field, reason} }
+
+// Classify gives an error from the caller's own SQL, or from Commit, its typed
+// meaning: an exclusion violation (23P01) then matches [ErrAlreadyBooked], a
+// deadlock [ErrDeadlock] and a serialization failure [ErrSerialization]. Unlike
+// a refusal, a raw 23P01 has aborted the transaction and has no [*ConflictError].
+// Any other error, and nil, is returned as it is.
+func Classify(err error) error {
+	var meaning error
+	switch sqlState(err) {
+	case pgerrcode.ExclusionViolation:
+		meaning = ErrAlreadyBooked
+	case pgerrcode.DeadlockDetected:
+		meaning = ErrDeadlock
+	case pgerrcode.SerializationFailure:
+		meaning = ErrSerialization
+	}
+	if meaning == nil || errors.Is(err, meaning) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", meaning, err)
+}
+
+// classifyOwn is Classify for this package's statements, which name nothing
+// that a migrated schema lacks.
+func classifyOwn(err error) error {
+	switch sqlState(err) {
+	case pgerrcode.InvalidSchemaName, pgerrcode.UndefinedFunction, pgerrcode.UndefinedTable:
+		return fmt.Errorf("%w: %w", ErrNotMigrated, err)
+	case pgerrcode.ExclusionViolation, pgerrcode.DeadlockDetected, pgerrcode.SerializationFailure:
+		return Classify(err)
+	}
+	return fmt.Errorf("booking: %w", err)
+}
+
+func sqlState(err error) string {
+	var coded interface{ SQLState() string }
+	if errors.As(err, &coded) {
+		return coded.SQLState()
+	}
+	return ""
+}
+
+var plainRefusals = map[string]error{
+	"sold_out":     ErrSoldOut,
+	"busy":         ErrBusy,
+	"not_found":    ErrNotFound,
+	"unknown_pool": ErrUnknownPool,
+	"hold_expired": ErrHoldExpired,
+	"not_held":     ErrNotHeld,
+	"cancelled":    ErrCancelled,
+	"key_reused":   ErrKeyReused,
+}
+
+// refusal turns what the SQL function refuse was given into an error.
+func refusal(reason string, facts json.RawMessage) error {
+	switch reason {
+	case "already_booked":
+		return decodeRefusal(facts, func(c wireConflict) error { return c.conflict() })
+	case "stale_version":
+		return decodeRefusal(facts, func(e *StaleError) error { return e })
+	case "invalid":
+		return decodeRefusal(facts, func(e *InvalidError) error { return e })
+	}
+	if err, ok := plainRefusals[reason]; ok {
+		return err
+	}
+	return fmt.Errorf("booking: refused: %s", reason)
+}
+
+func decodeRefusal[Facts any](data json.RawMessage, toError func(Facts) error) error {
+	var facts Facts
+	if err := json.Unmarshal(data, &facts); err != nil {
+		return unreadable(err)
+	}
+	return toError(facts)
+}
+
+func unreadable(err error) error { return fmt.Errorf("booking: unreadable reply: %w", err) }

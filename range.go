@@ -1,0 +1,110 @@
+package booking
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Range is a span of time that includes its start and excludes its end, so
+// 11:00 to 12:00 does not overlap 10:00 to 11:00.
+//
+// A Range is immutable and comparable: two are == if they cover the same
+// instants, whatever zones they were made in. It has PostgreSQL's precision of
+// one microsecond. The zero Range is not a valid range.
+type Range struct {
+	start, end int64 // microseconds since the Unix epoch
+}
+
+// NewRange returns the range from start up to end, each rounded down to the
+// microsecond. The error is an [*InvalidError] if either is the zero time or
+// lies outside the years 1 to 9999, or if end is not after start.
+func NewRange(start, end time.Time) (Range, error) {
+	if err := firstError(checkInstant("start", start), checkInstant("end", end)); err != nil {
+		return Range{}, err
+	}
+	r := Range{start.UnixMicro(), end.UnixMicro()}
+	if r.end <= r.start {
+		return Range{}, invalid("end", "is not after start")
+	}
+	return r, nil
+}
+
+// MustRange is like [NewRange] but panics on an error. It is for times that the
+// program itself spells out.
+func MustRange(start, end time.Time) Range {
+	r, err := NewRange(start, end)
+	if err != nil {
+		panic(err)
+	}
+	return r
+}
+
+// Start returns the first instant of r, in UTC, or the zero time for the zero Range.
+func (r Range) Start() time.Time { return r.instant(r.start) }
+
+// End returns the first instant after r, in UTC, or the zero time for the zero Range.
+func (r Range) End() time.Time { return r.instant(r.end) }
+
+func (r Range) instant(micros int64) time.Time {
+	if r.IsZero() {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros).UTC()
+}
+
+// Duration returns the length of r. Like [time.Time.Sub], it stops at about 292 years.
+func (r Range) Duration() time.Duration { return r.End().Sub(r.Start()) }
+
+// IsZero reports whether r is the zero Range.
+func (r Range) IsZero() bool { return r == Range{} }
+
+// Overlaps reports whether r and o share an instant. The zero Range overlaps nothing.
+func (r Range) Overlaps(o Range) bool { return max(r.start, o.start) < min(r.end, o.end) }
+
+// Contains reports whether t lies in r. The zero Range contains nothing.
+func (r Range) Contains(t time.Time) bool { return !t.Before(r.Start()) && t.Before(r.End()) }
+
+// String returns r in UTC, such as "2027-06-07 10:00/11:00 UTC". Seconds and
+// the end's date appear only where they are needed.
+func (r Range) String() string {
+	if r.IsZero() {
+		return "zero Range"
+	}
+	const date, minute = time.DateOnly + " ", int64(time.Minute / time.Microsecond)
+	clock := "15:04"
+	if r.start%minute != 0 || r.end%minute != 0 {
+		clock = "15:04:05.999999"
+	}
+	start, end := r.Start(), r.End()
+	if start.Format(date) == end.Format(date) {
+		return start.Format(date+clock) + "/" + end.Format(clock) + " UTC"
+	}
+	return start.Format(date+clock) + "/" + end.Format(date+clock) + " UTC"
+}
+
+type rangeJSON struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// MarshalJSON returns {"start": …, "end": …} in RFC 3339, or null for the zero Range.
+func (r Range) MarshalJSON() ([]byte, error) {
+	if r.IsZero() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(rangeJSON{r.Start(), r.End()})
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and refuses what [NewRange] refuses.
+func (r *Range) UnmarshalJSON(data []byte) error {
+	var ends *rangeJSON
+	if err := json.Unmarshal(data, &ends); err != nil || ends == nil {
+		return err
+	}
+	parsed, err := NewRange(ends.Start, ends.End)
+	if err != nil {
+		return err
+	}
+	*r = parsed
+	return nil
+}

@@ -1,0 +1,83 @@
+package booking
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// An ID names a reservation. It is the primary key of the reservation table, so
+// an application's own tables can refer to it.
+type ID int64
+
+// A SeriesID names the reservations that one call to [Store.BookSeries] made.
+type SeriesID int64
+
+// A Version is 1 when a reservation is made, and rises by one with each change.
+// A call that takes a Version gives [ErrStaleVersion] unless it is the current one.
+type Version int32
+
+// AnyVersion switches the version check off. Zero does not: it is [ErrInvalid],
+// so that a forgotten field cannot.
+const AnyVersion Version = -1
+
+// param returns v as the schema's functions take it: NULL for any.
+func (v Version) param(field string) (*int32, error) {
+	if v < 1 && v != AnyVersion {
+		return nil, invalid(field, "is neither a reservation's version nor AnyVersion")
+	}
+	return nullIfZero(max(int32(v), 0)), nil
+}
+
+// A Status says whether a reservation has its rooms. Held and Confirmed ones
+// do, and are called live.
+type Status string
+
+// The statuses of a reservation.
+const (
+	Held      Status = "held"      // until HeldUntil, unless it is confirmed first
+	Confirmed Status = "confirmed" // until it is cancelled
+	Cancelled Status = "cancelled" // by Cancel or Release
+	Expired   Status = "expired"   // a hold that is past its deadline
+)
+
+// A Buffer is time that a reservation blocks before and after its range, to set
+// up or to clean. Neighbours' buffers add up: one's After and the next one's
+// Before do not overlap.
+type Buffer struct {
+	Before time.Duration `json:"before"`
+	After  time.Duration `json:"after"`
+}
+
+func (b Buffer) wire(field string) (wireBuffer, error) {
+	return wireBuffer{micros(b.Before), micros(b.After)}, checkNotNegative(field, min(b.Before, b.After))
+}
+
+// A Reservation is one or more rooms for one range of time. Its times are in UTC.
+type Reservation struct {
+	ID      ID      `json:"id"`
+	Version Version `json:"version"`
+	Status  Status  `json:"status"`
+	Tenant  string  `json:"tenant,omitempty"`
+
+	Rooms     []string  `json:"rooms"`               // sorted
+	During    Range     `json:"during"`              // without buffers
+	HeldUntil time.Time `json:"held_until,omitzero"` // a hold's deadline; zero once confirmed
+	CreatedAt time.Time `json:"created_at"`
+
+	Title       string            `json:"title"`
+	Owner       string            `json:"owner,omitempty"`
+	Metadata    json.RawMessage   `json:"metadata,omitempty"`
+	Buffer      Buffer            `json:"buffer,omitzero"`
+	RoomBuffers map[string]Buffer `json:"room_buffers,omitempty"`
+	Series      SeriesID          `json:"series,omitempty"` // 0 outside a series
+
+	// Replayed says that the call changed nothing, as it repeated an earlier one.
+	Replayed bool `json:"replayed,omitempty"`
+}
+
+// Get returns a reservation of any status, or [ErrNotFound]. It takes no lock.
+func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) {
+	return one(call[wireReservation](ctx, s, tx,
+		"get_v1($1::text, $2::timestamptz, $3::bigint)", s.tenant, s.now(), int64(id)))
+}

@@ -1,0 +1,66 @@
+-- Small rules that the other files share. None of them reads a table, and the
+-- planner inlines those written in SQL.
+
+-- now() stands still inside a transaction, and a hold may lapse during one.
+create or replace function booking.clock(frozen_now timestamptz) returns timestamptz
+language sql as $$
+  select coalesce(frozen_now, clock_timestamp())
+$$;
+
+-- Durations arrive, and instants leave, as microseconds: no time zone or
+-- DateStyle can change their meaning.
+create or replace function booking.duration(microseconds bigint) returns interval
+language sql immutable as $$
+  select microseconds * interval '1 microsecond'
+$$;
+
+create or replace function booking.micros(instant timestamptz) returns bigint
+language sql immutable as $$
+  select (extract(epoch from instant at time zone 'UTC') * 1000000)::bigint
+$$;
+
+create or replace function booking.micros(length interval) returns bigint
+language sql immutable as $$
+  select (extract(epoch from length) * 1000000)::bigint
+$$;
+
+create or replace function booking.range_json(starts_at timestamptz, ends_at timestamptz) returns json
+language sql stable as $$
+  select json_build_array(booking.micros(starts_at), booking.micros(ends_at))
+$$;
+
+-- A JSON array of names, in its own order; null for null.
+create or replace function booking.names(list jsonb) returns text[]
+language plpgsql immutable strict as $$
+begin
+  return array(select jsonb_array_elements_text(list));
+end $$;
+
+-- A hold has expired from its deadline on, whether or not it has been reaped.
+create or replace function booking.status(held_until timestamptz, cancelled_at timestamptz, as_of timestamptz)
+returns text language sql immutable as $$
+  select case
+    when held_until <= coalesce(cancelled_at, as_of) then 'expired'
+    when cancelled_at is not null then 'cancelled'
+    when held_until is not null then 'held'
+    else 'confirmed'
+  end
+$$;
+
+-- Whether a room row blocks its room.
+create or replace function booking.live(active boolean, held_until timestamptz, as_of timestamptz) returns boolean
+language sql immutable as $$
+  select active and (held_until is null or held_until > as_of)
+$$;
+
+-- One side, 'before' or 'after', of a room's buffer.
+create or replace function booking.buffer(room_buffers jsonb, room text, side text, otherwise interval)
+returns interval language sql immutable as $$
+  select coalesce(booking.duration((room_buffers -> room ->> side)::bigint), otherwise)
+$$;
+
+-- Whether this transaction reads from a snapshot that may be out of date.
+create or replace function booking.snapshot_may_be_stale() returns boolean
+language sql stable as $$
+  select current_setting('transaction_isolation') in ('repeatable read', 'serializable')
+$$;

@@ -1,0 +1,84 @@
+// Package schema installs and upgrades the tables and functions that package
+// booking calls.
+//
+// Call [Migrate] before the application starts, or give the output of [SQL] to
+// the migration tool that you already use. Migrate first, then deploy: a
+// program built on an older release keeps working on a newer schema.
+package schema
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	"github.com/booking/booking/internal/sqlname"
+)
+
+// The files are valid SQL as they stand, for a schema named booking.
+//
+//go:embed migrations/*.sql functions/*.sql
+var files embed.FS
+
+const latest = 1
+
+// Latest returns the schema version that this release needs.
+func Latest() int { return latest }
+
+// SQL returns the statements of versions from through to, both included, for
+// the named schema. The empty name means "booking", and a from of 0 means the
+// first version. Run the statements in one transaction.
+//
+// Pass numbers rather than [Latest]: the text for a given range is the same in
+// every release, so it can be kept in a numbered migration of your own.
+func SQL(name string, from, to int) (string, error) {
+	if err := checkName(name); err != nil {
+		return "", err
+	}
+	if from < 0 || to < max(from, 1) || to > latest {
+		return "", fmt.Errorf("schema: no versions %d to %d: this release has 1 to %d", from, to, latest)
+	}
+	var patterns []string
+	for v := max(from, 1); v <= to; v++ {
+		patterns = append(patterns, fmt.Sprintf("migrations/%03d_*.sql", v))
+	}
+	if to == latest {
+		patterns = append(patterns, "functions/*.sql")
+	}
+	return render(name, patterns...)
+}
+
+func checkName(name string) error {
+	if err := sqlname.Check(name); err != nil {
+		return fmt.Errorf("schema: the name %q %w", name, err)
+	}
+	return nil
+}
+
+// schemaName matches each way in which the files name their schema.
+var schemaName = regexp.MustCompile(`'booking'|\bbooking\.[a-z]|\bschema booking\b`)
+
+// render joins the files that match the patterns, and renames their schema.
+func render(name string, patterns ...string) (string, error) {
+	var texts []string
+	for _, pattern := range patterns {
+		paths, err := fs.Glob(files, pattern)
+		if err != nil {
+			return "", err
+		}
+		for _, path := range paths {
+			text, err := files.ReadFile(path)
+			if err != nil {
+				return "", err
+			}
+			texts = append(texts, string(text))
+		}
+	}
+	return schemaName.ReplaceAllStringFunc(strings.Join(texts, "\n"), func(match string) string {
+		if match == "'booking'" {
+			return sqlname.Literal(name)
+		}
+		return strings.Replace(match, sqlname.Default, sqlname.Identifier(name), 1)
+	}), nil
+}

@@ -1,0 +1,6 @@
+package booking
+
+type wireSeriesRequest struct {
+	Dates []Range `json:"dates"`
+	Skip  bool    `json:"skip"`
+}

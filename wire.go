@@ -1,0 +1,136 @@
+package booking
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// The forms in which values go to the schema's functions and come back.
+// Instants and durations travel as microseconds.
+
+func nullIfZero[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}
+
+// micros rounds d up, so that a short duration does not turn into none.
+func micros(d time.Duration) int64 {
+	if d%time.Microsecond > 0 {
+		return d.Microseconds() + 1
+	}
+	return d.Microseconds()
+}
+
+// duration undoes micros.
+func duration(micros int64) time.Duration {
+	return time.UnixMicro(micros).Sub(time.UnixMicro(0)) // Sub does not overflow
+}
+
+// jsonParam returns v as a JSON parameter, or NULL for nil.
+func jsonParam[T any](v T) *string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // only this package's own types, with checked values, come here
+	}
+	if string(data) == "null" {
+		return nil
+	}
+	return nullIfZero(string(data))
+}
+
+// noArgs is for an action that takes none.
+type noArgs struct{}
+
+type wireInstant int64
+
+func (t wireInstant) time() time.Time { return time.UnixMicro(int64(t)).UTC() }
+
+type wireRange [2]int64
+
+// toRange clips w, as a buffer can reach past the years that a Range can hold.
+func (w wireRange) toRange() Range {
+	return Range{max(w[0], firstInstant.UnixMicro()), min(w[1], lastInstant.UnixMicro())}
+}
+
+type wireBuffer struct {
+	Before int64 `json:"before"`
+	After  int64 `json:"after"`
+}
+
+func (w wireBuffer) buffer() Buffer { return Buffer{duration(w.Before), duration(w.After)} }
+
+type wireConflict struct {
+	Room   string    `json:"room"`
+	During wireRange `json:"during"`
+	With   ID        `json:"with"`
+}
+
+func (w wireConflict) conflict() *ConflictError {
+	return &ConflictError{Room: w.Room, During: w.During.toRange(), With: w.With}
+}
+
+// wireReservation is what the SQL function show returns.
+type wireReservation struct {
+	ID          ID                    `json:"id"`
+	Version     Version               `json:"version"`
+	Status      Status                `json:"status"`
+	Tenant      string                `json:"tenant"`
+	Rooms       []string              `json:"rooms"`
+	During      wireRange             `json:"during"`
+	HeldUntil   *wireInstant          `json:"held_until"`
+	CreatedAt   wireInstant           `json:"created_at"`
+	Title       string                `json:"title"`
+	Owner       string                `json:"owner"`
+	Metadata    string                `json:"metadata"`
+	Buffer      wireBuffer            `json:"buffer"`
+	RoomBuffers map[string]wireBuffer `json:"room_buffers"`
+	Series      SeriesID              `json:"series"`
+	Replayed    bool                  `json:"replayed"`
+}
+
+func (w wireReservation) reservation() Reservation {
+	r := Reservation{
+		ID: w.ID, Version: w.Version, Status: w.Status, Tenant: w.Tenant,
+		Rooms: w.Rooms, During: w.During.toRange(), CreatedAt: w.CreatedAt.time(),
+		Title: w.Title, Owner: w.Owner, Buffer: w.Buffer.buffer(), Series: w.Series, Replayed: w.Replayed,
+	}
+	if w.HeldUntil != nil {
+		r.HeldUntil = w.HeldUntil.time()
+	}
+	if w.Metadata != "" {
+		r.Metadata = json.RawMessage(w.Metadata)
+	}
+	if len(w.RoomBuffers) > 0 {
+		r.RoomBuffers = make(map[string]Buffer, len(w.RoomBuffers))
+		for room, b := range w.RoomBuffers {
+			r.RoomBuffers[room] = b.buffer()
+		}
+	}
+	return r
+}
+
+// one and many convert the result of a call.
+func one(w wireReservation, err error) (Reservation, error) {
+	if err != nil {
+		return Reservation{}, err
+	}
+	return w.reservation(), nil
+}
+
+func many(ws []wireReservation, err error) ([]Reservation, error) {
+	if err != nil {
+		return nil, err
+	}
+	return convert(ws, wireReservation.reservation), nil
+}
+
+func convert[From, To any](from []From, f func(From) To) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = f(v)
+	}
+	return to
+}
