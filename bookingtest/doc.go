@@ -1,0 +1,29 @@
+// Package bookingtest gives a test its own migrated PostgreSQL database in one
+// call:
+//
+//	func TestCheckout(t *testing.T) {
+//		t.Parallel()
+//		pool := bookingtest.NewPool(t)
+//		// ... run the code under test ...
+//		bookingtest.AssertInvariants(t, pool, booking.Store{})
+//	}
+//
+// Each database is cloned from a template and dropped when its test ends. Tests
+// may run in parallel, packages may share a server, and no TestMain is needed.
+//
+// # The server
+//
+// The first call in a test binary takes the first of these that is there:
+//
+//  1. The server at BOOKING_TEST_DATABASE_URL, a postgres:// URL whose role may
+//     create databases.
+//  2. Docker, through testcontainers. BOOKING_TEST_IMAGE names the image; the
+//     default is postgres:18-alpine.
+//  3. Installed PostgreSQL binaries, on PATH or where apt and Homebrew put
+//     them, run as a throwaway cluster on loopback. BOOKING_TEST_PG_BIN names
+//     their directory, and when it is set Docker is not tried.
+//
+// With none of them the test fails; it is never skipped. A throwaway cluster
+// and its files are removed when the test binary ends, even by a panic, a
+// timeout or SIGKILL.
+package bookingtest

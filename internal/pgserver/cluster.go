@@ -1,0 +1,96 @@
+package pgserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"path/filepath"
+	"strconv"
+
+	"github.com/booking/booking/internal/tether"
+)
+
+// Options configure a Cluster. The zero value is fast rather than durable.
+type Options struct {
+	Fsync    bool     // flush commits to disk, as a production server does
+	Settings []string // each "name=value"; they override the defaults
+}
+
+// A Cluster is a throwaway server on loopback, run from installed binaries.
+// Stop, Start and Close must not be called concurrently.
+type Cluster struct {
+	bin      string
+	options  Options
+	password string
+	port     int
+	dir      *tether.Dir
+	server   *tether.Process
+}
+
+// StartCluster creates and starts a cluster. The context bounds only the start.
+func StartCluster(ctx context.Context, options Options) (*Cluster, error) {
+	bin, err := binDir()
+	if err != nil {
+		return nil, errors.Join(errors.New("no PostgreSQL binaries"), err)
+	}
+	dir, err := tether.NewDir("booking-postgres-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{bin: bin, options: options, password: rand.Text(), dir: dir}
+	if err = c.initdb(ctx); err == nil {
+		c.port, err = tether.OnFreePort(func(port int) error { return c.start(ctx, port) })
+	}
+	if err != nil {
+		return nil, errors.Join(err, dir.Close())
+	}
+	return c, nil
+}
+
+// URL is the superuser's URL for the database postgres. It holds a password.
+func (c *Cluster) URL() string {
+	return superuserURL(net.JoinHostPort("127.0.0.1", strconv.Itoa(c.port)), c.password)
+}
+
+// Stop ends the server at once and without a checkpoint, as a crash would.
+func (c *Cluster) Stop() { c.server.Quit() }
+
+// Start follows Stop. It returns when the server has recovered, at the same URL.
+func (c *Cluster) Start(ctx context.Context) error { return c.start(ctx, c.port) }
+
+// Close ends the server and removes its files.
+func (c *Cluster) Close() error { return c.dir.Close() }
+
+func (c *Cluster) initdb(ctx context.Context) error {
+	if err := c.dir.WriteFile("password", c.password); err != nil {
+		return err
+	}
+	args := []string{
+		"--pgdata=data", "--encoding=UTF8", "--locale=C",
+		"--username=" + superuser, "--pwfile=password", "--auth=scram-sha-256",
+	}
+	if !c.options.Fsync {
+		args = append(args, "--no-sync")
+	}
+	return c.dir.Run(ctx, filepath.Join(c.bin, "initdb"), args...)
+}
+
+func (c *Cluster) start(ctx context.Context, port int) error {
+	args := []string{"-D", "data", "-p", strconv.Itoa(port)}
+	defaults := []string{
+		"listen_addresses=127.0.0.1",
+		"unix_socket_directories=",
+		"max_connections=" + maxConnections,
+		"fsync=" + strconv.FormatBool(c.options.Fsync),
+	}
+	for _, setting := range append(defaults, c.options.Settings...) {
+		args = append(args, "-c", setting)
+	}
+	server, err := c.dir.Start(ctx, "ready to accept connections", filepath.Join(c.bin, "postgres"), args...)
+	if err != nil {
+		return err
+	}
+	c.server = server
+	return nil
+}

@@ -1,0 +1,121 @@
+package pgserver
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const testEnvURL = "PGSERVER_TEST_URL"
+
+// withoutDocker points DOCKER_HOST at a socket of the test's own, where nothing
+// listens yet, so that no engine on the machine is contacted.
+func withoutDocker(t *testing.T) (socket string) {
+	t.Helper()
+	socket = filepath.Join(sharedTempDir(t), "docker.sock")
+	t.Setenv("DOCKER_HOST", "unix://"+socket)
+	return socket
+}
+
+// sharedTempDir has a path short enough for a socket, and other users may enter it.
+func sharedTempDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "pgserver")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
+	require.NoError(t, os.Chmod(dir, 0o755))
+	return dir
+}
+
+// withLayouts hides every installation that the patterns do not match.
+func withLayouts(t *testing.T, patterns ...string) {
+	t.Helper()
+	t.Setenv(EnvBin, "")
+	t.Setenv("PATH", t.TempDir())
+	saved := layouts
+	layouts = patterns
+	t.Cleanup(func() { layouts = saved })
+}
+
+func install(t *testing.T, dir string, programs ...string) string {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(dir, 0o755))
+	for _, program := range programs {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, program), nil, 0o755))
+	}
+	return dir
+}
+
+func TestFindPrefersTheURL(t *testing.T) {
+	withoutDocker(t)
+	t.Setenv(testEnvURL, "postgres://app:secret@db.invalid/app")
+	s, err := Find(t.Context(), testEnvURL)
+	require.NoError(t, err)
+	assert.Equal(t, "postgres://app:secret@db.invalid/app", s.URL)
+	assert.Equal(t, testEnvURL, s.Source)
+	assert.NoError(t, s.Close())
+}
+
+func TestFindNamesTheThreeSources(t *testing.T) {
+	socket := withoutDocker(t)
+	withLayouts(t)
+	_, err := Find(t.Context(), testEnvURL)
+	for _, want := range []string{testEnvURL, "Docker", socket, "binaries", EnvBin} {
+		assert.ErrorContains(t, err, want)
+	}
+	assert.NotErrorIs(t, err, context.DeadlineExceeded, "a missing engine is not waited for")
+}
+
+func TestFindGivesUpOnASilentDocker(t *testing.T) {
+	silent, err := net.Listen("unix", withoutDocker(t))
+	require.NoError(t, err)
+	defer silent.Close()
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	assert.ErrorIs(t, findDocker(ctx), context.DeadlineExceeded)
+}
+
+func TestFindRefusesAWrongBinDirectory(t *testing.T) {
+	withoutDocker(t)
+	dir := t.TempDir()
+	t.Setenv(EnvBin, dir)
+	_, err := Find(t.Context(), testEnvURL)
+	assert.ErrorContains(t, err, dir)
+	assert.ErrorContains(t, err, "not tried")
+}
+
+func TestChoiceOfInstallation(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	server := []string{"initdb", "postgres", "pg_dump"}
+	withLayouts(t, root+"/apt/*/bin", root+"/brew/postgresql*/bin")
+	chosen := func() string {
+		path, err := Program("pg_dump")
+		require.NoError(t, err)
+		return filepath.Dir(path)
+	}
+
+	clientsOnly := install(t, root+"/libpq", "initdb", "pg_dump")
+	t.Setenv("PATH", clientsOnly)
+	assert.Equal(t, clientsOnly, chosen(), "with no server, PATH has the clients")
+
+	old := install(t, root+"/apt/9.6/bin", server...)
+	install(t, root+"/apt/18/bin", "pg_dump")
+	assert.Equal(t, install(t, root+"/apt/15/bin", server...), chosen(), "the newest that has a server")
+	assert.Equal(t, install(t, root+"/brew/postgresql@17/bin", server...), chosen())
+
+	links := install(t, root+"/links")
+	require.NoError(t, os.Symlink(old+"/initdb", links+"/initdb"))
+	t.Setenv("PATH", links)
+	assert.Equal(t, old, chosen(), "PATH comes before the layouts")
+
+	t.Setenv(EnvBin, install(t, root+"/own", server...))
+	assert.Equal(t, root+"/own", chosen())
+}
