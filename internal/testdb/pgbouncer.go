@@ -37,25 +37,23 @@ server_tls_sslmode = prefer
 // query mode that keeps none, such as pgx.QueryExecModeExec.
 func PgBouncer(t testing.TB, databaseURL string) string {
 	t.Helper()
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		program, err = exec.LookPath("/usr/sbin/pgbouncer") // Debian's place for it is on root's PATH only
+	}
+	NeedTool(t, err)
 	dir, err := tether.NewDir("booking-pgbouncer-")
 	keep(t, func() error { return dir.Close() }, err)
 
 	ctx, cancel := context.WithTimeout(t.Context(), adminTimeout)
 	defer cancel()
-	pooledURL, process, err := startPgBouncer(ctx, dir, databaseURL)
+	pooledURL, process, err := startPgBouncer(ctx, dir, program, databaseURL)
 	// Old versions answer the SIGQUIT from dir.Close with a core dump.
 	keep(t, func() error { process.Kill(); return nil }, err)
 	return pooledURL
 }
 
-func startPgBouncer(ctx context.Context, dir *tether.Dir, databaseURL string) (string, *tether.Process, error) {
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		// Debian's place for it is on root's PATH only.
-		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
-			return "", nil, fmt.Errorf(`pgbouncer is not installed ("make test" installs it): %w`, err)
-		}
-	}
+func startPgBouncer(ctx context.Context, dir *tether.Dir, program, databaseURL string) (string, *tether.Process, error) {
 	db, err := pgconn.ParseConfig(databaseURL)
 	if err != nil {
 		return "", nil, err

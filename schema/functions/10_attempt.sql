@@ -20,7 +20,7 @@ begin
 end $$;
 
 -- The next attempt reads the clock and the tables afresh.
-create or replace function booking.start_over(lost_room text default '') returns void
+create or replace function booking.start_over(lost_room text) returns void
 language plpgsql as $$
 begin
   raise sqlstate 'BK002' using message = lost_room;

@@ -31,11 +31,6 @@ begin
       r.room_buffers := p_room_buffers; r.idempotency_key := p_key; r.request_digest := p_digest;
       r.choice := case when p_hold is not null then p_choice end;
 
-      if p_key is not null then
-        reply := booking.replay(r);
-        exit when reply is not null;
-      end if;
-
       if p_series is not null then
         reply := booking.book_series(a, r, p_rooms, p_series);
         exit;
@@ -52,17 +47,14 @@ begin
       exit;
     exception
       when sqlstate 'BK001' then
-        -- What was in the way may be this very request, committed since the key was looked up.
-        if p_key is null or not booking.key_used_since(r, sqlerrm::json) then
-          return sqlerrm;
-        end if;
+        return coalesce(booking.replay(p_tenant, p_key, p_digest, booking.clock(p_now)), sqlerrm::json);
       when sqlstate 'BK002' then
         a.lost := a.lost || sqlerrm;
       when lock_not_available or query_canceled then
         if not booking.timed_out(sqlstate, timeout_due) then
           raise;
         elsif a.deadline is null or clock_timestamp() >= a.deadline then
-          return json_build_object('refused', 'busy');
+          return coalesce(booking.replay(p_tenant, p_key, p_digest, booking.clock(p_now)), '{"refused": "busy"}');
         end if;
     end;
   end loop;
@@ -74,7 +66,7 @@ begin
 end $$;
 
 -- Stores a new reservation and returns its ID. If another transaction is using
--- the same key, this waits for it, and starts over if it commits.
+-- the same key, this waits for it. A key that is taken is refused, and replay says why.
 create or replace function booking.insert(r booking.reservation) returns bigint
 language plpgsql as $$
 begin
@@ -87,7 +79,7 @@ begin
   on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
   returning id into r.id;
   if not found then
-    perform booking.start_over();
+    perform booking.refuse('busy');
   end if;
   return r.id;
 end $$;

@@ -1,0 +1,54 @@
+// Package booking reserves rooms on PostgreSQL, inside the caller's own
+// transaction, so that two reservations never have one room at one time. A room
+// is anything that one party at a time can have: a table, a seat, a car, a doctor.
+//
+// # Booking
+//
+// Install the tables with package schema. Then [Book] takes a room for a [Range],
+// [BookLinked] takes several at once, [Move] changes the time or the rooms, and
+// [Cancel] gives them back. Each is one statement, run on the [Querier] that it is
+// given: a transaction, a connection or a pool.
+//
+// These four functions use the zero [Store]. A Store of your own adds a link
+// rule, a limit on waiting, another schema or, with [Store.For], a tenant.
+//
+// A change names the [Version] that the caller last saw, so that two people who
+// edit one reservation cannot overwrite each other.
+//
+// # Errors
+//
+// A refusal, such as [ErrAlreadyBooked], is an answer and not a failure: the
+// call has changed nothing, and the transaction can go on to try another room.
+// [ErrDeadlock] and [ErrSerialization] do end the transaction; [Retry] runs it
+// again.
+//
+// # Promises
+//
+//   - A room never has two live reservations that overlap. A constraint enforces
+//     this, for raw SQL too.
+//   - Time that is cancelled, deleted or lapsed can be booked at once, with no
+//     background job.
+//   - Calls that do not overlap never wait for each other, even in one room,
+//     unless they name the same reservation or idempotency key.
+//   - A call that overlaps an open transaction waits for it, up to Store.MaxWait,
+//     and gets the room if that transaction rolls back.
+//   - A refusal leaves no row, row lock, advisory lock, savepoint or changed
+//     setting behind.
+//   - At READ COMMITTED, transactions that each make one call do not deadlock.
+//     Several calls in one transaction, or locks of your own, still can; take rooms
+//     with [InRoomOrder] to avoid it.
+//   - It works in every pgx query mode, behind PgBouncer in transaction mode, with
+//     any search_path and time zone, and at every isolation level. Above READ
+//     COMMITTED a call may give ErrSerialization.
+//
+// # Limits
+//
+// Input past a limit is [ErrInvalid]. So is text with a NUL or with broken UTF-8.
+//
+//	room, pool, tenant, owner   200 bytes
+//	idempotency key             255 bytes
+//	title                       1,000 bytes
+//	metadata                    64 KiB, nested 100 deep
+//	rooms in a reservation      100
+//	times                       the years 1 to 9999, to the microsecond
+package booking

@@ -1,0 +1,138 @@
+package booking_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
+)
+
+func inMode(mode pgx.QueryExecMode) func(*pgxpool.Config) {
+	return func(c *pgxpool.Config) { c.ConnConfig.DefaultQueryExecMode = mode }
+}
+
+func withSettings(settings map[string]string) func(*pgxpool.Config) {
+	return func(c *pgxpool.Config) { c.ConnConfig.RuntimeParams = settings }
+}
+
+func TestEveryQueryMode(t *testing.T) {
+	for _, mode := range []pgx.QueryExecMode{
+		pgx.QueryExecModeCacheStatement, pgx.QueryExecModeCacheDescribe, pgx.QueryExecModeDescribeExec,
+		pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol,
+	} {
+		t.Run(mode.String(), func(t *testing.T) {
+			t.Parallel()
+			f := setupOn(t, connect(t, bookingtest.NewURL(t), inMode(mode)), booking.Store{})
+			f.tour(f.db)
+		})
+	}
+}
+
+func TestBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	url := testdb.PgBouncer(t, bookingtest.NewURL(t))
+	f := setupOn(t, connect(t, url, inMode(pgx.QueryExecModeExec)), booking.Store{MaxWait: patience})
+	f.tour(f.db)
+	f.Len(f.race(20, func(_ int, tx booking.Querier) (booking.Reservation, error) {
+		return f.booking("raced", 10, 11)(tx)
+	}, booking.ErrAlreadyBooked), 1)
+	f.leftNothing(f.begin())
+}
+
+func TestEveryIsolationLevel(t *testing.T) {
+	for _, level := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.RepeatableRead, pgx.Serializable} {
+		t.Run(string(level), func(t *testing.T) {
+			f := setup(t)
+			tx := f.beginAt(level)
+			f.tour(tx)
+			f.NoError(tx.Commit(f.ctx))
+
+			policy, errs := booking.RetryPolicy{Tx: pgx.TxOptions{IsoLevel: level}}, make(chan error)
+			for range 20 {
+				go func() {
+					errs <- policy.Do(f.ctx, f.db, func(tx pgx.Tx) error { return failure(f.booking("raced", 10, 11)(tx)) })
+				}()
+			}
+			refused := 0
+			for range 20 {
+				if err := <-errs; err != nil {
+					f.ErrorIs(err, booking.ErrAlreadyBooked)
+					refused++
+				}
+			}
+			f.Equal(19, refused)
+		})
+	}
+}
+
+func TestOddSchemaNamesAndSessionSettings(t *testing.T) {
+	for name, mode := range map[string]pgx.QueryExecMode{
+		`My "Odd" $$ name`:   pgx.QueryExecModeCacheStatement,
+		"$1';\\ é\n--%s 😀 ?": pgx.QueryExecModeSimpleProtocol,
+		"select":             pgx.QueryExecModeExec,
+	} {
+		t.Run(mode.String(), func(t *testing.T) {
+			t.Parallel()
+			db := connect(t, testdb.EmptyURL(t), func(c *pgxpool.Config) {
+				inMode(mode)(c)
+				withSettings(map[string]string{
+					"search_path": "", "timezone": "Pacific/Chatham", "datestyle": "German, DMY",
+					"intervalstyle": "sql_standard", "quote_all_identifiers": "on",
+				})(c)
+			})
+			require.NoError(t, failure(db.Exec(t.Context(), "create schema extensions; create extension btree_gist schema extensions")))
+			require.NoError(t, schema.Migrate(t.Context(), db, name))
+			f := setupOn(t, db, booking.Store{Schema: name})
+			f.tour(db)
+			f.Zero(scalar[int](f, db, f.s.DriftQuery()))
+			f.Equal(1, scalar[int](f, db, "select count(*) from pg_tables where schemaname = $1 and tablename = 'reservation'", name))
+		})
+	}
+}
+
+func TestAMissingSchemaSaysWhatToRun(t *testing.T) {
+	t.Parallel()
+	db := connect(t, testdb.EmptyURL(t), func(*pgxpool.Config) {})
+	for _, name := range []string{"", "public"} {
+		err := failure(booking.Store{Schema: name}.Book(t.Context(), db, "A", hours(10, 11), none))
+		require.ErrorIs(t, err, booking.ErrNotMigrated)
+		require.ErrorContains(t, err, "schema.Migrate")
+	}
+}
+
+// countingQuerier counts the statements that pass through it.
+type countingQuerier struct {
+	booking.Querier
+	statements int
+}
+
+func (q *countingQuerier) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	q.statements++
+	return q.Querier.QueryRow(ctx, sql, args...)
+}
+
+func TestEachCallIsOneStatement(t *testing.T) {
+	f := setup(t)
+	db := &countingQuerier{Querier: f.db}
+	f.tourEach(db, func() {
+		f.Equal(1, db.statements)
+		db.statements = 0
+	})
+}
+
+// The plans are made, and kept, while the server knows that the tables are empty.
+func TestPlansMadeOnEmptyTablesUseIndexes(t *testing.T) {
+	f := setup(t)
+	f.exec("vacuum analyze")
+	f.db.Reset()
+	tx := f.begin()
+	f.tour(tx)
+	f.Zero(scalar[int](f, tx, "select sum(seq_scan) from pg_stat_xact_user_tables where schemaname = 'booking'"))
+}

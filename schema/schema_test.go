@@ -1,0 +1,200 @@
+package schema_test
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/pgserver"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
+)
+
+var slot = booking.MustRange(time.Date(2027, 6, 7, 10, 0, 0, 0, time.UTC), time.Date(2027, 6, 7, 11, 0, 0, 0, time.UTC))
+
+func connect(t *testing.T, databaseURL string) *pgxpool.Pool {
+	t.Helper()
+	config, err := pgxpool.ParseConfig(databaseURL)
+	require.NoError(t, err)
+	config.MaxConns = 8
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
+	db, err := pgxpool.NewWithConfig(t.Context(), config)
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	return db
+}
+
+func execute(t *testing.T, db *pgxpool.Pool, sql string) {
+	t.Helper()
+	_, err := db.Exec(context.Background(), sql)
+	require.NoError(t, err)
+}
+
+func text(t *testing.T, db *pgxpool.Pool, expression string) (value string) {
+	t.Helper()
+	require.NoError(t, db.QueryRow(t.Context(), "select ("+expression+")::text").Scan(&value))
+	return value
+}
+
+// client runs psql or pg_dump and returns its output.
+func client(t *testing.T, stdin, program string, args ...string) string {
+	t.Helper()
+	path, err := pgserver.Program(program)
+	testdb.NeedTool(t, err)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), path, args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err, stderr.String())
+	return string(out)
+}
+
+func psql(t *testing.T, databaseURL, script string) {
+	t.Helper()
+	client(t, script, "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--single-transaction", "--file=-", databaseURL)
+}
+
+// requireWorks books a room, and is refused it the second time.
+func requireWorks(t *testing.T, db *pgxpool.Pool, name string) {
+	t.Helper()
+	s := booking.Store{Schema: name}
+	_, err := s.Book(t.Context(), db, "new", slot, booking.Details{})
+	require.NoError(t, err)
+	_, err = s.Book(t.Context(), db, "new", slot, booking.Details{})
+	require.ErrorIs(t, err, booking.ErrAlreadyBooked)
+	bookingtest.AssertInvariants(t, db, s)
+}
+
+func TestMigrateKeepsTheExtensionOutsideTheSchema(t *testing.T) {
+	for name, want := range map[string]string{"booking": "public", "public": "btree_gist"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := connect(t, testdb.EmptyURL(t))
+			require.NoError(t, schema.Migrate(t.Context(), db, name))
+			require.NoError(t, schema.Migrate(t.Context(), db, "second"))
+			assert.Equal(t, want, text(t, db, "select extnamespace::regnamespace from pg_extension where extname = 'btree_gist'"))
+			requireWorks(t, db, name)
+			requireWorks(t, db, "second")
+		})
+	}
+}
+
+func TestMigrateWithoutTheRightToInstallTheExtension(t *testing.T) {
+	t.Parallel()
+	adminURL := testdb.EmptyURL(t)
+	admin := connect(t, adminURL)
+	role, password := "role_"+strings.ToLower(rand.Text()), rand.Text()
+	execute(t, admin, "create role "+role+" login password '"+password+"'; create schema mine authorization "+role)
+	t.Cleanup(func() { execute(t, admin, "drop owned by "+role+"; drop role "+role) })
+	roleURL, err := url.Parse(adminURL)
+	require.NoError(t, err)
+	roleURL.User = url.UserPassword(role, password)
+	db := connect(t, roleURL.String())
+
+	require.ErrorContains(t, schema.Migrate(t.Context(), db, "mine"), `ask an administrator to run "CREATE EXTENSION btree_gist"`)
+	assert.Equal(t, "0", text(t, admin, "select count(*) from pg_class where relnamespace = 'mine'::regnamespace"))
+
+	execute(t, admin, "create extension btree_gist")
+	require.NoError(t, schema.Migrate(t.Context(), db, "mine"))
+	requireWorks(t, db, "mine")
+}
+
+func TestEightMigrationsAtOnce(t *testing.T) {
+	for _, route := range []string{"direct", "pgbouncer"} {
+		t.Run(route, func(t *testing.T) {
+			t.Parallel()
+			databaseURL := testdb.EmptyURL(t)
+			if route == "pgbouncer" {
+				databaseURL = testdb.PgBouncer(t, databaseURL)
+			}
+			db, errs := connect(t, databaseURL), make(chan error)
+			for range 8 {
+				go func() { errs <- schema.Migrate(t.Context(), db, "") }()
+			}
+			for range 8 {
+				assert.NoError(t, <-errs)
+			}
+			assert.Equal(t, "0", text(t, db, `select count(*) from pg_locks l join pg_database d on d.oid = l.database
+				where locktype = 'advisory' and datname = current_database()`))
+			assert.Equal(t, "0", text(t, db, "current_setting('lock_timeout')"))
+			requireWorks(t, db, "")
+		})
+	}
+}
+
+func TestMigrateLeavesANewerSchemaAlone(t *testing.T) {
+	t.Parallel()
+	db := bookingtest.NewPool(t)
+	execute(t, db, "insert into booking.booking_version values (1000)")
+	const functions = "select array_agg(xmin::text order by oid) from pg_proc where pronamespace = 'booking'::regnamespace"
+	before := text(t, db, functions)
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	assert.Equal(t, before, text(t, db, functions))
+	requireWorks(t, db, "")
+}
+
+func TestMigrateGivesUpOnALock(t *testing.T) {
+	t.Parallel()
+	db := bookingtest.NewPool(t)
+	tx, err := db.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = tx.Exec(t.Context(), "lock table booking.booking_version")
+	require.NoError(t, err)
+	assert.ErrorContains(t, schema.Migrate(t.Context(), db, ""), "was left unchanged")
+	require.NoError(t, tx.Rollback(t.Context()))
+}
+
+func TestSQLAppliesUnderPsql(t *testing.T) {
+	t.Parallel()
+	const name = `My "Odd" $$ :name`
+	databaseURL := testdb.EmptyURL(t)
+	sql, err := schema.SQL(name, 1, schema.Latest())
+	require.NoError(t, err)
+	psql(t, databaseURL, sql)
+
+	db := connect(t, databaseURL)
+	require.NoError(t, schema.Migrate(t.Context(), db, name), "Migrate finds nothing left to do")
+	requireWorks(t, db, name)
+}
+
+func TestSQLRefusesBadArguments(t *testing.T) {
+	for _, versions := range [][2]int{{-1, 1}, {0, 0}, {2, 1}, {1, schema.Latest() + 1}} {
+		_, err := schema.SQL("", versions[0], versions[1])
+		require.ErrorContains(t, err, "no versions", versions)
+	}
+	for _, name := range []string{"a\x00", "\xff", "pg_mine", strings.Repeat("x", 64)} {
+		_, err := schema.SQL(name, 1, 1)
+		require.ErrorContains(t, err, "the name")
+	}
+}
+
+func TestDumpAndRestore(t *testing.T) {
+	t.Parallel()
+	from, to := bookingtest.NewURL(t), testdb.EmptyURL(t)
+	x, err := booking.Book(t.Context(), connect(t, from), "A", slot, booking.Details{Buffer: booking.Buffer{After: 36 * time.Hour}})
+	require.NoError(t, err)
+
+	psql(t, to, client(t, "", "pg_dump", from))
+
+	db := connect(t, to)
+	restored, err := booking.Store{}.Get(t.Context(), db, x.ID)
+	require.NoError(t, err)
+	assert.Equal(t, x, restored)
+	_, err = db.Exec(t.Context(), `
+		with r as (insert into booking.reservation (starts_at, ends_at) values ($1, $2) returning *)
+		insert into booking.reservation_room (reservation_id, room, starts_at, ends_at) select id, 'A', starts_at, ends_at from r`,
+		slot.Start(), slot.End())
+	require.ErrorIs(t, booking.Classify(err), booking.ErrAlreadyBooked)
+	requireWorks(t, db, "")
+}
