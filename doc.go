@@ -15,6 +15,22 @@
 // A change names the [Version] that the caller last saw, so that two people who
 // edit one reservation cannot overwrite each other.
 //
+// # Checkout
+//
+// Details.Hold makes a reservation that expires unless [Store.Confirm] or
+// [Store.ConfirmLate] follows. [Store.BookAny] picks free rooms from a pool.
+// Details.IdempotencyKey makes any booking call safe to repeat.
+//
+// # Reading
+//
+// [Store.Free], [Store.FreeByRoom] and [Store.FreeRooms] say what could be booked.
+// [Store.Get], [Store.List] and [Store.History] say what has been.
+//
+// # Housekeeping
+//
+// [Store.Reap] records expired holds, [Store.Purge] deletes ended reservations,
+// and [Store.Verify] checks the guarantee. None is needed for correctness.
+//
 // # Errors
 //
 // A refusal, such as [ErrAlreadyBooked], is an answer and not a failure: the
@@ -50,5 +66,7 @@
 //	title                       1,000 bytes
 //	metadata                    64 KiB, nested 100 deep
 //	rooms in a reservation      100
+//	rooms in a pool or search   10,000
+//	reservations in a page      1,000
 //	times                       the years 1 to 9999, to the microsecond
 package booking

@@ -114,8 +114,12 @@ func TestVerifyFindsAnAlteredConstraint(t *testing.T) {
 	f := setup(t)
 	f.torn = true
 	f.exec(`alter table booking.reservation_room drop constraint no_overlap, drop constraint reservation_room_range,
+		drop constraint reservation_room_reservation, add constraint reservation_room_range check (true),
 		add constraint no_overlap exclude using gist (room with =, tstzrange(starts_at, ends_at) with &&) where (active)`)
 	report := f.verify()
 	f.False(report.OK())
-	f.ElementsMatch([]string{"constraint no_overlap has been altered", "constraint reservation_room_range is missing"}, report.Faults)
+	f.ElementsMatch([]string{
+		"constraint no_overlap has been altered", "constraint reservation_room_range has been altered",
+		"constraint reservation_room_reservation is missing",
+	}, report.Faults)
 }

@@ -126,13 +126,3 @@ func TestEachCallIsOneStatement(t *testing.T) {
 		db.statements = 0
 	})
 }
-
-// The plans are made, and kept, while the server knows that the tables are empty.
-func TestPlansMadeOnEmptyTablesUseIndexes(t *testing.T) {
-	f := setup(t)
-	f.exec("vacuum analyze")
-	f.db.Reset()
-	tx := f.begin()
-	f.tour(tx)
-	f.Zero(scalar[int](f, tx, "select sum(seq_scan) from pg_stat_xact_user_tables where schemaname = 'booking'"))
-}

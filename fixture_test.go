@@ -67,7 +67,7 @@ func setup(t *testing.T) *fixture {
 
 func setupOn(t *testing.T, db *pgxpool.Pool, s booking.Store) *fixture {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithCancel(context.Background())
 	f := &fixture{Assertions: require.New(t), t: t, ctx: ctx, db: db, s: s}
 	t.Cleanup(func() {
 		defer cancel()

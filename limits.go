@@ -61,6 +61,13 @@ func checkNotNegative(field string, d time.Duration) error {
 	return nil
 }
 
+func checkPositive[N ~int | ~int64](field string, n N) error {
+	if n <= 0 {
+		return invalid(field, "is not above 0")
+	}
+	return nil
+}
+
 func checkText(field, text string, maxBytes int) error {
 	switch {
 	case len(text) > maxBytes:

@@ -15,11 +15,19 @@ func TestBadInputNamesItsFieldAndLeavesTheTransactionUsable(t *testing.T) {
 	ctx, s, tx, during := f.ctx, f.s, f.begin(), hours(10, 11)
 	details := func(d booking.Details) error { return failure(s.Book(ctx, tx, "A", during, d)) }
 	move := func(to booking.Change) error { return failure(s.Move(ctx, tx, x.ID, 1, to)) }
+	choice := func(c booking.Choice) error { return failure(s.BookAny(ctx, tx, c, during, none)) }
 
 	for _, text := range []string{"a\x00b", "a\xffb", strings.Repeat("x", 1001)} {
 		f.invalid("Title", details(booking.Details{Title: text}))
 		f.invalid("Owner", details(booking.Details{Owner: text}))
 		f.invalid("IdempotencyKey", details(booking.Details{IdempotencyKey: text}))
+		f.invalid("Title", failure(s.Edit(ctx, tx, x.ID, 1, booking.Edits{Title: &text})))
+		f.invalid("Owner", failure(s.Edit(ctx, tx, x.ID, 1, booking.Edits{Owner: &text})))
+		f.invalid("Pool", choice(booking.Choice{Pool: text}))
+		f.invalid("Room", failure(s.List(ctx, tx, booking.Filter{Room: text})))
+		f.invalid("Owner", failure(s.List(ctx, tx, booking.Filter{Owner: text})))
+		f.invalid("After", failure(s.List(ctx, tx, booking.Filter{After: booking.Cursor(text)})))
+		f.invalid("Statuses", failure(s.List(ctx, tx, booking.Filter{Statuses: []booking.Status{booking.Status(text)}})))
 		f.invalid("Schema", failure(booking.Store{Schema: text}.Get(ctx, tx, 1)))
 	}
 	for _, name := range []string{"", "a\x00b", "a\xffb", strings.Repeat("x", 201)} {
@@ -29,6 +37,11 @@ func TestBadInputNamesItsFieldAndLeavesTheTransactionUsable(t *testing.T) {
 		f.invalid("RoomBuffers", details(booking.Details{RoomBuffers: map[string]booking.Buffer{name: {}}}))
 		f.invalid("tenant", failure(s.For(name).Book(ctx, tx, "A", during, none)))
 		f.invalid("tenant", failure(s.For(name).Verify(ctx, tx)))
+		f.invalid("pool", s.DefinePool(ctx, tx, name, rooms("A")))
+		f.invalid("rooms", s.DefinePool(ctx, tx, "P", rooms(name)))
+		f.invalid("Among", choice(booking.Choice{Among: rooms(name)}))
+		f.invalid("With", choice(booking.Choice{Pool: "P", With: rooms(name)}))
+		f.invalid("Rooms", failure(s.Free(ctx, tx, booking.Search{Rooms: rooms(name), Within: during})))
 	}
 	for _, list := range [][]string{{}, {"A", "A"}, numbered("R", 101)} {
 		f.invalid("rooms", failure(s.BookLinked(ctx, tx, list, during, none)))
@@ -39,6 +52,7 @@ func TestBadInputNamesItsFieldAndLeavesTheTransactionUsable(t *testing.T) {
 		`"` + strings.Repeat("x", 64<<10-1) + `"`, strings.Repeat("[", 101) + strings.Repeat("]", 101),
 	} {
 		f.invalid("Metadata", details(booking.Details{Metadata: json.RawMessage(metadata)}))
+		f.invalid("Metadata", failure(s.Edit(ctx, tx, x.ID, 1, booking.Edits{Metadata: json.RawMessage(metadata)})))
 	}
 	f.invalid("Owner", details(booking.Details{Owner: strings.Repeat("x", 201)}))
 	f.invalid("IdempotencyKey", details(booking.Details{IdempotencyKey: strings.Repeat("x", 256)}))
@@ -49,6 +63,20 @@ func TestBadInputNamesItsFieldAndLeavesTheTransactionUsable(t *testing.T) {
 	f.invalid("Change", move(booking.Change{}))
 	f.invalid("version", failure(s.Cancel(ctx, tx, x.ID, 0)))
 	f.invalid("version", failure(s.Cancel(ctx, tx, x.ID, -2)))
+	f.invalid("From", move(booking.Change{Rooms: rooms("A"), From: booking.Choice{Pool: "P"}}))
+	f.invalid("Among", choice(booking.Choice{}))
+	f.invalid("Among", choice(booking.Choice{Among: numbered("U", 10_001)}))
+	f.invalid("Pool", choice(booking.Choice{Pool: "P", Among: rooms("A")}))
+	f.invalid("Count", choice(booking.Choice{Pool: "P", Count: -1}))
+	f.invalid("Count", choice(booking.Choice{Pool: "P", Count: 100, With: rooms("A")}))
+	f.invalid("rooms", s.DefinePool(ctx, tx, "P", numbered("U", 10_001)))
+	f.invalid("Within", failure(s.FreeRooms(ctx, tx, booking.Search{Pool: "P"})))
+	f.invalid("Edits", failure(s.Edit(ctx, tx, x.ID, 1, booking.Edits{})))
+	f.invalid("hold", failure(s.ExtendHold(ctx, tx, x.ID, 1, 0)))
+	f.invalid("limit", failure(s.Reap(ctx, tx, 0)))
+	f.invalid("before", failure(s.Purge(ctx, tx, time.Time{}, 1)))
+	f.invalid("Limit", failure(s.List(ctx, tx, booking.Filter{Limit: 1001})))
+	f.invalid("After", failure(s.List(ctx, tx, booking.Filter{After: "9223372036854775807_1"})))
 	f.invalid("MaxWait", failure(booking.Store{MaxWait: -time.Second}.Book(ctx, tx, "A", during, none)))
 
 	f.NoError(details(none))

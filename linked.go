@@ -65,7 +65,8 @@ func AnyOf(rules ...LinkRule) LinkRule {
 
 // InRoomOrder calls write once for each different room, in the order in which
 // this package takes rooms, and stops at the first error. Transactions that all
-// lock or write rooms in that order cannot deadlock over them.
+// take rooms in that order, and one room's ranges by their start, cannot
+// deadlock over them.
 func InRoomOrder(rooms []string, write func(room string) error) error {
 	for _, room := range slices.Compact(slices.Sorted(slices.Values(rooms))) {
 		if err := write(room); err != nil {

@@ -18,7 +18,8 @@ type Details struct {
 	Metadata json.RawMessage
 
 	// Hold, above 0, makes the reservation a hold: unless it is confirmed within
-	// this time it expires, and its rooms are free again.
+	// this time it expires, and its rooms are free again. The time that the call
+	// spends waiting for a rival may count towards it.
 	Hold time.Duration
 
 	// Buffer is blocked around the range, in every room.

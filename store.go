@@ -28,7 +28,8 @@ type Store struct {
 
 	// MaxWait limits a call's whole wait for rivals' open transactions. Past it
 	// the call gives ErrBusy and the transaction goes on, whereas a context's
-	// deadline closes the connection. The default is no limit.
+	// deadline closes the connection. It does not cover a table lock, such as a
+	// migration's. The default is no limit.
 	MaxWait time.Duration
 
 	// Now replaces the clock, for tests. The default is the database's clock.

@@ -2,9 +2,15 @@ package booking_test
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/booking/booking"
+)
+
+var (
+	tourTenant = "o'" + strings.Repeat("t", 198) // long, so that few rows fill many index pages
+	odd        = `a "b",{c}\'$1`
 )
 
 // tour makes every kind of call, with every kind of argument, for the tests
@@ -13,7 +19,7 @@ func (f *fixture) tour(db booking.Querier) { f.tourEach(db, func() {}) }
 
 // tourEach calls after once for each call of the tour.
 func (f *fixture) tourEach(db booking.Querier, after func()) {
-	ctx, s := f.ctx, f.s.For("o'tenant")
+	ctx, s := f.ctx, f.s.For(tourTenant)
 	ok := func(r booking.Reservation, err error) booking.Reservation {
 		f.t.Helper()
 		after()
@@ -24,7 +30,6 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 		after()
 		f.ErrorIs(err, want)
 	}
-	odd := `a "b",{c}\'$1`
 	d := booking.Details{
 		Title: odd, Owner: odd, Metadata: json.RawMessage(`{"a": "b\\'c"}`),
 		Buffer: booking.Buffer{Before: time.Minute}, RoomBuffers: map[string]booking.Buffer{odd: {After: 30 * time.Hour}},
@@ -40,4 +45,41 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	refused(booking.ErrStaleVersion, failure(s.Cancel(ctx, db, x.ID, 1)))
 	f.Equal(booking.Cancelled, ok(s.Cancel(ctx, db, x.ID, booking.AnyVersion)).Status)
 	refused(booking.ErrNotFound, failure(s.Get(ctx, db, -1)))
+
+	f.NoError(s.DefinePool(ctx, db, odd, rooms(odd, "U2")))
+	after()
+	d.Hold, d.IdempotencyKey = time.Hour, odd
+	h := ok(s.BookAny(ctx, db, booking.Choice{Pool: odd, With: rooms("W")}, hours(10, 11), d))
+	f.Equal(h.ID, ok(s.BookAny(ctx, db, booking.Choice{Pool: odd, With: rooms("W")}, hours(10, 11), d)).ID)
+	refused(booking.ErrSoldOut, failure(s.BookAny(ctx, db, booking.Choice{Among: rooms(odd)}, hours(10, 11), none)))
+	h = ok(s.ExtendHold(ctx, db, h.ID, h.Version, 30*time.Hour))
+	f.WithinDuration(h.CreatedAt.Add(30*time.Hour), h.HeldUntil, time.Minute)
+	h = ok(s.Move(ctx, db, h.ID, h.Version, booking.Change{From: booking.Choice{Among: rooms("U2")}}))
+	h = ok(s.Edit(ctx, db, h.ID, h.Version, booking.Edits{Title: &d.Title, Metadata: json.RawMessage(`["\\"]`)}))
+	h = ok(s.Confirm(ctx, db, h.ID, h.Version))
+	refused(booking.ErrNotHeld, failure(s.Release(ctx, db, h.ID)))
+
+	search := booking.Search{Pool: odd, Within: hours(9, 12)}
+	f.Equal([]booking.Range{hours(9, 10-1.0/60), hours(11, 12)}, read(s.Free(ctx, db, search))(f, after))
+	f.Len(read(s.FreeByRoom(ctx, db, search))(f, after), 2)
+	f.Equal(rooms(odd), read(s.FreeRooms(ctx, db, search))(f, after))
+	f.Len(read(s.History(ctx, db, h.ID))(f, after), 5)
+	for _, filter := range []booking.Filter{{Room: "U2"}, {Owner: odd}, {Statuses: []booking.Status{booking.Confirmed}}} {
+		filter.Within = hours(9, 12)
+		f.Equal([]booking.Reservation{h}, read(s.List(ctx, db, filter))(f, after).Reservations)
+	}
+
+	lapsed := ok(s.Book(ctx, db, "L", hours(10, 11), booking.Details{Hold: time.Microsecond}))
+	f.Equal([]booking.ID{lapsed.ID}, ids(read(s.Reap(ctx, db, 10))(f, after)))
+	ok(s.ConfirmLate(ctx, db, lapsed.ID, lapsed.Version))
+	f.Equal(1, read(s.Purge(ctx, db, time.Now().Add(time.Hour), 1))(f, after))
+}
+
+func read[T any](value T, err error) func(f *fixture, after func()) T {
+	return func(f *fixture, after func()) T {
+		f.t.Helper()
+		after()
+		f.NoError(err)
+		return value
+	}
 }

@@ -38,7 +38,7 @@ declare
   began    timestamptz := clock_timestamp();
   detector interval := current_setting('deadlock_timeout')::interval + interval '50 ms';
   wait     interval := case when deadline - began > detector then detector
-                            else least(deadline - began, interval '50 ms') end;
+                            else least(deadline - began, interval '100 ms') end;
 begin
   perform set_config('lock_timeout', greatest(1, ceil(extract(epoch from wait) * 1000))::text, true);
   return began + wait;

@@ -22,6 +22,16 @@ begin
             (p_args #>> '{during,end}')::timestamptz, booking.names(p_args -> 'rooms'), p_args -> 'choice');
         when 'cancel' then
           reply := booking.cancel(a, p_id, p_version);
+        when 'confirm', 'confirm_late' then
+          reply := booking.confirm(a, p_id, p_version, p_action = 'confirm_late');
+        when 'extend_hold' then
+          reply := booking.extend_hold(a, p_id, p_version, booking.duration((p_args ->> 'hold')::bigint));
+        when 'release' then
+          reply := booking.release(a, p_id);
+        when 'edit' then
+          reply := booking.edit(a, p_id, p_version, p_args ->> 'title', p_args ->> 'owner', p_args ->> 'metadata');
+        when 'define_pool' then
+          perform booking.define_pool(a, p_args ->> 'name', booking.names(p_args -> 'rooms'));
         when 'repair' then
           reply := booking.repair(a);
         else

@@ -10,9 +10,6 @@ declare
   as_of    timestamptz := booking.clock(p_now);
   overlap  json;
   drift    json;
-  expected text := 'EXCLUDE USING gist (hashtext(((tenant || ''/''::text) || room)) WITH =, '
-    'tstzrange(starts_at, ends_at, ''[)''::text) WITH &&, room WITH =, tenant WITH =, '
-    'tstzrange(live_from, held_until) WITH &&, reservation_id WITH <>) WHERE ((active AND guard))';
   faults   text[];
 begin
   with active as (
@@ -40,12 +37,23 @@ begin
 
   faults := array(
     select format('constraint %s %s', name, case when c.oid is null then 'is missing' else 'has been altered' end)
-    from unnest('{no_overlap,reservation_room_range,reservation_room_reservation,reservation_range}'::name[]) name
+    from (values
+      ('no_overlap',
+        'EXCLUDE USING gist (hashtext(((tenant || ''/''::text) || room)) WITH =, '
+        'tstzrange(starts_at, ends_at, ''[)''::text) WITH &&, room WITH =, tenant WITH =, '
+        'tstzrange(live_from, held_until) WITH &&, reservation_id WITH <>) WHERE ((active AND guard))'),
+      ('reservation_room_range',
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) '
+        'AND (live_from < COALESCE(held_until, ''infinity''::timestamp with time zone)) AND guard))'),
+      ('reservation_room_reservation',
+        'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
+      ('reservation_range',
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at)))')
+    ) expected (name, definition)
     left join pg_constraint c on c.conname = name
       and c.connamespace = (select oid from pg_namespace where nspname = 'booking')
     left join pg_index i on i.indexrelid = c.conindid
-    where c.oid is null or not c.convalidated or not i.indisvalid
-      or name = 'no_overlap' and pg_get_constraintdef(c.oid) <> expected);
+    where c.oid is null or not i.indisvalid or pg_get_constraintdef(c.oid) not like definition);
 
   return json_build_object('ok', json_build_object(
     'overlaps', overlap, 'drift', drift, 'faults', faults,

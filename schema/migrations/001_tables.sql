@@ -119,8 +119,10 @@ language sql immutable parallel safe as $$
   select width_bucket(date_part('epoch', ends_at - starts_at), '{1e4,1e5,1e6,1e7,1e8}'::float8[])
 $$;
 
+-- Its predicate is always true. It keeps out queries that ask for no time, to
+-- which every index that starts with the tenant looks alike on an empty table.
 create index reservation_window on booking.reservation
-  (tenant, booking.span(starts_at, ends_at), starts_at, id);
+  (tenant, booking.span(starts_at, ends_at), starts_at, id) where starts_at is not null;
 create index reservation_owner on booking.reservation
   (tenant, owner, booking.span(starts_at, ends_at), starts_at, id) where owner <> '';
 create index reservation_room_unconfirmed on booking.reservation_room

@@ -1,0 +1,66 @@
+package booking
+
+import (
+	"context"
+	"time"
+)
+
+// An Event is what made a version of a reservation. Later releases may add more.
+type Event string
+
+// The events of a reservation's history.
+const (
+	EventBooked    Event = "booked"
+	EventHeld      Event = "held"
+	EventExtended  Event = "extended"
+	EventConfirmed Event = "confirmed"
+	EventReleased  Event = "released"
+	EventExpired   Event = "expired" // recorded by Reap, and dated at the deadline
+	EventMoved     Event = "moved"
+	EventEdited    Event = "edited"
+	EventCancelled Event = "cancelled"
+	EventRepaired  Event = "repaired"
+)
+
+// An Entry is one version of a reservation, with the rooms and range that it had
+// after the event.
+type Entry struct {
+	Event   Event     `json:"event"`
+	At      time.Time `json:"at"`
+	Version Version   `json:"version"`
+	Rooms   []string  `json:"rooms"`
+	During  Range     `json:"during"`
+}
+
+type wireEntry struct {
+	Entry
+	At     wireInstant `json:"at"`
+	During wireRange   `json:"during"`
+}
+
+// History returns an entry for each version of a reservation, oldest first. The
+// statement that makes a change records it, so the two commit together.
+func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) {
+	wires, err := call[[]wireEntry](ctx, s, tx, "history_v1($1::text, $2::bigint)", s.tenant, int64(id))
+	if err != nil {
+		return nil, err
+	}
+	return convert(wires, func(w wireEntry) Entry {
+		return Entry{w.Event, w.At.time(), w.Version, w.Rooms, w.During.toRange()}
+	}), nil
+}
+
+// Purge deletes up to limit of the tenant's reservations that ended before the
+// given time, with their history and idempotency keys, and returns how many.
+// Call it again until that is 0.
+//
+// A reservation has ended when it was cancelled, when it expired and has been
+// reaped, or when it is confirmed and its time, with its buffers, is over. One
+// whose time is not over yet is never deleted while it is live.
+func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
+	if err := firstError(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
+		return 0, err
+	}
+	return call[int](ctx, s, tx, "purge_v1($1::text, $2::timestamptz, $3::timestamptz, $4::bigint)",
+		s.tenant, s.now(), before.UTC(), limit)
+}

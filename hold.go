@@ -1,0 +1,69 @@
+package booking
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Confirm makes a hold permanent. Past the hold's deadline it gives
+// [ErrHoldExpired], whether or not anyone has taken the rooms.
+//
+// With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls
+// back, the reservation is still a hold, with its old deadline.
+func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
+	return stillHeld(change[wireReservation](ctx, s, tx, "confirm", id, v, noArgs{}))
+}
+
+// ConfirmLate is [Store.Confirm] for a payment that may come after the deadline.
+// An expired hold is confirmed if its rooms are still free, whether or not Reap
+// has run; v may be the version from before Reap. If they are taken, a hold that
+// came from a [Choice] picks again, or gives [ErrSoldOut], and any other gives
+// [ErrAlreadyBooked]. A hold that was released or cancelled stays so.
+func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
+	return one(change[wireReservation](ctx, s, tx, "confirm_late", id, v, noArgs{}))
+}
+
+type extendArgs struct {
+	Hold int64 `json:"hold"`
+}
+
+// ExtendHold moves a live hold's deadline to hold from now, unless it is later
+// already. A confirmed reservation gives [ErrNotHeld].
+func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hold time.Duration) (Reservation, error) {
+	if err := checkPositive("hold", hold); err != nil {
+		return Reservation{}, err
+	}
+	return stillHeld(change[wireReservation](ctx, s, tx, "extend_hold", id, v, extendArgs{micros(hold)}))
+}
+
+// stillHeld is one for a call that takes a hold's own rooms again. A rival can
+// be in them only if the deadline passed after the call read the clock.
+func stillHeld(w wireReservation, err error) (Reservation, error) {
+	var conflict *ConflictError
+	if errors.As(err, &conflict) {
+		err = fmt.Errorf("%w, and room %q has been taken", ErrHoldExpired, conflict.Room)
+	}
+	return one(w, err)
+}
+
+// Release cancels a hold, and only a hold: a reservation that has been confirmed
+// gives [ErrNotHeld], so a late "payment failed" cannot undo a sale. A hold that
+// has ended already, by lapsing too, is returned as it is with Replayed set.
+func (s Store) Release(ctx context.Context, tx Querier, id ID) (Reservation, error) {
+	return one(change[wireReservation](ctx, s, tx, "release", id, AnyVersion, noArgs{}))
+}
+
+// Reap records the expiry of up to limit lapsed holds, of every tenant, oldest
+// first, and returns them. It is housekeeping: their rooms are free without it.
+//
+// Each hold is returned by exactly one call that commits, so the application can
+// act on it in tx. Any number of processes may reap at once, and no booking
+// waits for them.
+func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, error) {
+	if err := checkPositive("limit", limit); err != nil {
+		return nil, err
+	}
+	return many(call[[]wireReservation](ctx, s, tx, "reap_v1($1::timestamptz, $2::bigint)", s.now(), limit))
+}
