@@ -1,0 +1,212 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/booking/booking"
+)
+
+// A fault is something that goes wrong during load. The load goes on until the
+// fault has done its harm, so a test cannot pass by missing.
+type fault struct {
+	every  int                         // it comes once in this many calls, and
+	strike func(context.Context) error // either hits whatever the others are doing,
+	spoil  func(*attempt, dice)        // or spoils the first attempt of one call
+
+	causes func(error) bool // the errors that it may give; any other fails the test
+
+	times   int // how many attempts it must break
+	strikes int // how often it must strike
+	replays int // how many broken attempts must turn out to have committed
+}
+
+// An attempt is one try at a call.
+type attempt struct {
+	conn         *pgxpool.Conn
+	store        booking.Store
+	inTx         bool
+	setting      string // for SET LOCAL
+	cancel       context.CancelFunc
+	beforeCommit func()
+}
+
+// run also reports whether an attempt that failed may have committed, going by
+// what the library says.
+func (a *attempt) run(ctx context.Context, o op) (got reply, inDoubt bool) {
+	if !a.inTx && a.setting == "" {
+		a.beforeCommit()
+		got = o.run(ctx, a.store, a.conn)
+		return got, got.failed() && !errors.Is(got.Err, booking.ErrBusy)
+	}
+	err := booking.RetryPolicy{Attempts: 2}.Do(ctx, a.conn, func(tx pgx.Tx) error {
+		if a.setting != "" {
+			if _, err := tx.Exec(ctx, "set local "+a.setting); err != nil {
+				return err
+			}
+		}
+		if got = o.run(ctx, a.store, tx); got.failed() {
+			return got.Err
+		}
+		a.beforeCommit()
+		return nil
+	})
+	if err != nil {
+		return reply{Err: err}, errors.Is(err, booking.ErrCommitUnknown)
+	}
+	return got, false
+}
+
+const faultCallers = 6
+
+// A receipt is a booking call, and the ID that it was given.
+type receipt struct {
+	op op
+	id booking.ID
+}
+
+// An ordeal is load under one fault.
+type ordeal struct {
+	fault
+	db     *pgxpool.Pool
+	level  pgx.TxIsoLevel
+	ledger *ledger
+
+	calls, broken, struck, replayed atomic.Int64
+
+	booked [faultCallers][]receipt
+}
+
+// endure runs load under a fault. Callers repeat each call until it is answered,
+// as the manual tells them to. It returns the first thing that is wrong.
+func endure(t *testing.T, url string, level pgx.TxIsoLevel, f fault) error {
+	ctx := patience(t)
+	e := &ordeal{fault: f, level: level, ledger: newLedger()}
+	e.db = openPool(t, url, func(c *pgx.ConnConfig) {
+		c.RuntimeParams["default_transaction_isolation"] = string(level)
+		c.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+			return &lossyConn{Conn: conn}, nil
+		}
+	})
+	w, err := busyWorld(ctx, e.db, inFaults)
+	if err != nil {
+		return err
+	}
+
+	var striking sync.Mutex
+	writes := inFaults.writes()
+	err = together(ctx, faultCallers, func(ctx context.Context, caller int) error {
+		for d := seeded(0, caller); !e.enough(); {
+			due := e.calls.Add(1)%int64(f.every) == 0
+			if due && f.strike != nil && striking.TryLock() {
+				err := f.strike(ctx)
+				striking.Unlock()
+				if e.struck.Add(1); err != nil {
+					return err
+				}
+			}
+			o := w.draw(d, writes...)
+			got, err := e.insist(ctx, o, d, due && f.spoil != nil)
+			if err != nil {
+				return fmt.Errorf("%v: %w", o, err)
+			}
+			if o.key != "" && got.Err == nil {
+				e.booked[caller] = append(e.booked[caller], receipt{o, got.Reservations[0].ID})
+			}
+			w.learn(o, got)
+			if err := e.ledger.enter(o, got); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	t.Logf("%d calls, %d strikes, %d broken attempts, %d bookings found by their key",
+		e.calls.Load(), e.struck.Load(), e.broken.Load(), e.replayed.Load())
+	if err != nil {
+		return err
+	}
+	e.db.Close()
+	return e.audit(ctx, connect(t, url))
+}
+
+func (e *ordeal) enough() bool {
+	return e.calls.Load() >= sized[int64](200, 10_000) && e.broken.Load() >= int64(e.times) &&
+		e.struck.Load() >= int64(e.strikes) && e.replayed.Load() >= int64(e.replays)
+}
+
+// insist repeats a call until it succeeds or is refused.
+func (e *ordeal) insist(ctx context.Context, o op, d dice, spoil bool) (reply, error) {
+	mayHaveCommitted := false
+	var failures []error
+	for ; ctx.Err() == nil; spoil = false {
+		got, inDoubt := e.try(ctx, o, d, spoil)
+		switch {
+		case !got.failed():
+			if o.key != "" && got.replayed() {
+				e.replayed.Add(1)
+				if !mayHaveCommitted {
+					return got, fmt.Errorf("it committed, though these errors said that it had not: %w", errors.Join(failures...))
+				}
+			}
+			return got, nil
+		case e.level == pgx.Serializable && booking.Retryable(got.Err):
+			inDoubt = false
+		case e.causes(got.Err):
+			e.broken.Add(1)
+		default:
+			return got, got.Err
+		}
+		mayHaveCommitted, failures = mayHaveCommitted || inDoubt, append(failures, got.Err)
+		time.Sleep(time.Duration(d(min(2*len(failures), 50))) * time.Millisecond)
+	}
+	return reply{}, ctx.Err()
+}
+
+func (e *ordeal) try(ctx context.Context, o op, d dice, spoil bool) (got reply, inDoubt bool) {
+	conn, err := e.db.Acquire(ctx)
+	if err != nil {
+		return reply{Err: err}, false
+	}
+	defer conn.Release()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a := &attempt{conn: conn, inTx: !d.oneIn(3), cancel: cancel, beforeCommit: func() {}}
+	if spoil {
+		e.spoil(a, d)
+	}
+	return a.run(ctx, o)
+}
+
+func (e *ordeal) audit(ctx context.Context, db booking.Querier) error {
+	all, err := e.ledger.audit(ctx, db, false)
+	if err != nil {
+		return err
+	}
+	byRequest := map[string]booking.ID{}
+	for _, r := range all {
+		if twin, ok := byRequest[r.Title]; ok {
+			return fmt.Errorf("booked twice: %s made reservations %d and %d", r.Title, twin, r.ID)
+		}
+		byRequest[r.Title] = r.ID
+	}
+	// A key outlives the fault too.
+	for _, first := range slices.Concat(e.booked[:]...) {
+		got := first.op.run(ctx, booking.Store{}, db)
+		ended := errors.Is(got.Err, booking.ErrCancelled) || errors.Is(got.Err, booking.ErrHoldExpired)
+		if !ended && (!got.replayed() || got.Reservations[0].ID != first.id) {
+			return fmt.Errorf("key forgotten: %v made reservation %d, and now gives %v", first.op, first.id, got)
+		}
+	}
+	return nil
+}

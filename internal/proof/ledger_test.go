@@ -1,0 +1,128 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/booking/booking"
+)
+
+// A ledger holds what callers were told during a run that is too long for the
+// model, so that the database can be held to it afterwards.
+type ledger struct {
+	mu      sync.Mutex
+	told    map[version]shape // by any call
+	written map[version]write // by the call that made that version
+	purged  int
+	tally   tally
+}
+
+type version struct {
+	id booking.ID
+	n  booking.Version
+}
+
+type shape struct {
+	tenant, rooms string
+	during        booking.Range
+}
+
+func (s shape) String() string { return fmt.Sprintf("%q in %s %v", s.tenant, s.rooms, s.during) }
+
+type write struct {
+	rooms     int
+	keptCount bool // the call asked for as many rooms as there were
+	ended     bool
+}
+
+func newLedger() *ledger {
+	return &ledger{told: map[version]shape{}, written: map[version]write{}, tally: tally{}}
+}
+
+// enter takes a reply that was not rolled back.
+func (l *ledger) enter(o op, got reply) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tally.add(o, got)
+	if o.kind.name == "Purge" {
+		l.purged += got.Count
+	}
+	for _, r := range got.Reservations {
+		v, s := version{r.ID, r.Version}, shape{r.Tenant, strings.Join(r.Rooms, "+"), r.During}
+		if earlier, ok := l.told[v]; ok && earlier != s {
+			return fmt.Errorf("partial booking: version %v was both %v and %v", v, earlier, s)
+		}
+		l.told[v] = s
+		if !o.kind.writes || r.Replayed {
+			continue
+		}
+		if _, ok := l.written[v]; ok {
+			return fmt.Errorf("lost update: two calls made version %v", v)
+		}
+		if o.width > 0 && len(r.Rooms) != o.width {
+			return fmt.Errorf("partial booking: %v gave %v", o, got)
+		}
+		l.written[v] = write{len(r.Rooms), o.width == 0, !wasLive(r)}
+	}
+	return nil
+}
+
+func (l *ledger) missing(kinds []kind) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.tally.missing(kinds)
+}
+
+// audit checks that the database has all that callers were told. If complete,
+// no reply was lost, so it must have nothing else. It returns the reservations.
+func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) ([]booking.Reservation, error) {
+	all, err := everything(ctx, db, booking.Store{})
+	if err != nil {
+		return nil, err
+	}
+	stored := map[version]shape{}
+	for _, r := range all {
+		history, err := scoped(booking.Store{}, r.Tenant).History(ctx, db, r.ID)
+		if err != nil {
+			return nil, err
+		}
+		if len(history) != int(r.Version) {
+			return nil, fmt.Errorf("reservation %d has version %d, and %d entries of history", r.ID, r.Version, len(history))
+		}
+		for _, e := range history {
+			stored[version{r.ID, e.Version}] = shape{r.Tenant, strings.Join(e.Rooms, "+"), e.During}
+		}
+	}
+
+	gone := 0
+	for v, told := range l.told {
+		s, isStored := stored[v]
+		_, hasReservation := stored[version{v.id, 1}]
+		_, hasNext := l.told[version{v.id, v.n + 1}]
+		w, isWritten := l.written[v]
+		before, hasBefore := l.written[version{v.id, v.n - 1}]
+		switch {
+		case isStored && s != told:
+			return nil, fmt.Errorf("partial booking: version %v was acknowledged as %v, and is stored as %v", v, told, s)
+		case w.keptCount && hasBefore && w.rooms != before.rooms:
+			return nil, fmt.Errorf("partial booking: version %v has %d rooms in place of %d", v, w.rooms, before.rooms)
+		case complete && !isWritten:
+			return nil, fmt.Errorf("phantom: version %v was read, and no call committed it", v)
+		case !isStored && (hasReservation || !hasNext && !w.ended):
+			return nil, fmt.Errorf("lost: version %v was acknowledged as %v", v, told)
+		case !isStored && !hasNext:
+			gone++
+		}
+	}
+	if gone != l.purged {
+		return nil, fmt.Errorf("lost: %d ended reservations are gone, and Purge counted %d", gone, l.purged)
+	}
+	for v := range stored {
+		if _, ok := l.written[v]; complete && !ok {
+			return nil, fmt.Errorf("phantom: version %v is stored, and no call committed it", v)
+		}
+	}
+	return all, verify(ctx, db, booking.Store{})
+}

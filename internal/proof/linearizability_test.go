@@ -1,0 +1,98 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/anishathalye/porcupine"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking/bookingtest"
+)
+
+func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
+	t.Parallel()
+	db := openPool(t, bookingtest.NewURL(t))
+	for round := range sized(20, 3000) {
+		require.NoError(t, checkHistory(t.Context(), db, round), "round %d", round)
+	}
+	assert.Zero(t, deadlocks(t, db))
+}
+
+var errNotLinearizable = errors.New("no order of these calls explains their replies")
+
+// checkHistory lets callers loose on a calendar that has some lapsed holds. The
+// clock stands still meanwhile, as a call reads it before it takes effect.
+func checkHistory(ctx context.Context, db *pgxpool.Pool, round int) error {
+	const callers, callsEach = 6, 10
+	m, err := newMachine(ctx, db, inHistories)
+	if err != nil {
+		return err
+	}
+	d := seeded(round, callers)
+	if err := m.play(ctx, d, 8, inHistories.writes()); err != nil {
+		return err
+	}
+	m.wait(d)
+	m.model.contended = true
+
+	var (
+		order atomic.Int64 // a logical clock: it has no ties, and never steps back
+		calls [callers][]porcupine.Operation
+	)
+	record := func(ctx context.Context, caller int, o op, end ending) error {
+		began := order.Add(1)
+		got := transact(ctx, db, m.store, o, end)
+		if got.failed() {
+			return fmt.Errorf("%v: %w", o, got.Err)
+		}
+		// What is rolled back stays out of the history, so any trace of it is inexplicable.
+		if end != rolledBack {
+			calls[caller] = append(calls[caller],
+				porcupine.Operation{ClientId: caller, Input: o, Call: began, Output: got, Return: order.Add(1)})
+			m.world.learn(o, got)
+		}
+		return nil
+	}
+	err = together(ctx, callers, func(ctx context.Context, caller int) (err error) {
+		d := seeded(round, caller)
+		for i := 0; i < callsEach && err == nil; i++ {
+			err = record(ctx, caller, m.world.draw(d, inHistories.kinds()...), drawEnding(d))
+		}
+		return err
+	})
+	if err = cmp.Or(err, record(ctx, 0, listEverything(), bare)); err != nil {
+		return err
+	}
+
+	history := slices.Concat(calls[:]...)
+	if !porcupine.CheckOperations(porcupine.Model{
+		Init: func() any { return m.model },
+		Step: func(state, input, output any) (bool, any) {
+			want, next := state.(model).after(input.(op), output.(reply))
+			return output.(reply).matches(want), next
+		},
+		Equal: reflect.DeepEqual,
+	}, history) {
+		return fmt.Errorf("%w:\nat first: %s\n%s", errNotLinearizable, listEverything().expect(view{model: m.model}), show(history))
+	}
+	return verify(ctx, db, m.store)
+}
+
+func show(history []porcupine.Operation) string {
+	slices.SortFunc(history, func(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) })
+	var lines strings.Builder
+	for _, call := range history {
+		fmt.Fprintf(&lines, "%3d to %3d %v\n\t%v\n", call.Call, call.Return, call.Input, call.Output)
+	}
+	return lines.String()
+}

@@ -1,0 +1,159 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+)
+
+func TestEveryCallAgreesWithTheModel(t *testing.T) {
+	t.Parallel()
+	db, seen := openPool(t, bookingtest.NewURL(t)), tally{}
+	rapid.Check(t, func(t *rapid.T) {
+		m, err := newMachine(t.Context(), db, inModel)
+		require.NoError(t, err)
+		roll := func(t *rapid.T) dice {
+			return func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "dice") }
+		}
+		actions := map[string]func(*rapid.T){}
+		// Rapid picks among actions without weights, so each is entered once for each unit of its own.
+		enter := func(name string, weight int, action func(*rapid.T)) {
+			for i := range weight {
+				actions[fmt.Sprint(i, " ", name)] = action
+			}
+		}
+		enter("time passes", 5, func(t *rapid.T) { m.wait(roll(t)) })
+		for _, k := range inModel.kinds() {
+			enter(k.name, k.weight, func(t *rapid.T) {
+				o, end := m.world.draw(roll(t), k), drawEnding(roll(t))
+				got, err := m.step(t.Context(), o, end)
+				t.Logf("%v, %s: %v", o, end, got)
+				require.NoError(t, err)
+				seen.add(o, got)
+			})
+		}
+		t.Repeat(actions)
+		require.NoError(t, m.compareAll(t.Context()))
+	})
+
+	t.Log(seen)
+	assert.Empty(t, seen.missing(inModel.kinds()), "these calls never succeeded")
+	for _, refusal := range refusals {
+		assert.Positive(t, seen[refusal.Error()], "no call gave %v", refusal)
+	}
+}
+
+// A machine makes each call on the library and on the model, one at a time.
+type machine struct {
+	db    *pgxpool.Pool
+	clock *bookingtest.Clock
+	store booking.Store
+	world *world
+	model model
+}
+
+func newMachine(ctx context.Context, db *pgxpool.Pool, s suite) (*machine, error) {
+	clock := bookingtest.NewClock(opening)
+	m := &machine{db, clock, booking.Store{Now: clock.Now}, &world{suite: s, now: clock.Now, tick: cell}, newModel(opening)}
+	if err := empty(ctx, db); err != nil {
+		return nil, err
+	}
+	for _, o := range definePools() {
+		if _, err := m.step(ctx, o, bare); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// wait often stops on a deadline, or a microsecond to either side of one.
+func (m *machine) wait(d dice) {
+	now := m.clock.Now().Round(cell).Add(time.Duration(1+d(4)) * cell)
+	m.clock.Set(now.Add(oneOf(d, 0, 0, -time.Microsecond, time.Microsecond)))
+	m.model = m.model.at(m.clock.Now())
+}
+
+func (m *machine) step(ctx context.Context, o op, end ending) (reply, error) {
+	got := transact(ctx, m.db, m.store, o, end)
+	want, next := m.model.after(o, got)
+	if !got.matches(want) {
+		return got, fmt.Errorf("%v disagrees with the model:\n got %v\nwant %v", o, got, want)
+	}
+	if end != rolledBack {
+		m.model = next
+		m.world.learn(o, got)
+	}
+	return got, nil
+}
+
+// play makes n calls without rapid, and lets time pass between them.
+func (m *machine) play(ctx context.Context, d dice, n int, from []kind) error {
+	for range n {
+		if _, err := m.step(ctx, m.world.draw(d, from...), drawEnding(d)); err != nil {
+			return err
+		}
+		if d.oneIn(8) {
+			m.wait(d)
+		}
+	}
+	return nil
+}
+
+// compareAll catches a stray change that no later call happened to read.
+func (m *machine) compareAll(ctx context.Context) error {
+	all := listEverything()
+	got, want := all.run(ctx, m.store, m.db), all.expect(view{model: m.model})
+	for _, r := range got.Reservations {
+		history, err := scoped(m.store, r.Tenant).History(ctx, m.db, r.ID)
+		if err != nil {
+			return err
+		}
+		got.History, want.History = append(got.History, history...), append(want.History, m.model.records[r.ID].history...)
+	}
+	if !got.matches(want) {
+		return fmt.Errorf("the store disagrees with the model:\n got %v\nwant %v", got, want)
+	}
+	return verify(ctx, m.db, m.store)
+}
+
+// A tally counts successes by operation and refusals by error, to show that a
+// run was not all refusals.
+type tally map[string]int
+
+func (t tally) add(o op, got reply) {
+	switch {
+	case got.refusal() != nil:
+		t[got.refusal().Error()]++
+	case got.replayed() && o.key != "":
+		t["Repeat"]++
+	case got.tookEffect() || got.Err == nil && !o.kind.writes:
+		t[o.kind.name]++
+	}
+}
+
+func (t tally) missing(kinds []kind) (names []string) {
+	for _, k := range kinds {
+		if t[k.name] == 0 {
+			names = append(names, k.name)
+		}
+	}
+	return names
+}
+
+func (t tally) String() (s string) {
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		s += fmt.Sprintf("\n%8d %s", t[name], name)
+	}
+	return s
+}

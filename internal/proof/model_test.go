@@ -1,0 +1,405 @@
+package proof
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/booking/booking"
+)
+
+// A model is the manual as the simplest program that obeys it. It has no index
+// and no lock: each question reads every reservation.
+type model struct {
+	now     time.Time
+	records map[booking.ID]record
+	pools   map[poolName][]string
+
+	// contended allows what the manual allows only beside other callers: a pick
+	// may take any free rooms, and Reap may pass over a hold.
+	contended bool
+}
+
+type poolName struct{ tenant, name string }
+
+// A record's slices and maps are replaced, never changed, so copies can share them.
+type record struct {
+	booking.Reservation
+	endedAt      time.Time       // when it was cancelled, or its deadline once reaped
+	choice       *booking.Choice // what a hold's rooms were picked from
+	key, request string
+	history      []booking.Entry
+}
+
+func newModel(now time.Time) model {
+	return model{now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}}
+}
+
+// at returns a copy of the model at the given time.
+func (m model) at(now time.Time) model {
+	m.now, m.records, m.pools = now, maps.Clone(m.records), maps.Clone(m.pools)
+	for id, r := range m.records {
+		if r.Status == booking.Held && !now.Before(r.HeldUntil) {
+			r.Status = booking.Expired
+			m.records[id] = r
+		}
+	}
+	return m
+}
+
+// after returns the reply that o should get, and the model that it leaves.
+func (m model) after(o op, got reply) (want reply, next model) {
+	next = m.at(m.now)
+	if want = o.expect(view{next, o.tenant, got}); want.Err != nil {
+		return want, m
+	}
+	return want, next
+}
+
+// A view is the model as one call sees it. The library's reply settles only what
+// the manual leaves open: a new ID, and which of several right answers is given.
+type view struct {
+	model
+	tenant string
+	got    reply
+}
+
+func (m model) all(keep func(record) bool) []record {
+	return slices.SortedFunc(slices.Values(filter(slices.Collect(maps.Values(m.records)), keep)), func(a, b record) int {
+		return cmp.Or(a.During.Start().Compare(b.During.Start()), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+func (m model) save(r record, event booking.Event, at time.Time) booking.Reservation {
+	r.Version++
+	r.history = append(slices.Clip(r.history), booking.Entry{Event: event, At: at, Version: r.Version, Rooms: r.Rooms, During: r.During})
+	m.records[r.ID] = r
+	return r.Reservation
+}
+
+func (r record) replayed() booking.Reservation {
+	r.Replayed = true
+	return r.Reservation
+}
+
+// blocks returns the time that r takes in a room.
+func (r record) blocks(room string) booking.Range {
+	buffer, ok := r.RoomBuffers[room]
+	if !ok {
+		buffer = r.Buffer
+	}
+	return booking.MustRange(r.During.Start().Add(-buffer.Before), r.During.End().Add(buffer.After))
+}
+
+func (r record) requireVersion(version booking.Version) error {
+	if version != booking.AnyVersion && version != r.Version {
+		return &booking.StaleError{Current: r.Version}
+	}
+	return nil
+}
+
+func (r record) requireNotEnded() error {
+	return map[booking.Status]error{booking.Expired: booking.ErrHoldExpired, booking.Cancelled: booking.ErrCancelled}[r.Status]
+}
+
+func (r record) requireLive(version booking.Version) error {
+	if r.Status == booking.Expired {
+		return booking.ErrHoldExpired
+	}
+	return cmp.Or(r.requireVersion(version), r.requireNotEnded())
+}
+
+func (r record) requireHold() error {
+	if r.HeldUntil.IsZero() {
+		return booking.ErrNotHeld
+	}
+	return nil
+}
+
+func requireLinkable(linked []string) error {
+	if !strings.Contains(strings.Join(rooms, "+"), strings.Join(sorted(linked), "+")) {
+		return booking.ErrNotLinkable
+	}
+	return nil
+}
+
+func sorted(rooms []string) []string { return slices.Sorted(slices.Values(rooms)) }
+
+func (v view) find(id booking.ID) (record, error) {
+	if r, ok := v.records[id]; ok && r.Tenant == v.tenant {
+		return r, nil
+	}
+	return record{}, booking.ErrNotFound
+}
+
+func (v view) conflicts(r record, rooms ...string) (all []booking.ConflictError) {
+	for _, other := range v.records {
+		for _, room := range rooms {
+			if other.Tenant == v.tenant && other.ID != r.ID && wasLive(other.Reservation) &&
+				slices.Contains(other.Rooms, room) && other.blocks(room).Overlaps(r.blocks(room)) {
+				all = append(all, booking.ConflictError{Room: room, During: other.blocks(room), With: other.ID})
+			}
+		}
+	}
+	return all
+}
+
+// requireFree lets the library name any true blocker.
+func (v view) requireFree(r record, rooms []string) error {
+	all := v.conflicts(r, rooms...)
+	if len(all) == 0 {
+		return nil
+	}
+	var named *booking.ConflictError
+	if errors.As(v.got.Err, &named) && slices.Contains(all, *named) {
+		return named
+	}
+	first := slices.MinFunc(all, func(a, b booking.ConflictError) int {
+		return cmp.Or(cmp.Compare(a.Room, b.Room), cmp.Compare(a.With, b.With))
+	})
+	return &first
+}
+
+func (v view) candidates(pool string, rooms []string) ([]string, error) {
+	if pool == "" {
+		return rooms, nil
+	}
+	if rooms, ok := v.pools[poolName{v.tenant, pool}]; ok {
+		return rooms, nil
+	}
+	return nil, booking.ErrUnknownPool
+}
+
+func (v view) freeRooms(r record, rooms []string) []string {
+	return filter(rooms, func(room string) bool { return v.conflicts(r, room) == nil })
+}
+
+func (v view) pick(r record, c booking.Choice) ([]string, error) {
+	rooms, err := v.candidates(c.Pool, c.Among)
+	if err != nil {
+		return nil, err
+	}
+	free := filter(v.freeRooms(r, rooms), func(room string) bool { return !slices.Contains(c.With, room) })
+	count, taken := max(c.Count, 1), v.requireFree(r, c.With)
+	if len(free) < count && (taken == nil || errors.Is(v.got.Err, booking.ErrSoldOut)) {
+		return nil, booking.ErrSoldOut
+	} else if taken != nil {
+		return nil, taken
+	}
+	preferred := r.Rooms
+	if v.contended && len(v.got.Reservations) > 0 {
+		preferred = v.got.Reservations[0].Rooms
+	}
+	isPreferred := func(room string) bool { return slices.Contains(preferred, room) }
+	free = append(filter(free, isPreferred), slices.DeleteFunc(free, isPreferred)...)
+	return sorted(append(free[:count], c.With...)), nil
+}
+
+// take saves r in its rooms or, given a choice, in rooms picked from that.
+func (v view) take(r record, from *booking.Choice, event booking.Event) (_ booking.Reservation, err error) {
+	if from != nil {
+		r.Rooms, err = v.pick(r, *from)
+	} else {
+		err = v.requireFree(r, r.Rooms)
+	}
+	if err != nil {
+		return booking.Reservation{}, err
+	}
+	return v.save(r, event, v.now), nil
+}
+
+// newID returns the ID of the reply's i-th reservation, or 0 if that is not new.
+func (v view) newID(i int) booking.ID {
+	if i >= len(v.got.Reservations) || v.records[v.got.Reservations[i].ID].Version > 0 {
+		return 0
+	}
+	return v.got.Reservations[i].ID
+}
+
+func (v view) book(rooms []string, from *booking.Choice, during booking.Range, d booking.Details) (booking.Reservation, error) {
+	if err := requireLinkable(rooms); err != nil {
+		return booking.Reservation{}, err
+	}
+	r := record{key: d.IdempotencyKey, Reservation: booking.Reservation{
+		ID: v.newID(0), Status: booking.Confirmed, Tenant: v.tenant, Rooms: sorted(rooms), During: during, CreatedAt: v.now,
+		Title: d.Title, Owner: d.Owner, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
+	}}
+	event := booking.EventBooked
+	if d.Hold > 0 {
+		r.Status, r.HeldUntil, r.choice, event = booking.Held, v.now.Add(d.Hold), from, booking.EventHeld
+	}
+	if r.key != "" {
+		var choice booking.Choice
+		if from != nil {
+			choice = booking.Choice{Pool: from.Pool, Among: from.Among, Count: max(from.Count, 1), With: sorted(from.With)}
+		}
+		d.Hold = min(d.Hold, 1)
+		r.request = asJSON([]any{r.Rooms, choice, during, d})
+		for _, first := range v.records {
+			if first.Tenant == v.tenant && first.key == r.key {
+				if first.request != r.request {
+					return booking.Reservation{}, booking.ErrKeyReused
+				}
+				return first.replayed(), first.requireNotEnded()
+			}
+		}
+	}
+	return v.take(r, from, event)
+}
+
+func (v view) move(id booking.ID, version booking.Version, to booking.Change) (booking.Reservation, error) {
+	r, err := v.find(id)
+	if err = cmp.Or(requireLinkable(to.Rooms), err, r.requireLive(version)); err != nil {
+		return booking.Reservation{}, err
+	}
+	r.During = cmp.Or(to.During, r.During)
+	var from *booking.Choice
+	if to.Rooms != nil {
+		r.Rooms, r.choice = sorted(to.Rooms), nil
+	} else if to.From.Pool != "" || to.From.Among != nil {
+		from, r.choice = &to.From, &to.From
+	}
+	return v.take(r, from, booking.EventMoved)
+}
+
+func (v view) cancel(id booking.ID, version booking.Version) (booking.Reservation, error) {
+	r, err := v.find(id)
+	if r.Status == booking.Cancelled && version == booking.AnyVersion {
+		return r.replayed(), nil
+	}
+	if err = cmp.Or(err, r.requireLive(version)); err != nil {
+		return booking.Reservation{}, err
+	}
+	r.Status, r.endedAt = booking.Cancelled, v.now
+	return v.save(r, booking.EventCancelled, v.now), nil
+}
+
+func (v view) confirm(id booking.ID, version booking.Version) (booking.Reservation, error) {
+	r, err := v.find(id)
+	if r.Status == booking.Confirmed && version == booking.AnyVersion {
+		return r.replayed(), nil
+	}
+	if err = cmp.Or(err, r.requireLive(version), r.requireHold()); err != nil {
+		return booking.Reservation{}, err
+	}
+	r.Status, r.HeldUntil = booking.Confirmed, time.Time{}
+	return v.save(r, booking.EventConfirmed, v.now), nil
+}
+
+func (v view) confirmLate(id booking.ID, version booking.Version) (booking.Reservation, error) {
+	r, _ := v.find(id)
+	if r.Status != booking.Expired {
+		return v.confirm(id, version)
+	}
+	fromBeforeReap := r.history[len(r.history)-1].Event == booking.EventExpired && version == r.Version-1
+	if err := r.requireVersion(version); err != nil && !fromBeforeReap {
+		return booking.Reservation{}, err
+	}
+	from := r.choice
+	if v.conflicts(r, r.Rooms...) == nil && !v.contended {
+		from = nil
+	}
+	r.Status, r.HeldUntil, r.endedAt = booking.Confirmed, time.Time{}, time.Time{}
+	return v.take(r, from, booking.EventConfirmed)
+}
+
+func (v view) extendHold(id booking.ID, version booking.Version, hold time.Duration) (booking.Reservation, error) {
+	r, err := v.find(id)
+	if err = cmp.Or(err, r.requireLive(version), r.requireHold()); err != nil {
+		return booking.Reservation{}, err
+	}
+	if deadline := v.now.Add(hold); deadline.After(r.HeldUntil) {
+		r.HeldUntil = deadline
+	}
+	return v.save(r, booking.EventExtended, v.now), nil
+}
+
+func (v view) release(id booking.ID) (booking.Reservation, error) {
+	r, err := v.find(id)
+	if err = cmp.Or(err, r.requireHold()); err != nil || r.Status != booking.Held {
+		return r.replayed(), err
+	}
+	r.Status, r.endedAt = booking.Cancelled, v.now
+	return v.save(r, booking.EventReleased, v.now), nil
+}
+
+func (v view) edit(id booking.ID, version booking.Version, e booking.Edits) (booking.Reservation, error) {
+	r, err := v.find(id)
+	if err = cmp.Or(err, r.requireVersion(version)); err != nil {
+		return booking.Reservation{}, err
+	}
+	r.Title, r.Owner = *cmp.Or(e.Title, &r.Title), *cmp.Or(e.Owner, &r.Owner)
+	if string(e.Metadata) == "null" {
+		r.Metadata = nil
+	} else if e.Metadata != nil {
+		r.Metadata = e.Metadata
+	}
+	return v.save(r, booking.EventEdited, v.now), nil
+}
+
+func (v view) reap(limit int) (reaped []booking.Reservation) {
+	// Holds with one deadline may come in any order.
+	place := func(r record) uint {
+		return uint(slices.IndexFunc(v.got.Reservations, func(got booking.Reservation) bool { return got.ID == r.ID }))
+	}
+	lapsed := v.all(func(r record) bool {
+		passedOver := v.contended && place(r) >= uint(limit)
+		return r.Status == booking.Expired && r.endedAt.IsZero() && !passedOver
+	})
+	slices.SortStableFunc(lapsed, func(a, b record) int {
+		return cmp.Or(a.HeldUntil.Compare(b.HeldUntil), cmp.Compare(place(a), place(b)))
+	})
+	for _, r := range lapsed[:min(limit, len(lapsed))] {
+		r.endedAt = r.HeldUntil
+		reaped = append(reaped, v.save(r, booking.EventExpired, r.HeldUntil))
+	}
+	return reaped
+}
+
+func (v view) purge(before time.Time) int {
+	ended := v.all(func(r record) bool {
+		over := r.Status == booking.Confirmed
+		for _, room := range r.Rooms {
+			end := r.blocks(room).End()
+			over = over && end.Before(before) && end.Before(v.now)
+		}
+		return r.Tenant == v.tenant && (over || !r.endedAt.IsZero() && r.endedAt.Before(before))
+	})
+	for _, r := range ended {
+		delete(v.records, r.ID)
+	}
+	return len(ended)
+}
+
+func (v view) list(f booking.Filter) (found []booking.Reservation) {
+	for _, r := range v.all(func(r record) bool { return r.Tenant == v.tenant }) {
+		if (f.Room == "" || slices.Contains(r.Rooms, f.Room)) && (f.Within.IsZero() || f.Within.Overlaps(r.During)) &&
+			(f.Owner == "" || f.Owner == r.Owner) && (f.Statuses == nil || slices.Contains(f.Statuses, r.Status)) {
+			found = append(found, r.Reservation)
+		}
+	}
+	return found
+}
+
+// sought is the reservation that a search asks about.
+func (v view) sought(q booking.Search, during booking.Range) record {
+	return record{Reservation: booking.Reservation{ID: q.Ignore, During: during, Buffer: q.Buffer, RoomBuffers: q.RoomBuffers}}
+}
+
+// free asks of each cell in turn whether it could be booked.
+func (v view) free(q booking.Search, rooms ...string) (free []booking.Range) {
+	for at := q.Within.Start(); q.Within.Contains(at); at = at.Add(cell) {
+		if v.conflicts(v.sought(q, booking.MustRange(at, at.Add(cell))), rooms...) != nil {
+			continue
+		}
+		start := at
+		if n := len(free); n > 0 && free[n-1].End().Equal(at) {
+			start, free = free[n-1].Start(), free[:n-1]
+		}
+		free = append(free, booking.MustRange(start, at.Add(cell)))
+	}
+	return free
+}

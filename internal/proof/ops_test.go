@@ -1,0 +1,441 @@
+package proof
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/booking/booking"
+)
+
+// A suite is one of the tests that draw calls, or a set of them.
+type suite int
+
+const (
+	inModel suite = 1 << iota
+	inHistories
+	inSoak
+	inFaults
+	everywhere = inModel | inHistories | inSoak | inFaults
+)
+
+// A kind is an operation of the library.
+type kind struct {
+	name   string
+	weight int
+	writes bool
+	suites suite
+	draw   func(*drawing) op
+}
+
+var kinds = []kind{
+	{"Book", 5, true, everywhere, drawBook},
+	{"BookLinked", 5, true, everywhere, drawBookLinked},
+	{"BookAny", 5, true, everywhere, drawBookAny},
+	{"Move", 5, true, everywhere, drawMove},
+	{"Cancel", 3, true, everywhere, drawCancel},
+	{"Confirm", 2, true, everywhere, drawConfirm},
+	{"ConfirmLate", 3, true, everywhere, drawConfirmLate},
+	{"ExtendHold", 1, true, everywhere, drawExtendHold},
+	{"Release", 1, true, everywhere, drawRelease},
+	{"Reap", 1, true, everywhere, drawReap},
+	// The faults repeat calls by themselves, and need titles and keys to last.
+	{"Repeat", 2, true, everywhere &^ inFaults, drawRepeat},
+	{"Edit", 1, true, everywhere &^ inFaults, drawEdit},
+	// These two are not linearizable: Purge passes over locked rows without
+	// saying which, and a pick does not lock the pool that it has read.
+	{"Purge", 1, true, inModel | inSoak, drawPurge},
+	{"DefinePool", 1, true, inModel | inSoak, drawDefinePool},
+	{"RepairDrift", 1, false, inModel, drawRepairDrift},
+	{"Get", 1, false, everywhere, drawGet},
+	{"History", 1, false, everywhere, drawHistory},
+	{"List", 3, false, everywhere, drawList},
+	{"Free", 1, false, everywhere, drawFree},
+	{"FreeByRoom", 1, false, everywhere, drawFreeByRoom},
+	{"FreeRooms", 1, false, everywhere, drawFreeRooms},
+}
+
+func (s suite) kinds() []kind  { return filter(kinds, func(k kind) bool { return k.suites&s != 0 }) }
+func (s suite) writes() []kind { return filter(s.kinds(), func(k kind) bool { return k.writes }) }
+func (s suite) reads() []kind  { return filter(s.kinds(), func(k kind) bool { return !k.writes }) }
+
+// An op is one call, which can be made on the library and on the model.
+type op struct {
+	args   []any // only to show
+	call   func(context.Context, booking.Store, booking.Querier) reply
+	expect func(view) reply
+
+	key   string // its idempotency key
+	width int    // how many rooms it asks for; 0 if it keeps the number
+
+	kind   *kind // world.draw fills in these two
+	tenant string
+}
+
+func (o op) run(ctx context.Context, s booking.Store, db booking.Querier) reply {
+	return o.call(ctx, scoped(s, o.tenant), db)
+}
+
+func (o op) String() string {
+	return fmt.Sprintf("For(%q).%s%s", o.tenant, o.kind.name, asJSON(o.args))
+}
+
+func width(c booking.Choice) int { return max(c.Count, 1) + len(c.With) }
+
+func drawBook(d *drawing) op {
+	room, during, details := d.room(), d.during(), d.details()
+	return op{
+		args: []any{room, during, details}, key: details.IdempotencyKey, width: 1,
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Book(ctx, db, room, during, details))
+		},
+		expect: func(v view) reply { return one(v.book([]string{room}, nil, during, details)) },
+	}
+}
+
+func drawBookLinked(d *drawing) op {
+	rooms, during, details := d.linked(), d.during(), d.details()
+	return op{
+		args: []any{rooms, during, details}, key: details.IdempotencyKey, width: len(rooms),
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.BookLinked(ctx, db, rooms, during, details))
+		},
+		expect: func(v view) reply { return one(v.book(rooms, nil, during, details)) },
+	}
+}
+
+func drawBookAny(d *drawing) op {
+	from, during, details := d.choice(), d.during(), d.details()
+	return op{
+		args: []any{from, during, details}, key: details.IdempotencyKey, width: width(from),
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.BookAny(ctx, db, from, during, details))
+		},
+		expect: func(v view) reply { return one(v.book(nil, &from, during, details)) },
+	}
+}
+
+// drawRepeat sends a keyed call again, perhaps while the first is still running.
+func drawRepeat(d *drawing) op {
+	if len(d.keyed) == 0 {
+		return drawBook(d)
+	}
+	return oneOf(d.dice, d.keyed...)
+}
+
+func drawMove(d *drawing) op {
+	id, version := d.target(wasLive)
+	var to booking.Change
+	n := 0
+	switch d.dice(4) {
+	case 1:
+		to.Rooms, n = []string{d.room()}, 1
+	case 2:
+		to.Rooms = d.linked()
+		n = len(to.Rooms)
+	case 3:
+		to.From = d.choice()
+		n = width(to.From)
+	}
+	if n == 0 || d.oneIn(2) {
+		to.During = d.during()
+	}
+	return op{
+		args: []any{id, version, to}, width: n,
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Move(ctx, db, id, version, to))
+		},
+		expect: func(v view) reply { return one(v.move(id, version, to)) },
+	}
+}
+
+func drawCancel(d *drawing) op {
+	id, version := d.target(wasLive)
+	return op{
+		args: []any{id, version},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Cancel(ctx, db, id, version))
+		},
+		expect: func(v view) reply { return one(v.cancel(id, version)) },
+	}
+}
+
+func drawConfirm(d *drawing) op {
+	id, version := d.target(wasHold)
+	return op{
+		args: []any{id, version},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Confirm(ctx, db, id, version))
+		},
+		expect: func(v view) reply { return one(v.confirm(id, version)) },
+	}
+}
+
+func drawConfirmLate(d *drawing) op {
+	id, version := d.target(func(r booking.Reservation) bool { return wasHold(r) && !r.HeldUntil.After(d.now()) })
+	return op{
+		args: []any{id, version},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.ConfirmLate(ctx, db, id, version))
+		},
+		expect: func(v view) reply { return one(v.confirmLate(id, version)) },
+	}
+}
+
+func drawExtendHold(d *drawing) op {
+	id, version := d.target(wasHold)
+	hold := d.hold()
+	return op{
+		args: []any{id, version, hold},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.ExtendHold(ctx, db, id, version, hold))
+		},
+		expect: func(v view) reply { return one(v.extendHold(id, version, hold)) },
+	}
+}
+
+func drawRelease(d *drawing) op {
+	id, _ := d.target(wasHold)
+	return op{
+		args: []any{id},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Release(ctx, db, id))
+		},
+		expect: func(v view) reply { return one(v.release(id)) },
+	}
+}
+
+func drawEdit(d *drawing) op {
+	id, version := d.target(anyStatus)
+	title, owner := "dinner", d.owner()
+	edits := oneOf(d.dice,
+		booking.Edits{Title: &title}, booking.Edits{Owner: &owner},
+		booking.Edits{Metadata: json.RawMessage(`[1,  2]`)}, booking.Edits{Metadata: json.RawMessage(`null`)})
+	return op{
+		args: []any{id, version, edits},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Edit(ctx, db, id, version, edits))
+		},
+		expect: func(v view) reply { return one(v.edit(id, version, edits)) },
+	}
+}
+
+func drawReap(d *drawing) op {
+	limit := oneOf(d.dice, 10, 1, 2)
+	return op{
+		args: []any{limit},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			reaped, err := s.Reap(ctx, db, limit)
+			return reply{Reservations: reaped, Err: err}
+		},
+		expect: func(v view) reply { return reply{Reservations: v.reap(limit)} },
+	}
+}
+
+// Purge does not say which reservations a full batch held, so against the model
+// it is repeated until none is left.
+func drawPurge(d *drawing) op {
+	before, limit := d.now().Add(time.Duration(d.dice(7)-3)*d.tick), 1+d.dice(3)
+	untilDone := d.suite == inModel
+	if !untilDone {
+		before, limit = before.Add(-20*d.tick), 5*limit // leave what others are still working on
+	}
+	return op{
+		args: []any{before, limit},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) (got reply) {
+			for {
+				n, err := s.Purge(ctx, db, before, limit)
+				if n > limit {
+					err = fmt.Errorf("purged %d, which is past the limit", n)
+				}
+				if got = (reply{Count: got.Count + n, Err: err}); err != nil || n < limit || !untilDone {
+					return got
+				}
+			}
+		},
+		expect: func(v view) reply { return reply{Count: v.purge(before)} },
+	}
+}
+
+func drawDefinePool(d *drawing) op { return definePool(d.pool(), d.someRooms()) }
+
+func definePool(pool string, rooms []string) op {
+	return op{
+		args: []any{pool, rooms},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return reply{Count: 1, Err: s.DefinePool(ctx, db, pool, rooms)}
+		},
+		expect: func(v view) reply {
+			v.pools[poolName{v.tenant, pool}] = rooms
+			return reply{Count: 1}
+		},
+	}
+}
+
+// definePools are the first calls of every run.
+func definePools() (ops []op) {
+	for _, tenant := range tenants {
+		o := definePool("all", rooms)
+		o.kind, o.tenant = &kind{name: "DefinePool"}, tenant
+		ops = append(ops, o)
+	}
+	return ops
+}
+
+// No call causes drift, so there is never any to count or repair.
+func drawRepairDrift(*drawing) op {
+	return op{
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			if n, err := s.CheckDrift(ctx, db); n != 0 || err != nil {
+				return reply{Count: n, Err: err}
+			}
+			repairs, err := s.RepairDrift(ctx, db)
+			return reply{Count: len(repairs), Err: err}
+		},
+		expect: func(view) reply { return reply{} },
+	}
+}
+
+func drawGet(d *drawing) op {
+	id, _ := d.target(anyStatus)
+	return op{
+		args: []any{id},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return one(s.Get(ctx, db, id))
+		},
+		expect: func(v view) reply {
+			r, err := v.find(id)
+			return one(r.Reservation, err)
+		},
+	}
+}
+
+func drawHistory(d *drawing) op {
+	id, _ := d.target(anyStatus)
+	return op{
+		args: []any{id},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			history, err := s.History(ctx, db, id)
+			return reply{History: history, Err: err}
+		},
+		expect: func(v view) reply {
+			r, err := v.find(id)
+			return reply{History: r.history, Err: err}
+		},
+	}
+}
+
+// Each page has its own snapshot, so beside other callers only the first is read.
+func drawList(d *drawing) op {
+	f := booking.Filter{Limit: oneOf(d.dice, 20, 1, 2, 3)}
+	if d.oneIn(2) {
+		f.Room = d.room()
+	}
+	if !d.oneIn(3) {
+		f.Within = d.window()
+	}
+	if d.oneIn(3) {
+		f.Owner = d.owner()
+	}
+	if d.oneIn(2) {
+		all := []booking.Status{booking.Confirmed, booking.Held, booking.Expired, booking.Cancelled}
+		f.Statuses = []booking.Status{oneOf(d.dice, all...), oneOf(d.dice, all...)}
+	}
+	alone := d.suite == inModel
+	return op{
+		args: []any{f},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			if alone {
+				return allPages(ctx, s, db, f)
+			}
+			page, err := s.List(ctx, db, f)
+			return reply{Reservations: page.Reservations, Err: err}
+		},
+		expect: func(v view) reply {
+			all := v.list(f)
+			if alone {
+				return reply{Reservations: all, Count: max(1, (len(all)+f.Limit-1)/f.Limit)}
+			}
+			return reply{Reservations: all[:min(len(all), f.Limit)]}
+		},
+	}
+}
+
+// allPages gives the number of pages as the Count.
+func allPages(ctx context.Context, s booking.Store, db booking.Querier, f booking.Filter) (got reply) {
+	for {
+		page, err := s.List(ctx, db, f)
+		got = reply{Reservations: append(got.Reservations, page.Reservations...), Count: got.Count + 1, Err: err}
+		if f.After = page.Next; f.After == "" {
+			return got
+		}
+	}
+}
+
+func drawFree(d *drawing) op {
+	q := d.search()
+	return op{
+		args: []any{q},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			free, err := s.Free(ctx, db, q)
+			return reply{Free: map[string][]booking.Range{"": free}, Err: err}
+		},
+		expect: func(v view) reply {
+			rooms, err := v.candidates(q.Pool, q.Rooms)
+			return reply{Free: map[string][]booking.Range{"": v.free(q, rooms...)}, Err: err}
+		},
+	}
+}
+
+func drawFreeByRoom(d *drawing) op {
+	q := d.search()
+	return op{
+		args: []any{q},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			free, err := s.FreeByRoom(ctx, db, q)
+			return reply{Free: free, Err: err}
+		},
+		expect: func(v view) reply {
+			rooms, err := v.candidates(q.Pool, q.Rooms)
+			free := map[string][]booking.Range{}
+			for _, room := range rooms {
+				free[room] = v.free(q, room)
+			}
+			return reply{Free: free, Err: err}
+		},
+	}
+}
+
+func drawFreeRooms(d *drawing) op {
+	q := d.search()
+	q.Within = d.during()
+	return op{
+		args: []any{q},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			free, err := s.FreeRooms(ctx, db, q)
+			return reply{Rooms: free, Err: err}
+		},
+		expect: func(v view) reply {
+			rooms, err := v.candidates(q.Pool, q.Rooms)
+			return reply{Rooms: v.freeRooms(v.sought(q, q.Within), rooms), Err: err}
+		},
+	}
+}
+
+// listEverything reads every tenant, so it is for when nobody else is writing.
+func listEverything() op {
+	return op{
+		kind: &kind{name: "List"},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			all, err := everything(ctx, db, s)
+			return reply{Reservations: all, Err: err}
+		},
+		expect: func(v view) (want reply) {
+			for _, v.tenant = range tenants {
+				want.Reservations = append(want.Reservations, v.list(booking.Filter{})...)
+			}
+			return want
+		},
+	}
+}

@@ -1,0 +1,82 @@
+package proof
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/booking/booking"
+)
+
+// A reply is what any call gave, or what the model says that it should give.
+type reply struct {
+	Reservations []booking.Reservation      `json:",omitempty"`
+	Free         map[string][]booking.Range `json:",omitempty"` // under "" for all rooms together
+	Rooms        []string                   `json:",omitempty"`
+	History      []booking.Entry            `json:",omitempty"`
+	Count        int                        `json:",omitempty"`
+	Err          error                      `json:"-"`
+}
+
+func one(r booking.Reservation, err error) reply {
+	if err != nil {
+		return reply{Err: err}
+	}
+	return reply{Reservations: []booking.Reservation{r}}
+}
+
+// refusals are the answers that a valid call may get while it has no time limit.
+var refusals = []error{
+	booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrStaleVersion, booking.ErrNotFound,
+	booking.ErrUnknownPool, booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled,
+	booking.ErrKeyReused, booking.ErrNotLinkable,
+}
+
+func (r reply) refusal() error {
+	if i := slices.IndexFunc(refusals, func(e error) bool { return errors.Is(r.Err, e) }); i >= 0 {
+		return refusals[i]
+	}
+	return nil
+}
+
+func (r reply) failed() bool { return r.Err != nil && r.refusal() == nil }
+
+func (r reply) replayed() bool { return len(r.Reservations) > 0 && r.Reservations[0].Replayed }
+
+// tookEffect reports whether a write changed something.
+func (r reply) tookEffect() bool {
+	return r.Err == nil && !r.replayed() && len(r.Reservations)+r.Count > 0
+}
+
+// matches compares every field, and the facts of a conflict or a stale version.
+func (r reply) matches(want reply) bool {
+	if r.Err != nil || want.Err != nil {
+		return errors.Is(r.Err, want.Err) || reflect.DeepEqual(r.Err, want.Err)
+	}
+	sameRanges := len(r.Free) == len(want.Free)
+	for room, ranges := range want.Free {
+		got, ok := r.Free[room]
+		sameRanges = sameRanges && ok && slices.Equal(got, ranges)
+	}
+	return sameRanges && r.Count == want.Count && slices.Equal(r.Rooms, want.Rooms) &&
+		sameItems(r.Reservations, want.Reservations) && sameItems(r.History, want.History)
+}
+
+func sameItems[T any](a, b []T) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
+
+func (r reply) String() string {
+	if r.Err != nil {
+		return r.Err.Error()
+	}
+	return asJSON(r)
+}
+
+func asJSON(v any) string {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Errorf("cannot show a %T: %w", v, err))
+	}
+	return string(text)
+}

@@ -1,0 +1,115 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+)
+
+// Each round has a new database, as an index splits its pages most often while it is small.
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	for round := range sized(1, 10) {
+		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
+			db := openPool(t, bookingtest.NewURL(t))
+			l, err := soak(patience(t), db, round, sized(3000, 100_000))
+			require.NoError(t, err)
+			bookingtest.AssertInvariants(t, db, booking.Store{})
+			require.Zero(t, deadlocks(t, db), "deadlocks, by the server's count")
+			t.Log(l.tally)
+		})
+	}
+}
+
+// busyWorld runs on the real clock, with holds that lapse in the middle of calls.
+func busyWorld(ctx context.Context, db *pgxpool.Pool, s suite) (*world, error) {
+	for _, o := range definePools() {
+		if got := o.run(ctx, booking.Store{}, db); got.Err != nil {
+			return nil, got.Err
+		}
+	}
+	return &world{suite: s, now: time.Now, tick: 10 * time.Millisecond, callsADay: 80}, nil
+}
+
+// soak runs at least n writing transactions, and goes on until each kind of
+// write has taken effect. It returns the first thing that is wrong.
+func soak(ctx context.Context, db *pgxpool.Pool, round, n int) (*ledger, error) {
+	const writers, readers = 12, 2
+	w, err := busyWorld(ctx, db, inSoak)
+	if err != nil {
+		return nil, err
+	}
+	l, writes, reads := newLedger(), inSoak.writes(), inSoak.reads()
+
+	call := func(ctx context.Context, d dice, from []kind) error {
+		o, end, store := w.draw(d, from...), drawEnding(d), booking.Store{}
+		if d.oneIn(10) {
+			store.MaxWait = 2 * time.Millisecond
+		}
+		got := transact(ctx, db, store, o, end)
+		switch {
+		case store.MaxWait > 0 && errors.Is(got.Err, booking.ErrBusy):
+			return nil
+		case got.failed():
+			return fmt.Errorf("%v, %s: %w", o, end, got.Err)
+		case end == rolledBack:
+			return nil
+		}
+		w.learn(o, got)
+		return l.enter(o, got)
+	}
+
+	// Readers keep pace with the writers, so that neither starves the other.
+	var begun, writing atomic.Int64
+	writing.Store(writers)
+	errands := make(chan func(context.Context, dice) error, 64)
+	read := func(ctx context.Context, d dice) error { return call(ctx, d, reads) }
+	check := func(ctx context.Context, _ dice) error { return verify(ctx, db, booking.Store{}) }
+	send := func(errand func(context.Context, dice) error) {
+		select {
+		case errands <- errand:
+		default:
+		}
+	}
+
+	err = together(ctx, writers+readers, func(ctx context.Context, worker int) error {
+		d := seeded(round, worker)
+		if worker >= writers {
+			for errand := range errands {
+				if err := errand(ctx, d); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		defer func() {
+			if writing.Add(-1) == 0 {
+				close(errands)
+			}
+		}()
+		for i := int(begun.Add(1)); i <= n || l.missing(writes) != nil; i = int(begun.Add(1)) {
+			if i%(25+i/1000*25) == 0 { // less often as the tables grow
+				send(check)
+			} else if i%4 == 0 {
+				send(read)
+			}
+			if err := call(ctx, d, writes); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = l.audit(ctx, db, true)
+	}
+	return l, err
+}
