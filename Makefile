@@ -1,10 +1,13 @@
-.PHONY: demo test lint
+.PHONY: demo test bench lint
 
 demo:
 	@sh scripts/with-postgres.sh demo go run ./examples/quickstart
 
 test:
 	@BOOKING_TEST_ALL_TOOLS=1 sh scripts/with-postgres.sh test go test -race ./...
+
+bench:
+	@go run ./internal/bench $(ARGS)
 
 lint:
 	go vet ./...
