@@ -11,13 +11,17 @@ create or replace function booking.claims(r booking.reservation, rooms text[], a
 returns booking.reservation_room[] language plpgsql stable as $$
 declare
   room   text;
+  before interval := r.buffer_before;
+  after  interval := r.buffer_after;
   claims booking.reservation_room[] := '{}';
 begin
   foreach room in array rooms loop
+    if r.room_buffers is not null then
+      before := booking.buffer(r.room_buffers, room, 'before', r.buffer_before);
+      after := booking.buffer(r.room_buffers, room, 'after', r.buffer_after);
+    end if;
     claims := claims || row(
-      r.id,
-      r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before),
-      r.ends_at + booking.buffer(r.room_buffers, room, 'after', r.buffer_after),
+      r.id, r.starts_at - before, r.ends_at + after,
       least(as_of, r.held_until - interval '1 microsecond'),  -- a lifetime is never empty
       r.held_until, r.version, r.cancelled_at is null, true, r.tenant, room
     )::booking.reservation_room;
@@ -82,26 +86,42 @@ returns table (reservation_id bigint, conflict json) language sql stable as $$
 $$;
 
 create or replace function booking.in_room_order(claims booking.reservation_room[])
-returns booking.reservation_room[] language plpgsql immutable as $$
-begin
-  return array(select c from unnest(claims) c order by c.room collate "C", c.starts_at);
-end $$;
+returns setof booking.reservation_room language sql immutable as $$
+  select * from unnest(claims) order by room, starts_at
+$$;
 
 -- Stores the claims, waiting for any open transaction that overlaps one. If
 -- that transaction commits, the attempt starts over: the next one names the
 -- blocker, or finds that it was a hold which has lapsed meanwhile.
-create or replace function booking.take(a booking.attempt, claims booking.reservation_room[])
+--
+-- Claims that were made before their reservation was stored get its new_id.
+create or replace function booking.take(a booking.attempt, claims booking.reservation_room[], new_id bigint default null)
 returns void language plpgsql as $$
 declare
   claim booking.reservation_room;
+  taken integer;
 begin
   if cardinality(claims) > 1 then
-    claims := booking.in_room_order(claims);
+    -- One statement is cheaper, but cannot limit each wait or say which room it lost.
+    if a.deadline is null and a.lost = '{}' then
+      insert into booking.reservation_room
+      select coalesce(new_id, reservation_id), starts_at, ends_at, live_from, held_until, version, active, guard, tenant, room
+      from booking.in_room_order(claims)
+      on conflict on constraint no_overlap do nothing;
+      get diagnostics taken = row_count;
+      if taken < cardinality(claims) then
+        perform booking.start_over('');
+      end if;
+      return;
+    end if;
+    claims := array(select c from booking.in_room_order(claims) c);
   end if;
+
   foreach claim in array claims loop
     if a.deadline is not null then
       perform booking.limit_wait(a.deadline);
     end if;
+    claim.reservation_id := coalesce(new_id, claim.reservation_id);
     insert into booking.reservation_room values (claim.*) on conflict on constraint no_overlap do nothing;
     continue when found;
 

@@ -11,39 +11,46 @@ create or replace function booking.book_v1(
 returns json language plpgsql as $$
 declare
   a booking.attempt := row(p_tenant, p_now, clock_timestamp() + booking.duration(p_max_wait), '{}');
-  callers_timeout text := current_setting('lock_timeout');
+  callers_timeout text;
   timeout_due timestamptz;
-  r     booking.reservation;
-  rooms text[];
-  reply json;
+  as_of    timestamptz;
+  r        booking.reservation;
+  rooms    text[];
+  claims   booking.reservation_room[];
+  conflict json;
+  reply    json;
 begin
   loop
     begin
-      if a.deadline is not null then
+      if p_max_wait is not null then
+        callers_timeout := current_setting('lock_timeout');
         timeout_due := booking.limit_wait(a.deadline);
       end if;
 
-      r.id := null; r.version := 1; r.tenant := p_tenant;
-      r.starts_at := p_starts_at; r.ends_at := p_ends_at;
-      r.created_at := booking.clock(p_now); r.held_until := r.created_at + booking.duration(p_hold);
-      r.title := p_title; r.owner := p_owner; r.metadata := p_metadata;
-      r.buffer_before := booking.duration(p_buffer_before); r.buffer_after := booking.duration(p_buffer_after);
-      r.room_buffers := p_room_buffers; r.idempotency_key := p_key; r.request_digest := p_digest;
-      r.choice := case when p_hold is not null then p_choice end;
+      -- One expression, in the table's order: assigning field by field adds a twentieth to a booking.
+      as_of := booking.clock(p_now);
+      r := row(null, p_starts_at, p_ends_at, as_of, 1, p_tenant, p_title, p_owner, p_metadata,
+        as_of + booking.duration(p_hold), null, booking.duration(p_buffer_before), booking.duration(p_buffer_after),
+        p_room_buffers, case when p_hold is not null then p_choice end, null, null, p_key, p_digest, null, null
+      )::booking.reservation;
 
-      if p_series is not null then
-        reply := booking.book_series(a, r, p_rooms, p_series);
+      if p_choice is not null then
+        rooms := booking.choose(a, r, p_choice, '{}', as_of);
+        r.id := booking.insert(r);
+        perform booking.take_chosen(a, booking.claims(r, rooms, as_of));
+      elsif p_series is not null then
+        reply := json_build_object('ok', booking.book_series(a, r, p_rooms, p_series));
         exit;
-      elsif p_choice is not null then
-        rooms := booking.choose(a, r, p_choice, '{}', r.created_at);
-        r.id := booking.insert(r);
-        perform booking.take_chosen(a, booking.claims(r, rooms, r.created_at));
       else
-        perform booking.require_free(booking.claims(r, p_rooms, r.created_at));
+        claims := booking.claims(r, p_rooms, as_of);
+        conflict := booking.first_conflict(claims);
+        if conflict is not null then
+          perform booking.refuse('already_booked', conflict);
+        end if;
         r.id := booking.insert(r);
-        perform booking.take(a, booking.claims(r, p_rooms, r.created_at));
+        perform booking.take(a, claims, r.id);
       end if;
-      reply := json_build_object('id', r.id, 'created_at', booking.micros(r.created_at), 'rooms', rooms);
+      reply := json_build_object('ok', json_build_object('id', r.id, 'created_at', booking.micros(as_of), 'rooms', rooms));
       exit;
     exception
       when sqlstate 'BK001' then
@@ -59,10 +66,10 @@ begin
     end;
   end loop;
 
-  if a.deadline is not null then
+  if p_max_wait is not null then
     perform set_config('lock_timeout', callers_timeout, true);
   end if;
-  return json_build_object('ok', reply);
+  return reply;
 end $$;
 
 -- Stores a new reservation and returns its ID. If another transaction is using
