@@ -90,10 +90,8 @@ func (b *bench) grow(ctx context.Context, g growth, attempts, seed int) (costs [
 	period := booking.MustRange(epoch, hour(2*attempts).End())
 	by := b.nextPeriod(period.Duration()).Sub(epoch)
 	subjects := []*subject{g.small, g.large}
-	var made []attempt
 	for n := range attempts {
 		room, during, past := g.large.rooms[random.IntN(len(g.large.rooms))], shift(hour(2*n), by), random.Float64()
-		made = append(made, attempt{answered: true})
 		for turn := range subjects {
 			i := (turn + n) % len(subjects)
 			if err := subjects[i].exercise(ctx, &costs[i], room, during, past); err != nil {
@@ -102,7 +100,7 @@ func (b *bench) grow(ctx context.Context, g growth, attempts, seed int) (costs [
 		}
 	}
 	for _, s := range subjects {
-		found, err := b.audit(ctx, s.site, shift(period, by), made)
+		found, err := b.audit(ctx, s.site, shift(period, by), slices.Repeat([]attempt{{answered: true}}, attempts))
 		if err = cmp.Or(err, trial{audit: found}.fault()); err != nil {
 			return costs, err
 		}

@@ -73,7 +73,7 @@ var scenarios = []scenario{{
 	request: func(d draw) request { return request{rooms: d.rooms, during: hour(d.n/12*24 + 8 + d.n%12)} },
 }, {
 	name: "slow-callers", about: "Callers book different hours of one room, and each keeps its transaction open for 20 ms.",
-	size:       size{attempts: 256, units: 1, connections: 32},
+	size:       size{attempts: 192, units: 1, connections: 32},
 	strategies: []*strategy{inTransaction, textbook, optimistic, pessimistic, serializable, slots},
 	targets:    []target{{inTransaction, pessimistic, 10}},
 	request: func(d draw) request {

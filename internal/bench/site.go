@@ -55,28 +55,24 @@ const plainTables = `
 		primary key (reservation_id, room));
 	create table unit (pool text not null, room text collate "C" not null, primary key (pool, room));`
 
-// ddl gives a baseline the indexes that its queries use, and no others.
+// ddl gives a baseline the indexes that its queries use, and no others. A pool
+// is searched by time, and a named room by its name.
 func (l layout) ddl(pooled bool) string {
-	const (
-		exclusion = `alter table reservation_room add exclude using gist (room with =, during with &&) where (active);`
-		byRoom    = `create index on reservation_room using gist (room, during) where active;`
-		byTime    = `create index on reservation_room using gist (during) where active;`
-		slot      = `create table slot (room text collate "C", starts_at timestamptz, reservation_id bigint,
-			primary key (room, starts_at)) with (fillfactor = 70);`
-	)
+	const slot = `create table slot (room text collate "C", starts_at timestamptz, reservation_id bigint,
+		primary key (room, starts_at)) with (fillfactor = 70);`
 	switch {
 	case l == exclusionTables && pooled:
-		return plainTables + exclusion + byTime
+		return `alter table reservation_room add exclude using gist (during with &&, room with =) where (active)`
 	case l == exclusionTables:
-		return plainTables + exclusion
+		return `alter table reservation_room add exclude using gist (room with =, during with &&) where (active)`
 	case l == indexedTables && pooled:
-		return plainTables + byTime
+		return `create index on reservation_room using gist (during) where active`
 	case l == indexedTables:
-		return plainTables + byRoom
+		return `create index on reservation_room using gist (room, during) where active`
 	case pooled:
-		return plainTables + slot + `create index on slot (starts_at);`
+		return slot + `create index on slot (starts_at)`
 	}
-	return plainTables + slot
+	return slot
 }
 
 // A site is one schema, with its rooms and their earlier bookings.
@@ -127,7 +123,7 @@ func (b *bench) create(ctx context.Context, s *site) error {
 		return s.store().DefinePool(ctx, b.admin, poolName, s.rooms)
 	}
 	return pgx.BeginFunc(ctx, b.admin, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, fmt.Sprintf("create schema %s; set local search_path = %[1]s, public; %s", s.schema, s.layout.ddl(s.pooled)))
+		_, err := tx.Exec(ctx, fmt.Sprintf("create schema %s; set local search_path = %[1]s, public; %s", s.schema, plainTables+s.layout.ddl(s.pooled)))
 		if err == nil {
 			_, err = tx.Exec(ctx, "insert into unit select $1, unnest($2::text[])", poolName, s.rooms)
 		}
