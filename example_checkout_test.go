@@ -30,18 +30,25 @@ func Example_checkout() {
 		fmt.Println(cart, r.Status, r.Rooms, "replayed:", r.Replayed)
 		return r
 	}
-	paid := func(id booking.ID) {
+	_, err := db.Exec(ctx, "create table payment (id text primary key)")
+	check(err)
+	paid := func(payment string, id booking.ID) {
 		check(booking.Retry(ctx, db, func(tx pgx.Tx) error {
+			recorded, err := tx.Exec(ctx, "insert into payment values ($1) on conflict do nothing", payment)
+			if err != nil || recorded.RowsAffected() == 0 {
+				return err // nil for a webhook that has been handled
+			}
 			r, err := hotel.ConfirmLate(ctx, tx, id, booking.AnyVersion)
 			switch {
-			case errors.Is(err, booking.ErrSoldOut), errors.Is(err, booking.ErrAlreadyBooked), errors.Is(err, booking.ErrCancelled):
-				fmt.Println("paid: queue a refund")
+			case errors.Is(err, booking.ErrSoldOut), errors.Is(err, booking.ErrAlreadyBooked),
+				errors.Is(err, booking.ErrCancelled), errors.Is(err, booking.ErrNotFound):
+				fmt.Println(payment, "came too late: queue a refund")
 			case err != nil:
 				return err
 			case r.Replayed:
-				fmt.Println("paid: seen before")
+				fmt.Println(payment, "pays twice: queue a refund")
 			default:
-				fmt.Println("paid: queue a receipt for", r.Rooms)
+				fmt.Println(payment, "confirms", r.Rooms)
 			}
 			return nil
 		}))
@@ -51,17 +58,16 @@ func Example_checkout() {
 	checkout("cart-1") // a double click
 	clock.Advance(time.Hour)
 	checkout("cart-3") // both holds have lapsed
-	paid(first.ID)
-	paid(first.ID)
-	paid(second.ID)
+	paid("payment-1", first.ID)
+	paid("payment-1", first.ID)
+	paid("payment-2", second.ID)
 	// Output:
 	// cart-1 held [101] replayed: false
 	// cart-2 held [102] replayed: false
 	// cart-1 held [101] replayed: true
 	// cart-3 held [101] replayed: false
-	// paid: queue a receipt for [102]
-	// paid: seen before
-	// paid: queue a refund
+	// payment-1 confirms [102]
+	// payment-2 came too late: queue a refund
 }
 
 func ExampleStore_BookAny_doctorAndAnyRoom() {

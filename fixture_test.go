@@ -220,13 +220,10 @@ func (f *fixture) waitingIn(tx, rival pgx.Tx, call op) func() (booking.Reservati
 		r, err := call(tx)
 		done <- outcome{r, err}
 	}()
-	// Twice running, so that a probe, which gives up after a millisecond, does not count.
-	for seen, start := 0, time.Now(); seen < 2; time.Sleep(5 * time.Millisecond) {
+	const blocked = "select $2::int = any (pg_blocking_pids($1))"
+	for start := time.Now(); !scalar[bool](f, f.db, blocked, pid, rivalPID); time.Sleep(time.Millisecond) {
 		f.Empty(done, "the call returned without waiting")
 		f.Less(time.Since(start), patience, "the call never waited for its rival")
-		if seen++; !scalar[bool](f, f.db, "select $2::int = any (pg_blocking_pids($1))", pid, rivalPID) {
-			seen = 0
-		}
 	}
 	return func() (booking.Reservation, error) {
 		o := <-done

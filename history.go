@@ -38,7 +38,7 @@ type wireEntry struct {
 	During wireRange   `json:"during"`
 }
 
-// History returns an entry for each version of a reservation, oldest first. The
+// History returns an entry for each version of a reservation, in order. The
 // statement that makes a change records it, so the two commit together.
 func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) {
 	wires, err := call[[]wireEntry](ctx, s, tx, "history_v1($1::text, $2::bigint)", s.tenant, int64(id))

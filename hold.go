@@ -20,7 +20,8 @@ func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reser
 // An expired hold is confirmed if its rooms are still free, whether or not Reap
 // has run; v may be the version from before Reap. If they are taken, a hold that
 // came from a [Choice] picks again, or gives [ErrSoldOut], and any other gives
-// [ErrAlreadyBooked]. A hold that was released or cancelled stays so.
+// [ErrAlreadyBooked]. A hold that was released or cancelled before its deadline
+// stays so; after the deadline there was nothing left to release.
 func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return one(change[wireReservation](ctx, s, tx, "confirm_late", id, v, noArgs{}))
 }
@@ -39,7 +40,7 @@ func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hol
 }
 
 // stillHeld is one for a call that takes a hold's own rooms again. A rival can
-// be in them only if the deadline passed after the call read the clock.
+// be in them only if the deadline has passed, whatever the clock says now.
 func stillHeld(w wireReservation, err error) (Reservation, error) {
 	var conflict *ConflictError
 	if errors.As(err, &conflict) {

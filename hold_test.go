@@ -141,6 +141,22 @@ func TestConfirmLate(t *testing.T) {
 	})
 }
 
+func TestConfirmLateKeepsARoomThatLeftThePoolAndLeavesOneThatIsContested(t *testing.T) {
+	reapedOrNot(t, func(f *fixture, lapse func()) {
+		f.definePool("P", "U1", "U2")
+		first := f.must(f.s.BookAny(f.ctx, f.db, poolP, hours(10, 11), tenMinutes))
+		second := f.must(f.s.BookAny(f.ctx, f.db, poolP, hours(10, 11), tenMinutes))
+		lapse()
+		f.definePool("P", "U3", "U2")
+		f.open("U2", 10, 11)
+		for want, h := range map[string]booking.Reservation{"U1": first, "U3": second} {
+			f.Equal(rooms(want), f.must(f.withoutWaiting(func(tx booking.Querier) (booking.Reservation, error) {
+				return f.s.ConfirmLate(f.ctx, tx, h.ID, h.Version)
+			})).Rooms)
+		}
+	})
+}
+
 func TestExtendAndMoveAHold(t *testing.T) {
 	f := setup(t)
 	clock := f.freeze()

@@ -111,6 +111,28 @@ func TestAPickerDoesNotWaitForOneAtAnotherTime(t *testing.T) {
 	f.Equal(rooms("U2"), f.must(f.withoutWaiting(f.picking(poolP, 10, 11))).Rooms)
 }
 
+func TestAPickerFindsTheRoomsThatAreMarkedForAnotherTime(t *testing.T) {
+	f := setup(t)
+	f.definePool("P", numbered("U", 20)...)
+	f.must(f.picking(booking.Choice{Pool: "P", Count: 12}, 1, 2)(f.begin()))
+	f.must(f.picking(booking.Choice{Pool: "P", Count: 8}, 100, 101)(f.begin()))
+	f.Equal(rooms("U13"), f.must(f.withoutWaiting(f.picking(poolP, 1, 2))).Rooms)
+}
+
+func TestAWaitingPickerGetsWhicheverRoomComesFree(t *testing.T) {
+	f := setup(t)
+	f.definePool("P", "U1", "U2")
+	first, _ := f.open("U1", 10, 11)
+	second, _ := f.open("U2", 10, 11)
+	result := f.waiting(first, f.picking(poolP, 10, 11))
+	f.NoError(second.Rollback(f.ctx))
+	f.Equal(rooms("U2"), f.must(result()).Rooms)
+
+	tx := f.begin()
+	f.NoError(failure(tx.Exec(f.ctx, "set local lock_timeout = '30ms'")))
+	f.ErrorIs(failure(f.picking(poolP, 10, 11)(tx)), booking.ErrBusy)
+}
+
 func TestTheLastRoomIsWaitedFor(t *testing.T) {
 	f := setup(t)
 	f.definePool("P", "U1")

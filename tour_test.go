@@ -68,6 +68,7 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 		filter.Within = hours(9, 12)
 		f.Equal([]booking.Reservation{h}, read(s.List(ctx, db, filter))(f, after).Reservations)
 	}
+	read(s.List(ctx, db, booking.Filter{Room: "U2", Limit: 1}))(f, after)
 
 	lapsed := ok(s.Book(ctx, db, "L", hours(10, 11), booking.Details{Hold: time.Microsecond}))
 	f.Equal([]booking.ID{lapsed.ID}, ids(read(s.Reap(ctx, db, 10))(f, after)))

@@ -26,6 +26,13 @@ begin
   raise sqlstate 'BK002' using message = lost_room;
 end $$;
 
+-- The same, for a pick that would rather try another room than go on waiting.
+create or replace function booking.pick_again(contested_room text) returns void
+language plpgsql as $$
+begin
+  raise sqlstate 'BK003' using message = contested_room;
+end $$;
+
 -- Limits the next wait for a lock, and returns when that limit will run out.
 --
 -- lock_timeout counts each wait apart, and one statement can wait for several

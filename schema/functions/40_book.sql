@@ -10,7 +10,7 @@ create or replace function booking.book_v1(
   p_key text, p_digest text, p_choice jsonb, p_series jsonb)
 returns json language plpgsql as $$
 declare
-  a booking.attempt := row(p_tenant, p_now, clock_timestamp() + booking.duration(p_max_wait), '{}');
+  a booking.attempt := row(p_tenant, p_now, clock_timestamp() + booking.duration(p_max_wait), '{}', '{}');
   callers_timeout text;
   timeout_due timestamptz;
   as_of    timestamptz;
@@ -57,6 +57,8 @@ begin
         return coalesce(booking.replay(p_tenant, p_key, p_digest, booking.clock(p_now)), sqlerrm::json);
       when sqlstate 'BK002' then
         a.lost := a.lost || sqlerrm;
+      when sqlstate 'BK003' then
+        a.contested := a.contested || sqlerrm;
       when lock_not_available or query_canceled then
         if not booking.timed_out(sqlstate, timeout_due) then
           raise;

@@ -5,7 +5,7 @@ create or replace function booking.change_v1(
   p_action text, p_id bigint, p_version integer, p_args jsonb)
 returns json language plpgsql as $$
 declare
-  a booking.attempt := row(p_tenant, p_now, clock_timestamp() + booking.duration(p_max_wait), '{}');
+  a booking.attempt := row(p_tenant, p_now, clock_timestamp() + booking.duration(p_max_wait), '{}', '{}');
   callers_timeout text := current_setting('lock_timeout');
   timeout_due timestamptz;
   reply json;
@@ -43,6 +43,8 @@ begin
         return sqlerrm;
       when sqlstate 'BK002' then
         a.lost := a.lost || sqlerrm;
+      when sqlstate 'BK003' then
+        a.contested := a.contested || sqlerrm;
       when lock_not_available or query_canceled then
         if not booking.timed_out(sqlstate, timeout_due) then
           raise;

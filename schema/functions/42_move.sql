@@ -16,7 +16,11 @@ begin
     perform booking.take_chosen(a, booking.claims(r, rooms, as_of));
   else
     rooms := coalesce(rooms, booking.rooms_of(old));
-    perform booking.require_free(booking.claims(r, rooms, as_of), array[r.id]);
+    -- A live hold has its rooms already. If it lapses during this call and a rival
+    -- gets in, take starts over, and the next attempt finds it expired.
+    if event = 'moved' or booking.status(old.held_until, old.cancelled_at, as_of) = 'expired' then
+      perform booking.require_free(booking.claims(r, rooms, as_of), array[r.id]);
+    end if;
     r := booking.save(old, r, event, as_of);
     perform booking.take(a, booking.claims(r, rooms, as_of));
   end if;

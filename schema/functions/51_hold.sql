@@ -19,7 +19,6 @@ declare
   r      booking.reservation := old;
   as_of  timestamptz := booking.clock(a.frozen_now);
   status text := booking.status(r.held_until, r.cancelled_at, as_of);
-  choice jsonb;
 begin
   if version is null and status = 'confirmed' then
     return booking.replayed(r, as_of);
@@ -34,10 +33,8 @@ begin
   r.held_until := null;
   r.cancelled_at := null;
   r.choice := null;
-  if late and booking.first_conflict(booking.claims(r, booking.rooms_of(r), as_of), array[id]) is not null then
-    choice := old.choice;
-  end if;
-  return booking.retake(a, old, r, null, choice, 'confirmed', as_of);
+  return booking.retake(a, old, r, null,
+    case when status = 'expired' then old.choice || '{"keep": true}' end, 'confirmed', as_of);
 end $$;
 
 create or replace function booking.extend_hold(a booking.attempt, id bigint, version integer, hold interval)

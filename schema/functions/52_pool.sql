@@ -4,9 +4,10 @@
 -- that an open transaction is taking looks free, so a caller waits for it rather
 -- than be refused, and gets it if that transaction rolls back.
 --
--- Before it waits, a caller tries the other free rooms. Pickers mark their rooms
--- with an advisory lock, so that the next one can pass over them. That is only a
--- hint, and other writers leave none, so a pick is first tried without waiting.
+-- Pickers mark their rooms with an advisory lock, so that the next one can pass
+-- over them. That is only a hint, and other writers leave none, so a picker gives
+-- a room one millisecond and then tries the next. When all are contested it goes
+-- round them, waiting ten times as long each time round.
 
 create or replace function booking.define_pool(a booking.attempt, p_name text, p_rooms text[]) returns void
 language plpgsql as $$
@@ -53,7 +54,8 @@ language sql as $$
   select pg_try_advisory_xact_lock(x'626f6f6b'::integer, hashtext(tenant || '/' || room) & 4095)
 $$;
 
--- The rooms for r, sorted, preferring those that it has.
+-- The rooms for r, sorted, preferring those that it has. With "keep" in the choice,
+-- those are candidates even if the pool has dropped them.
 create or replace function booking.choose(
   a booking.attempt, r booking.reservation, choice jsonb, has text[], as_of timestamptz)
 returns text[] language plpgsql as $$
@@ -65,7 +67,8 @@ declare
   room       text;
   picked     text[] := '{}';
   marked     text[] := '{}';  -- by another picker, though perhaps for another time
-  contested  text[] := '{}';  -- an earlier attempt would have had to wait
+  tried      text[] := a.lost || a.contested;
+  retried    text[] := '{}';
 begin
   if candidates is null then
     perform booking.refuse('unknown_pool');
@@ -73,16 +76,16 @@ begin
   if fixed <> '{}' or has <> '{}' then
     perform booking.require_free(booking.claims(r, fixed, as_of), array_remove(array[r.id], null));
     candidates := array(
-      select c.room from unnest(candidates) with ordinality c (room, rank)
-      where c.room <> all (fixed) order by c.room <> all (has), c.rank);
+      select c.room from unnest(candidates || case when choice ? 'keep' then has end) with ordinality c (room, rank)
+      where c.room <> all (fixed) group by c.room order by c.room <> all (has), min(c.rank));
   end if;
 
   free := booking.free_rooms(r, candidates, as_of);
   while cardinality(picked) < wanted loop
     fetch free into room;
     exit when not found;
-    if room = any (a.lost) then
-      contested := contested || room;
+    if room = any (tried) then
+      retried := retried || room;
     elsif booking.mark(a.tenant, room) or room = any (has) then
       picked := picked || room;
     else
@@ -91,8 +94,12 @@ begin
   end loop;
   close free;
 
-  -- In a rush the marked rooms are all contested too: after a few, stop trying them and wait.
-  picked := picked || case when cardinality(a.lost) < 8 then marked || contested else contested || marked end;
+  picked := picked || marked;
+  if cardinality(picked) < wanted and retried <> '{}' then
+    picked := picked || array(
+      select c.room from unnest(retried) with ordinality c (room, rank)
+      order by cardinality(array_positions(tried, c.room)), c.rank);
+  end if;
   if cardinality(picked) < wanted then
     perform booking.require_current(r, choice ->> 'pool', candidates, as_of);
     perform booking.refuse('sold_out');
@@ -114,38 +121,30 @@ begin
   end if;
 end $$;
 
--- Takes picked rooms. It waits only if the pick includes a room that is known to
--- be contested, as choose then had nothing better.
+-- Takes picked rooms, which must be in room order. The inner subtransaction is
+-- there to learn which room was contested. It is the last step of an attempt that
+-- can fail, so no rival is left waiting on it after the outer one has rolled back.
 create or replace function booking.take_chosen(a booking.attempt, claims booking.reservation_room[])
 returns void language plpgsql as $$
 declare
-  claim booking.reservation_room;
-begin
-  foreach claim in array claims loop
-    if claim.room = any (a.lost) then
-      perform booking.take(a, claims);
-      return;
-    end if;
-  end loop;
-  perform booking.take_at_once(a, claims);
-end $$;
-
--- Starts over rather than wait. The claims must be in room order. This is the
--- last step of an attempt that can fail, so no rival is left waiting on the
--- inner subtransaction after the outer one has rolled back.
-create or replace function booking.take_at_once(a booking.attempt, claims booking.reservation_room[])
-returns void language plpgsql set lock_timeout = '1ms' as $$
-declare
-  timeout_due timestamptz := clock_timestamp() + interval '1 ms';
-  claim booking.reservation_room;
+  timeout  text := current_setting('lock_timeout');
+  -- Without a deadline, the caller's own lock_timeout stands for the whole wait.
+  deadline timestamptz := coalesce(a.deadline, statement_timestamp() + nullif(timeout, '0')::interval);
+  due      timestamptz;
+  claim    booking.reservation_room;
 begin
   a.deadline := null;
   foreach claim in array claims loop
+    due := booking.limit_wait(least(deadline,
+      clock_timestamp() + interval '1 ms' * 10 ^ least(cardinality(array_positions(a.contested, claim.room)), 4)));
     perform booking.take(a, array[claim]);
   end loop;
+  perform set_config('lock_timeout', timeout, true);
 exception when lock_not_available or query_canceled then
-  if not booking.timed_out(sqlstate, timeout_due) then
+  if not booking.timed_out(sqlstate, due) then
     raise;
+  elsif clock_timestamp() >= deadline then
+    perform booking.refuse('busy');
   end if;
-  perform booking.start_over(claim.room);
+  perform booking.pick_again(claim.room);
 end $$;

@@ -34,10 +34,14 @@ begin
           select true from booking.reservation_room rr
           where rr.tenant = p_tenant and rr.reservation_id = m.id and rr.room = p_room limit 1))) is true
     ), spans as (
-      select span, greatest(booking.earliest_start(span, p_from), p_after_start) as earliest
+      select span, greatest(booking.earliest_start(span, p_from), p_after_start) as earliest,
+        booking.earliest_start(span, greatest(p_from, p_after_start)) as room_earliest
       from generate_series(0, 5) span
     ), room_rows as not materialized (
       select * from booking.reservation_room where tenant = p_tenant and room = p_room
+    ), unconfirmed as not materialized (
+      select reservation_id, starts_at, booking.span(starts_at, ends_at) as span
+      from room_rows where not active or held_until is not null
     ), in_room as (
       -- Confirmed rows are disjoint, so they end in the order in which they start,
       -- and none after the first that reaches the window's end can be inside it.
@@ -48,11 +52,18 @@ begin
        -- The first may lie before the window but for its buffer, or be the cursor's own.
        order by ends_at limit p_limit + 1)
       union
+      -- Holds and ended reservations may overlap, and buffers may put their rows out
+      -- of order. A page's worth of matches still says how far there is to read.
       select reservation_id from spans, lateral (
-        select reservation_id from room_rows
-        where (not active or held_until is not null) and booking.span(starts_at, ends_at) = span
-          and starts_at >= booking.earliest_start(span, greatest(p_from, p_after_start)) and starts_at < p_to
-        order by starts_at) unconfirmed
+        select case when count(*) = p_limit then max(starts_at) else p_to end as latest from (
+          select m.starts_at from unconfirmed u, lateral (select starts_at from matching where id = u.reservation_id limit 1) m
+          where u.span = spans.span and u.starts_at >= room_earliest and u.starts_at < p_to
+          order by u.starts_at limit p_limit) matches
+      ) page, lateral (
+        select reservation_id from unconfirmed u
+        where u.span = spans.span and u.starts_at >= room_earliest and u.starts_at <= latest order by u.starts_at
+      ) candidates
+      where p_statuses is distinct from '{confirmed}'
     )
     select * from matching where path = 'series' and series_id = p_series
     union all

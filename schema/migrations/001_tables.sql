@@ -168,5 +168,6 @@ create type booking.attempt as (
   tenant     text,
   frozen_now timestamptz,  -- a test's clock; null means the server's
   deadline   timestamptz,  -- when to stop waiting for rivals; null means never
-  lost       text[]        -- a room for each earlier attempt: the one that ended it
+  lost       text[],       -- the rooms that earlier attempts lost to a rival's commit
+  contested  text[]        -- the rooms that they gave up waiting for
 );
