@@ -24,10 +24,10 @@ type digestV1 struct {
 	Held bool `json:"held,omitempty"`
 }
 
-// digest identifies a keyed request. It is NULL for one without a key.
-func (q request) digest() *string {
+// digest identifies a keyed request. It is empty for one without a key.
+func (q request) digest() string {
 	if q.Key == "" {
-		return nil
+		return ""
 	}
 	d := digestV1{
 		Rooms: q.Rooms, Choice: q.Choice, During: wireRange{q.During.start, q.During.end}, Series: q.Series,
@@ -37,5 +37,5 @@ func (q request) digest() *string {
 	metadata.UseNumber()
 	_ = metadata.Decode(&d.Metadata) // it has been checked, so this fails only where there is none
 	sum := sha256.Sum256([]byte(*jsonParam(d)))
-	return nullIfZero("1:" + hex.EncodeToString(sum[:]))
+	return "1:" + hex.EncodeToString(sum[:])
 }

@@ -102,14 +102,24 @@ func (s Store) book(ctx context.Context, tx Querier, q request, during Range, d 
 	return q.complete(s.tenant, w, during), nil
 }
 
+// wireExtras is all of a request that a plain booking leaves out.
+type wireExtras struct {
+	MaxWait     int64                 `json:"max_wait,omitempty"`
+	Hold        int64                 `json:"hold,omitempty"`
+	Buffer      wireBuffer            `json:"buffer,omitzero"`
+	RoomBuffers map[string]wireBuffer `json:"room_buffers,omitempty"`
+	Key         string                `json:"key,omitempty"`
+	Digest      string                `json:"digest,omitempty"`
+	Choice      *wireChoice           `json:"choice,omitempty"`
+	Series      *wireSeriesRequest    `json:"series,omitempty"`
+}
+
 func send[T any](ctx context.Context, s Store, tx Querier, q request) (T, error) {
+	extras := jsonParam(wireExtras{micros(s.MaxWait), q.Hold, q.Buffer, q.RoomBuffers, q.Key, q.digest(), q.Choice, q.Series})
 	return call[T](ctx, s, tx,
-		`book_v1($1::text, $2::timestamptz, $3::bigint, $4::text[], $5::timestamptz, $6::timestamptz,
-			$7::text, $8::text, $9::json, $10::bigint, $11::bigint, $12::bigint, $13::jsonb,
-			$14::text, $15::text, $16::jsonb, $17::jsonb)`,
-		s.tenant, s.now(), s.maxWait(), q.Rooms, nullIfZero(q.During.Start()), nullIfZero(q.During.End()),
-		q.Title, q.Owner, nullIfZero(q.Metadata), nullIfZero(q.Hold), q.Buffer.Before, q.Buffer.After, jsonParam(q.RoomBuffers),
-		nullIfZero(q.Key), q.digest(), jsonParam(q.Choice), jsonParam(q.Series))
+		"book_v1($1::text, $2::timestamptz, $3::text[], $4::timestamptz, $5::timestamptz, $6::text, $7::text, $8::json, $9::jsonb)",
+		s.tenant, s.now(), q.Rooms, nullIfZero(q.During.Start()), nullIfZero(q.During.End()),
+		q.Title, q.Owner, nullIfZero(q.Metadata), extras)
 }
 
 // complete fills in a new reservation from the request, as the reply holds only

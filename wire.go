@@ -29,13 +29,13 @@ func duration(micros int64) time.Duration {
 	return time.UnixMicro(micros).Sub(time.UnixMicro(0)) // Sub does not overflow
 }
 
-// jsonParam returns v as a JSON parameter, or NULL for nil.
+// jsonParam returns v as a JSON parameter, or NULL if it is an empty object.
 func jsonParam[T any](v T) *string {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err) // only this package's own types, with checked values, come here
 	}
-	if string(data) == "null" {
+	if string(data) == "{}" {
 		return nil
 	}
 	return nullIfZero(string(data))

@@ -1,4 +1,5 @@
--- Taking rooms. Every write comes through here.
+-- Taking rooms. Every write comes through here, but for a plain booking that
+-- meets no trouble, for which book_v1 takes the same steps itself.
 --
 -- An exclusion constraint inserts first and checks afterwards, so two plain
 -- INSERTs of one slot each wait for the other until deadlock_timeout. With ON
@@ -29,10 +30,9 @@ begin
   return claims;
 end $$;
 
-create or replace function booking.conflict(blocker booking.reservation_room) returns json
-language sql stable as $$
-  select json_build_object('room', blocker.room, 'with', blocker.reservation_id,
-    'during', booking.range_json(blocker.starts_at, blocker.ends_at))
+create or replace function booking.conflict(room text, blocker bigint, starts_at timestamptz, ends_at timestamptz)
+returns json language sql stable as $$
+  select json_build_object('room', room, 'with', blocker, 'during', booking.range_json(starts_at, ends_at))
 $$;
 
 -- The first conflict between the claims and a committed row, or null. It never
@@ -57,7 +57,7 @@ begin
         where rr.tenant = first.tenant and rr.reservation_id = first.reservation_id and rr.room = first.room
         for share skip locked;
       end if;
-      return booking.conflict(first);
+      return booking.conflict(first.room, first.reservation_id, first.starts_at, first.ends_at);
     end if;
   end loop;
   return null;
@@ -76,7 +76,8 @@ end $$;
 -- The claims that overlap an earlier claim of the same list, each with that conflict.
 create or replace function booking.collisions(claims booking.reservation_room[])
 returns table (reservation_id bigint, conflict json) language sql stable as $$
-  select (claim).reservation_id, booking.conflict(earlier)
+  select (claim).reservation_id,
+    booking.conflict((earlier).room, (earlier).reservation_id, (earlier).starts_at, (earlier).ends_at)
   from (
     select c as claim, lag(c) over (partition by c.room order by c.starts_at, c.reservation_id) as earlier
     from unnest(claims) c
@@ -127,8 +128,7 @@ begin
 
     -- A blocker that no attempt can see, as after the clock is set back, must not loop for ever.
     if cardinality(array_positions(a.lost, claim.room)) > 10 + cardinality(claims) then
-      claim.reservation_id := 0;
-      perform booking.refuse('already_booked', booking.conflict(claim));
+      perform booking.refuse('already_booked', booking.conflict(claim.room, 0, claim.starts_at, claim.ends_at));
     end if;
     perform booking.start_over(claim.room);
   end loop;

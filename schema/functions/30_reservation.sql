@@ -4,6 +4,22 @@
 -- lock is FOR NO KEY UPDATE, so it does not stop an application's foreign key
 -- from referring to the reservation.
 
+-- A reservation that is not stored, with the buffers that a request or a search names.
+create or replace function booking.draft(tenant text, starts_at timestamptz, ends_at timestamptz, request jsonb)
+returns booking.reservation language plpgsql immutable as $$
+declare
+  r booking.reservation;
+begin
+  r.version := 1;
+  r.tenant := tenant;
+  r.starts_at := starts_at;
+  r.ends_at := ends_at;
+  r.buffer_before := booking.duration(coalesce((request -> 'buffer' -> 'before')::bigint, 0));
+  r.buffer_after := booking.duration(coalesce((request -> 'buffer' -> 'after')::bigint, 0));
+  r.room_buffers := request -> 'room_buffers';
+  return r;
+end $$;
+
 create or replace function booking.rooms_of(r booking.reservation) returns text[]
 language plpgsql stable as $$
 begin

@@ -5,15 +5,19 @@
 -- or else its key is. So the key is looked up only after a refusal, which also
 -- catches a twin that committed a moment ago. This is the reply that then takes
 -- the refusal's place, or null if the key is unused.
-create or replace function booking.replay(p_tenant text, p_key text, p_digest text, as_of timestamptz) returns json
-language plpgsql stable strict as $$
+create or replace function booking.replay(p_tenant text, request jsonb, as_of timestamptz) returns json
+language plpgsql stable as $$
 declare
+  p_key text := request ->> 'key';
   r booking.reservation;
 begin
+  if p_key is null then
+    return null;
+  end if;
   select * into r from booking.reservation where tenant = p_tenant and idempotency_key = p_key;
   if not found then
     return null;
-  elsif r.request_digest is distinct from p_digest then
+  elsif r.request_digest is distinct from request ->> 'digest' then
     return json_build_object('refused', 'key_reused');
   end if;
   return case booking.status(r.held_until, r.cancelled_at, as_of)

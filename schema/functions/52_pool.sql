@@ -47,6 +47,29 @@ begin
   return free;
 end $$;
 
+-- A quick proof that no room of a choice is free, which spares the losers of a
+-- rush an attempt. False proves nothing. Rooms are taken in order, so the last one
+-- is looked at first, and usually settles it.
+create or replace function booking.plainly_sold_out(
+  p_tenant text, p_starts_at timestamptz, p_ends_at timestamptz, choice jsonb, as_of timestamptz)
+returns boolean language plpgsql stable as $$
+declare
+  rooms   text[] := booking.candidates(p_tenant, choice);
+  horizon timestamptz := p_ends_at + (p_ends_at - p_starts_at);  -- keeps each scan out of the rest of the calendar
+begin
+  if rooms is null or choice ? 'with' or booking.snapshot_may_be_stale() then
+    return false;
+  end if;
+  perform from unnest(rooms[cardinality(rooms):] || rooms) candidate
+  where not exists (
+    select from booking.reservation_room
+    where tenant = p_tenant and room = candidate and ends_at > p_starts_at and ends_at <= horizon
+      and starts_at < p_ends_at and booking.live(active, held_until, as_of)
+    offset 0)  -- one descent a room, and never a join over the whole table
+  limit 1;
+  return not found;
+end $$;
+
 -- Whether no other picker has marked the room; if so, it is now marked. Rooms
 -- share 4,096 marks, so that one long transaction cannot fill the lock table.
 create or replace function booking.mark(tenant text, room text) returns boolean

@@ -6,15 +6,10 @@
 create or replace function booking.sought(tenant text, search jsonb) returns booking.reservation
 language plpgsql stable as $$
 declare
-  r booking.reservation;
+  r booking.reservation := booking.draft(
+    tenant, (search #>> '{within,start}')::timestamptz, (search #>> '{within,end}')::timestamptz, search);
 begin
-  r.tenant := tenant;
   r.id := search ->> 'ignore';
-  r.starts_at := search #>> '{within,start}';
-  r.ends_at := search #>> '{within,end}';
-  r.buffer_before := booking.duration((search #>> '{buffer,before}')::bigint);
-  r.buffer_after := booking.duration((search #>> '{buffer,after}')::bigint);
-  r.room_buffers := search -> 'room_buffers';
   return r;
 end $$;
 

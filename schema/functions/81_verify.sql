@@ -43,8 +43,7 @@ begin
         'tstzrange(starts_at, ends_at, ''[)''::text) WITH &&, room WITH =, tenant WITH =, '
         'tstzrange(live_from, held_until) WITH &&, reservation_id WITH <>) WHERE ((active AND guard))'),
       ('reservation_room_range',
-        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) '
-        'AND (live_from < COALESCE(held_until, ''infinity''::timestamp with time zone)) AND guard))'),
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) AND (live_from < held_until) AND guard))'),
       ('reservation_room_reservation',
         'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
       ('reservation_range',

@@ -86,8 +86,7 @@ create table booking.reservation_room (
 
   -- An empty range overlaps nothing, so either would slip past no_overlap.
   constraint reservation_room_range check (
-    starts_at < ends_at and isfinite(starts_at) and isfinite(ends_at)
-    and live_from < coalesce(held_until, 'infinity') and guard),
+    starts_at < ends_at and isfinite(starts_at) and isfinite(ends_at) and live_from < held_until and guard),
 
   constraint no_overlap exclude using gist (
     -- GiST splits pages by its first column, and does so far better for an integer than for text.
@@ -108,8 +107,9 @@ create table booking.reservation_room (
 );
 
 -- Reads use this index. A room's live rows are disjoint, so the first that
--- ends after a range starts decides whether the range is free.
-create index reservation_room_next on booking.reservation_room (tenant, room, ends_at) where active;
+-- ends after a range starts decides whether the range is free. The room comes
+-- first, as it settles most comparisons.
+create index reservation_room_next on booking.reservation_room (room, tenant, ends_at) where active;
 
 -- A B-tree on starts_at finds the ranges that overlap a window only if it knows
 -- how long before the window they can start. Ranges are therefore indexed by
