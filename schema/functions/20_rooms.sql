@@ -24,7 +24,7 @@ begin
     claims := claims || row(
       r.id, r.starts_at - before, r.ends_at + after,
       least(as_of, r.held_until - interval '1 microsecond'),  -- a lifetime is never empty
-      r.held_until, r.version, r.cancelled_at is null, true, r.tenant, room
+      r.held_until, r.version, r.cancelled_at is null, true, r.tenant, room, r.pool
     )::booking.reservation_room;
   end loop;
   return claims;
@@ -106,7 +106,8 @@ begin
     -- One statement is cheaper, but cannot limit each wait or say which room it lost.
     if a.deadline is null and a.lost = '{}' then
       insert into booking.reservation_room
-      select coalesce(new_id, reservation_id), starts_at, ends_at, live_from, held_until, version, active, guard, tenant, room
+      select coalesce(new_id, reservation_id), starts_at, ends_at, live_from, held_until, version, active, guard,
+        tenant, room, pool
       from booking.in_room_order(claims)
       on conflict on constraint no_overlap do nothing;
       get diagnostics taken = row_count;

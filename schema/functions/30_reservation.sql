@@ -110,7 +110,7 @@ begin
   update booking.reservation set
     version = version + 1, last_event = event, changed_at = as_of,
     starts_at = r.starts_at, ends_at = r.ends_at, held_until = r.held_until, cancelled_at = r.cancelled_at,
-    title = r.title, owner = r.owner, metadata = r.metadata, choice = r.choice
+    title = r.title, owner = r.owner, metadata = r.metadata, pool = r.pool, choice = r.choice
   where tenant = r.tenant and id = r.id
   returning * into r;
   return r;

@@ -81,6 +81,7 @@ begin
   r.title := p_title;
   r.owner := p_owner;
   r.metadata := p_metadata;
+  r.pool := choice ->> 'pool';
   if p_extras ? 'key' then
     r.idempotency_key := p_extras ->> 'key';
     r.request_digest := p_extras ->> 'digest';
@@ -141,10 +142,10 @@ create or replace function booking.insert(r booking.reservation) returns bigint
 language plpgsql as $$
 begin
   insert into booking.reservation (
-    tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata,
+    tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool,
     buffer_before, buffer_after, room_buffers, choice, series_id, series_skipped, idempotency_key, request_digest)
   values (
-    r.tenant, r.starts_at, r.ends_at, r.created_at, r.held_until, r.title, r.owner, r.metadata,
+    r.tenant, r.starts_at, r.ends_at, r.created_at, r.held_until, r.title, r.owner, r.metadata, r.pool,
     r.buffer_before, r.buffer_after, r.room_buffers, r.choice, r.series_id, r.series_skipped, r.idempotency_key, r.request_digest)
   on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
   returning id into r.id;

@@ -12,6 +12,7 @@ returns json language plpgsql as $$
 begin
   if choice is not null then
     rooms := booking.choose(a, r, choice, booking.rooms_of(old), as_of);
+    r.pool := choice ->> 'pool';
     r := booking.save(old, r, event, as_of);
     perform booking.take_chosen(a, booking.claims(r, rooms, as_of));
   else

@@ -47,27 +47,31 @@ begin
   return free;
 end $$;
 
--- A quick proof that no room of a choice is free, which spares the losers of a
--- rush an attempt. False proves nothing. Rooms are taken in order, so the last one
--- is looked at first, and usually settles it.
+-- A quick proof that no room of a pool is free, for the losers of a rush. False
+-- proves nothing. Rooms are taken in order, so it is tried only if the last is
+-- taken. One scan then finds the rooms that were picked from this pool, at a
+-- fraction of a descent each, and only the others are looked up.
 create or replace function booking.plainly_sold_out(
   p_tenant text, p_starts_at timestamptz, p_ends_at timestamptz, choice jsonb, as_of timestamptz)
 returns boolean language plpgsql stable as $$
 declare
-  rooms   text[] := booking.candidates(p_tenant, choice);
-  horizon timestamptz := p_ends_at + (p_ends_at - p_starts_at);  -- keeps each scan out of the rest of the calendar
+  p_pool  text := choice ->> 'pool';
+  horizon timestamptz := p_ends_at + (p_ends_at - p_starts_at);  -- keeps the scans out of the rest of the calendar
 begin
-  if rooms is null or choice ? 'with' or booking.snapshot_may_be_stale() then
+  if p_pool is null or choice ? 'with' or booking.snapshot_may_be_stale() then
     return false;
   end if;
-  perform from unnest(rooms[cardinality(rooms):] || rooms) candidate
-  where not exists (
-    select from booking.reservation_room
-    where tenant = p_tenant and room = candidate and ends_at > p_starts_at and ends_at <= horizon
-      and starts_at < p_ends_at and booking.live(active, held_until, as_of)
-    offset 0)  -- one descent a room, and never a join over the whole table
-  limit 1;
-  return not found;
+  return coalesce((
+    with taken as not materialized (
+      select room, pool, active from booking.reservation_room
+      where tenant = p_tenant and ends_at > p_starts_at and ends_at <= horizon and starts_at < p_ends_at
+        and (held_until is null or held_until > as_of)
+    )
+    -- "active is true" keeps the scan by pool off the index by room.
+    select exists (select from taken where active and room = rooms[cardinality(rooms)]) and not exists (
+      select from (select unnest(rooms) except all select room from taken where active is true and pool = p_pool) others (room)
+      where not exists (select from taken where active and room = others.room offset 0))
+    from booking.pool where tenant = p_tenant and name = p_pool), false);
 end $$;
 
 -- Whether no other picker has marked the room; if so, it is now marked. Rooms

@@ -53,6 +53,7 @@ create table booking.reservation (
   buffer_before   interval not null default '0',
   buffer_after    interval not null default '0',
   room_buffers    jsonb,            -- {"room": {"before": microseconds, "after": microseconds}}
+  pool            text collate "C", -- the pool that its rooms were last picked from
   choice          jsonb,            -- what a hold's rooms were picked from, to pick again
   series_id       bigint,
   series_skipped  jsonb,            -- beside a series' key: the clashes to report on a replay
@@ -78,6 +79,7 @@ create table booking.reservation_room (
   guard          boolean not null default true,
   tenant         text collate "C" not null default '',
   room           text collate "C" not null,
+  pool           text collate "C",  -- for reservation_room_picked
 
   -- With the version in the key, a reservation can take a room again before it gives it up.
   constraint reservation_room_pkey primary key (reservation_id, room, version),
@@ -110,6 +112,9 @@ create table booking.reservation_room (
 -- ends after a range starts decides whether the range is free. The room comes
 -- first, as it settles most comparisons.
 create index reservation_room_next on booking.reservation_room (room, tenant, ends_at) where active;
+
+-- One scan of this finds the rooms that a rush has taken from a pool.
+create index reservation_room_picked on booking.reservation_room (pool, tenant, ends_at) where pool is not null;
 
 -- A B-tree on starts_at finds the ranges that overlap a window only if it knows
 -- how long before the window they can start. Ranges are therefore indexed by
