@@ -21,8 +21,9 @@ const crowd = `
 	), pools as (
 		insert into booking.pool select tenant, id, '{}' from r
 	)
-	insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, active, held_until)
-	select tenant, id, room, starts_at, ends_at, cancelled_at is null, held_until from r, unnest(array['A', 'U2', $2]) room`
+	insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, active, held_until, pool)
+	select tenant, id, room, starts_at, ends_at, cancelled_at is null, held_until, $2
+	from r, unnest(array['A', 'U2', $2]) room`
 
 // A connection keeps its plans, so they must be right whatever the tables held
 // when they were made. Cost is counted in pages read, which no load can change.

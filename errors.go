@@ -154,6 +154,8 @@ func refusal(reason string, facts json.RawMessage) error {
 	switch reason {
 	case "already_booked":
 		return decodeRefusal(facts, func(c wireConflict) error { return c.conflict() })
+	case "clashes":
+		return decodeRefusal(facts, func(cs []wireClash) error { return &SeriesError{convert(cs, wireClash.clash)} })
 	case "stale_version":
 		return decodeRefusal(facts, func(e *StaleError) error { return e })
 	case "invalid":

@@ -17,6 +17,7 @@ const (
 	EventReleased  Event = "released"
 	EventExpired   Event = "expired" // recorded by Reap, and dated at the deadline
 	EventMoved     Event = "moved"
+	EventSwapped   Event = "swapped"
 	EventEdited    Event = "edited"
 	EventCancelled Event = "cancelled"
 	EventRepaired  Event = "repaired"

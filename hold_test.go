@@ -97,6 +97,7 @@ func TestALapsedHoldIsFreeToEveryCall(t *testing.T) {
 		f.must(f.s.BookLinked(f.ctx, f.db, both, hours(10, 11), none))
 		f.must(f.s.Move(f.ctx, f.db, x.ID, x.Version, booking.Change{Rooms: both, During: hours(11, 12)}))
 		f.must(f.s.BookAny(f.ctx, f.db, booking.Choice{Among: both, Count: 2}, hours(12, 13), none))
+		f.NoError(failure(f.s.BookSeries(f.ctx, f.db, both, daily(2, 13, 14), booking.AllOrNothing, none)))
 	})
 }
 

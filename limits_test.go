@@ -77,6 +77,16 @@ func TestBadInputNamesItsFieldAndLeavesTheTransactionUsable(t *testing.T) {
 	f.invalid("before", failure(s.Purge(ctx, tx, time.Time{}, 1)))
 	f.invalid("Limit", failure(s.List(ctx, tx, booking.Filter{Limit: 1001})))
 	f.invalid("After", failure(s.List(ctx, tx, booking.Filter{After: "9223372036854775807_1"})))
+	for _, dates := range [][]booking.Range{nil, {{}}, daily(1001, 10, 11)} {
+		f.invalid("dates", failure(s.BookSeries(ctx, tx, rooms("A"), dates, booking.AllOrNothing, none)))
+	}
+	f.invalid("on", failure(s.BookSeries(ctx, tx, rooms("A"), daily(1, 10, 11), 2, none)))
+	f.invalid("id", failure(s.CancelSeries(ctx, tx, x.ID, 1)))
+	f.invalid("SeriesChange", failure(s.MoveSeries(ctx, tx, x.ID, 1, booking.SeriesChange{})))
+	f.invalid("Length", failure(s.MoveSeries(ctx, tx, x.ID, 1, booking.SeriesChange{Length: -1})))
+	f.invalid("y", failure(f.swapping(booking.TradeRooms, x, x)(tx)))
+	f.invalid("what", failure(f.swapping(0, x, booking.Reservation{Version: 1})(tx)))
+	f.invalid("version", failure(f.swapping(booking.TradeRooms, x, booking.Reservation{})(tx)))
 	f.invalid("MaxWait", failure(booking.Store{MaxWait: -time.Second}.Book(ctx, tx, "A", during, none)))
 
 	f.NoError(details(none))

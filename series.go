@@ -1,6 +1,156 @@
 package booking
 
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// OnClash says what [Store.BookSeries] does when some dates are taken.
+type OnClash int
+
+// The ways to treat a clash.
+const (
+	AllOrNothing OnClash = iota // book no date, and list the clashes in a *SeriesError
+	SkipClashes                 // book the free dates, and list the others in Skipped
+)
+
+// A Series is the outcome of [Store.BookSeries].
+type Series struct {
+	ID       SeriesID      `json:"id"`
+	Dates    []Reservation `json:"dates"` // in order of time
+	Skipped  []Clash       `json:"skipped,omitempty"`
+	Replayed bool          `json:"replayed,omitempty"` // Dates are as they now stand, ended ones too
+}
+
+// A Clash is a date of a series that is taken, with the first thing in its way.
+type Clash struct {
+	Date     Range         `json:"date"`
+	Conflict ConflictError `json:"conflict"`
+}
+
+// A SeriesError lists every date that stopped a series from being booked or
+// moved. It matches [ErrAlreadyBooked], and the first clash's [*ConflictError].
+type SeriesError struct {
+	Clashes []Clash
+}
+
+func (e *SeriesError) Error() string {
+	if len(e.Clashes) < 2 {
+		return e.Unwrap().Error()
+	}
+	return e.Unwrap().Error() + "; " + strconv.Itoa(len(e.Clashes)) + " dates of the series clash"
+}
+
+// Unwrap returns the first clash's conflict.
+func (e *SeriesError) Unwrap() error {
+	if len(e.Clashes) == 0 {
+		return ErrAlreadyBooked
+	}
+	return &e.Clashes[0].Conflict
+}
+
 type wireSeriesRequest struct {
 	Dates []Range `json:"dates"`
 	Skip  bool    `json:"skip"`
+}
+
+type wireSeries struct {
+	Dates   []wireReservation `json:"dates"`
+	Skipped []wireClash       `json:"skipped"`
+}
+
+type wireClash struct {
+	Date     wireRange    `json:"date"`
+	Conflict wireConflict `json:"conflict"`
+}
+
+func (w wireClash) clash() Clash { return Clash{w.Date.toRange(), *w.Conflict.conflict()} }
+
+// BookSeries books the rooms on each of up to 1,000 dates, such as a rule of
+// package calendar gives. Each date becomes an ordinary reservation with the
+// details d, which can be moved, confirmed or cancelled alone.
+//
+// Dates that overlap each other, counting their buffers, are [ErrInvalid]. If
+// every date is taken, the error is a [*SeriesError] with SkipClashes too.
+func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates []Range, on OnClash, d Details) (Series, error) {
+	rooms, err := s.linked("rooms", rooms)
+	switch {
+	case err != nil:
+	case len(dates) == 0 || len(dates) > maxBatch:
+		err = invalid("dates", "must number from 1 to "+strconv.Itoa(maxBatch))
+	case slices.Contains(dates, Range{}):
+		err = invalid("dates", "has the zero Range")
+	case on != AllOrNothing && on != SkipClashes:
+		err = invalid("on", "is neither AllOrNothing nor SkipClashes")
+	}
+	q := request{Rooms: rooms}
+	if err = firstError(err, q.describe(d)); err != nil {
+		return Series{}, err
+	}
+	dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
+	q.Series = &wireSeriesRequest{dates, on == SkipClashes}
+
+	w, err := send[wireSeries](ctx, s, tx, q)
+	if err != nil {
+		return Series{}, err
+	}
+	booked := convert(w.Dates, func(date wireReservation) Reservation { return q.complete(s.tenant, date, date.During.toRange()) })
+	return Series{booked[0].Series, booked, convert(w.Skipped, wireClash.clash), booked[0].Replayed}, nil
+}
+
+// CancelSeries cancels "this and following": the date id, and every date of its
+// series that now starts no earlier. It returns the dates that it cancelled, in
+// order. Those that have ended already, id included, are passed over. The
+// version is that of id.
+func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
+	return many(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v, noArgs{}))
+}
+
+// A SeriesChange says how dates of a series move. A zero field keeps what each
+// date has, and at least one of Shift, Length and Rooms must be set.
+type SeriesChange struct {
+	// Shift is added to each date's start. It may be negative.
+	Shift time.Duration
+
+	// Zone, an IANA zone such as Europe/Berlin, makes Shift a change of local time:
+	// 24 hours then turn 09:00 on Saturday into 09:00 on Sunday, even when the
+	// clocks change between them. The default is elapsed time.
+	Zone *time.Location
+
+	Length time.Duration
+	Rooms  []string // subject to the link rule
+}
+
+type moveSeriesArgs struct {
+	Shift  int64    `json:"shift"`
+	Zone   string   `json:"zone"`
+	Length int64    `json:"length,omitempty"`
+	Rooms  []string `json:"rooms,omitempty"`
+}
+
+// MoveSeries moves "this and following", as [Store.CancelSeries] means it, all
+// or none. The dates may overlap their own and each other's old times. Those that
+// have ended stay as they are. Clashes are listed in a [*SeriesError].
+//
+// Like [Store.Swap], it can on rare occasions give [ErrDeadlock].
+func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to SeriesChange) ([]Reservation, error) {
+	args := moveSeriesArgs{Shift: micros(to.Shift), Zone: to.Zone.String(), Length: micros(to.Length)}
+	var err error
+	switch {
+	case args.Zone != "UTC" && !strings.Contains(args.Zone, "/"):
+		// PostgreSQL would read "CET" as an abbreviation, without summer time.
+		err = invalid("Zone", "has no name of the form Area/Location")
+	case to.Rooms != nil:
+		args.Rooms, err = s.linked("Rooms", to.Rooms)
+	case to.Shift == 0 && to.Length == 0:
+		err = invalid("SeriesChange", "sets none of Shift, Length and Rooms")
+	}
+	if err = firstError(err, checkText("Zone", args.Zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
+		return nil, err
+	}
+	return many(change[[]wireReservation](ctx, s, tx, "move_series", id, v, args))
 }

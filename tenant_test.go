@@ -25,6 +25,8 @@ func TestTenantsSeeNothingOfEachOther(t *testing.T) {
 			failure(s.Move(ctx, db, x.ID, v, booking.Change{During: hours(1, 2)})), failure(s.Cancel(ctx, db, x.ID, v)),
 			failure(s.Confirm(ctx, db, x.ID, v)), failure(s.ConfirmLate(ctx, db, x.ID, v)), failure(s.Release(ctx, db, x.ID)),
 			failure(s.ExtendHold(ctx, db, x.ID, v, time.Hour)), failure(s.Edit(ctx, db, x.ID, v, booking.Edits{Title: new(string)})),
+			failure(s.CancelSeries(ctx, db, x.ID, v)), failure(s.MoveSeries(ctx, db, x.ID, v, booking.SeriesChange{Shift: time.Hour})),
+			failure(f.swapping(booking.TradeRooms, x, gone)(db)),
 		} {
 			f.ErrorIs(err, booking.ErrNotFound)
 		}

@@ -52,6 +52,9 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	h := ok(s.BookAny(ctx, db, booking.Choice{Pool: odd, With: rooms("W")}, hours(10, 11), d))
 	f.Equal(h.ID, ok(s.BookAny(ctx, db, booking.Choice{Pool: odd, With: rooms("W")}, hours(10, 11), d)).ID)
 	refused(booking.ErrSoldOut, failure(s.BookAny(ctx, db, booking.Choice{Among: rooms(odd)}, hours(10, 11), none)))
+	u2 := ok(s.BookAny(ctx, db, booking.Choice{Pool: odd}, hours(10, 11), none))
+	refused(booking.ErrSoldOut, failure(s.BookAny(ctx, db, booking.Choice{Pool: odd}, hours(10, 11), none)))
+	ok(s.Cancel(ctx, db, u2.ID, u2.Version))
 	h = ok(s.ExtendHold(ctx, db, h.ID, h.Version, 30*time.Hour))
 	f.WithinDuration(h.CreatedAt.Add(30*time.Hour), h.HeldUntil, time.Minute)
 	h = ok(s.Move(ctx, db, h.ID, h.Version, booking.Change{From: booking.Choice{Among: rooms("U2")}}))
@@ -64,11 +67,22 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	f.Len(read(s.FreeByRoom(ctx, db, search))(f, after), 2)
 	f.Equal(rooms(odd), read(s.FreeRooms(ctx, db, search))(f, after))
 	f.Len(read(s.History(ctx, db, h.ID))(f, after), 5)
-	for _, filter := range []booking.Filter{{Room: "U2"}, {Owner: odd}, {Statuses: []booking.Status{booking.Confirmed}}} {
-		filter.Within = hours(9, 12)
+	for _, filter := range []booking.Filter{{Room: "U2"}, {Owner: odd}, {}} {
+		filter.Within, filter.Statuses = hours(9, 12), []booking.Status{booking.Held, booking.Confirmed}
 		f.Equal([]booking.Reservation{h}, read(s.List(ctx, db, filter))(f, after).Reservations)
 	}
 	read(s.List(ctx, db, booking.Filter{Room: "U2", Limit: 1}))(f, after)
+
+	d.Hold, d.IdempotencyKey = 0, "series"
+	dates := []booking.Range{hours(10, 11), hours(34, 35), hours(58, 59)}
+	series := read(s.BookSeries(ctx, db, rooms("U2"), dates, booking.SkipClashes, d))(f, after)
+	f.Equal(series.Skipped, read(s.BookSeries(ctx, db, rooms("U2"), dates, booking.SkipClashes, d))(f, after).Skipped)
+	f.Equal(series.Dates, read(s.List(ctx, db, booking.Filter{Series: series.ID}))(f, after).Reservations)
+	moved := read(s.MoveSeries(ctx, db, series.Dates[0].ID, 1, booking.SeriesChange{Shift: 24 * time.Hour, Zone: zone("Europe/Berlin")}))(f, after)
+	f.Equal(dates[2], moved[0].During)
+	first, _, err := s.Swap(ctx, db, booking.TradeTimes, moved[0].ID, 2, moved[1].ID, booking.AnyVersion)
+	f.Equal(moved[1].During, ok(first, err).During)
+	f.Len(read(s.CancelSeries(ctx, db, moved[1].ID, 3))(f, after), 2)
 
 	lapsed := ok(s.Book(ctx, db, "L", hours(10, 11), booking.Details{Hold: time.Microsecond}))
 	f.Equal([]booking.ID{lapsed.ID}, ids(read(s.Reap(ctx, db, 10))(f, after)))

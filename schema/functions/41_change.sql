@@ -30,6 +30,14 @@ begin
           reply := booking.release(a, p_id);
         when 'edit' then
           reply := booking.edit(a, p_id, p_version, p_args ->> 'title', p_args ->> 'owner', p_args ->> 'metadata');
+        when 'cancel_series' then
+          reply := booking.cancel_series(a, p_id, p_version);
+        when 'move_series' then
+          reply := booking.move_series(a, p_id, p_version, booking.duration((p_args ->> 'shift')::bigint), p_args ->> 'zone',
+            booking.duration((p_args ->> 'length')::bigint), booking.names(p_args -> 'rooms'));
+        when 'swap' then
+          reply := booking.swap(a, p_id, p_version, (p_args ->> 'id')::bigint, (p_args ->> 'version')::integer,
+            (p_args ->> 'rooms')::boolean, (p_args ->> 'times')::boolean);
         when 'define_pool' then
           perform booking.define_pool(a, p_args ->> 'name', booking.names(p_args -> 'rooms'));
         when 'repair' then

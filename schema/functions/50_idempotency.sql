@@ -8,8 +8,9 @@
 create or replace function booking.replay(p_tenant text, request jsonb, as_of timestamptz) returns json
 language plpgsql stable as $$
 declare
-  p_key text := request ->> 'key';
-  r booking.reservation;
+  p_key  text := request ->> 'key';
+  r      booking.reservation;
+  series json;
 begin
   if p_key is null then
     return null;
@@ -19,6 +20,11 @@ begin
     return null;
   elsif r.request_digest is distinct from request ->> 'digest' then
     return json_build_object('refused', 'key_reused');
+  elsif r.series_id is not null then
+    series := booking.replayed_series(r, as_of);
+    if series is not null then
+      return json_build_object('ok', series);
+    end if;
   end if;
   return case booking.status(r.held_until, r.cancelled_at, as_of)
     when 'expired' then json_build_object('refused', 'hold_expired')

@@ -1,0 +1,45 @@
+package booking
+
+import "context"
+
+// A Trade is what two reservations exchange in a [Store.Swap].
+type Trade int
+
+// What can be traded. TradeRooms|TradeTimes trades both.
+const (
+	TradeRooms Trade = 1 << iota
+	TradeTimes
+)
+
+type swapArgs struct {
+	ID      ID     `json:"id"`
+	Version *int32 `json:"version"`
+	Rooms   bool   `json:"rooms"`
+	Times   bool   `json:"times"`
+}
+
+// Swap makes two live reservations trade rooms, times or both, and returns them.
+// They keep their IDs, buffers and deadlines. No third caller can get in between,
+// and if either cannot move then neither does.
+//
+// Unlike other calls it has to give rooms up before it takes them, so on rare
+// occasions it deadlocks with a series, or with another swap, in the same room.
+// That is [ErrDeadlock], which [Retry] cures.
+func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion Version, y ID, yVersion Version) (Reservation, Reservation, error) {
+	version, err := yVersion.param("version")
+	switch {
+	case what < TradeRooms || what > TradeRooms|TradeTimes:
+		err = invalid("what", "is not TradeRooms, TradeTimes or both")
+	case x == y:
+		err = invalid("y", "is the same reservation as x")
+	}
+	if err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	pair, err := change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
+		swapArgs{y, version, what&TradeRooms != 0, what&TradeTimes != 0})
+	if err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	return pair[0].reservation(), pair[1].reservation(), nil
+}
