@@ -1,4 +1,4 @@
-.PHONY: demo test bench lint
+.PHONY: demo test bench lint soak
 
 demo:
 	@sh scripts/with-postgres.sh demo go run ./examples/quickstart
@@ -12,3 +12,7 @@ bench:
 lint:
 	go vet ./...
 	golangci-lint run
+
+soak:
+	@BOOKING_SOAK=1 BOOKING_TEST_ALL_TOOLS=1 sh scripts/with-postgres.sh test \
+		go test -count=1 -p 1 -timeout 0 -v -run '$(or $(RUN),.)' . ./internal/proof
