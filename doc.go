@@ -21,6 +21,13 @@
 // [Store.ConfirmLate] follows. [Store.BookAny] picks free rooms from a pool.
 // Details.IdempotencyKey makes any booking call safe to repeat.
 //
+// # Series
+//
+// [Store.BookSeries] books many dates at once, and [Store.MoveSeries] and
+// [Store.CancelSeries] act on "this and following". Package calendar turns rules
+// and opening hours in local time into ranges. [Store.Swap] makes two
+// reservations trade places.
+//
 // # Reading
 //
 // [Store.Free], [Store.FreeByRoom] and [Store.FreeRooms] say what could be booked.
@@ -52,7 +59,7 @@
 //     setting behind.
 //   - At READ COMMITTED, transactions that each make one call do not deadlock.
 //     Several calls in one transaction, or locks of your own, still can; take rooms
-//     with [InRoomOrder] to avoid it.
+//     with [InRoomOrder] to avoid it. So, rarely, can Swap and MoveSeries.
 //   - It works in every pgx query mode, behind PgBouncer in transaction mode, with
 //     any search_path and time zone, and at every isolation level. Above READ
 //     COMMITTED a call may give ErrSerialization.
@@ -68,5 +75,6 @@
 //	rooms in a reservation      100
 //	rooms in a pool or search   10,000
 //	reservations in a page      1,000
+//	dates in a series           1,000
 //	times                       the years 1 to 9999, to the microsecond
 package booking

@@ -51,7 +51,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.IntVar(&o.size.units, "units", 0, "rooms, in the scenarios that have many (default the scenario's own)")
 	flags.IntVar(&o.size.connections, "connections", 0, "concurrent callers (default the scenario's own)")
 	flags.IntVar(&o.earlier, "earlier", 1_000_000, "earlier bookings in everyday and growth")
-	flags.IntVar(&o.repeats, "repeats", 3, "how often each strategy runs each scenario")
+	flags.IntVar(&o.repeats, "repeats", 1, "how often each strategy runs each scenario")
 	flags.DurationVar(&o.cap, "cap", 5*time.Second, "the longest that a baseline may take over one repeat")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write the Go side's CPU profile to `file`, with the labels scenario and strategy")
 	flags.StringVar(&o.chart, "chart", "", "write an SVG chart to `file`")
