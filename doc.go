@@ -7,7 +7,8 @@
 // Install the tables with package schema. Then [Book] takes a room for a [Range],
 // [BookLinked] takes several at once, [Move] changes the time or the rooms, and
 // [Cancel] gives them back. Each is one statement, run on the [Querier] that it is
-// given: a transaction, a connection or a pool.
+// given: a transaction, a connection or a pool. [FromSQL] makes one of a
+// database/sql transaction.
 //
 // These four functions use the zero [Store]. A Store of your own adds a link
 // rule, a limit on waiting, another schema or, with [Store.For], a tenant.

@@ -131,9 +131,13 @@ func classifyOwn(err error) error {
 }
 
 func sqlState(err error) string {
-	var coded interface{ SQLState() string }
-	if errors.As(err, &coded) {
+	var coded interface{ SQLState() string }    // pgx and lib/pq
+	var fielded interface{ Field(byte) string } // Bun's pgdriver
+	switch {
+	case errors.As(err, &coded):
 		return coded.SQLState()
+	case errors.As(err, &fielded):
+		return fielded.Field('C')
 	}
 	return ""
 }
