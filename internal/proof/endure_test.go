@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,8 @@ type ordeal struct {
 
 	calls, broken, struck, replayed atomic.Int64
 
-	booked [faultCallers][]receipt
+	booked  [faultCallers][]receipt
+	refused [faultCallers][]string // the titles of bookings
 }
 
 // endure runs load under a fault. Callers repeat each call until it is answered,
@@ -123,6 +125,8 @@ func endure(t *testing.T, url string, level pgx.TxIsoLevel, f fault) error {
 			}
 			if o.key != "" && got.Err == nil {
 				e.booked[caller] = append(e.booked[caller], receipt{o, got.Reservations[0].ID})
+			} else if o.path == plainBooking && got.Err != nil {
+				e.refused[caller] = append(e.refused[caller], o.title)
 			}
 			w.learn(o, got)
 			if err := e.ledger.enter(o, got); err != nil {
@@ -145,7 +149,8 @@ func (e *ordeal) enough() bool {
 		e.struck.Load() >= int64(e.strikes) && e.replayed.Load() >= int64(e.replays)
 }
 
-// insist repeats a call until it succeeds or is refused.
+// insist repeats a call until it succeeds or is refused. A booking without a key
+// is not safe to repeat once it may have committed, and gets an empty reply.
 func (e *ordeal) insist(ctx context.Context, o op, d dice, spoil bool) (reply, error) {
 	mayHaveCommitted := false
 	var failures []error
@@ -166,6 +171,9 @@ func (e *ordeal) insist(ctx context.Context, o op, d dice, spoil bool) (reply, e
 			e.broken.Add(1)
 		default:
 			return got, got.Err
+		}
+		if inDoubt && o.path == plainBooking {
+			return reply{}, nil
 		}
 		mayHaveCommitted, failures = mayHaveCommitted || inDoubt, append(failures, got.Err)
 		time.Sleep(time.Duration(d(min(2*len(failures), 50))) * time.Millisecond)
@@ -195,16 +203,26 @@ func (e *ordeal) audit(ctx context.Context, db booking.Querier) error {
 	}
 	byRequest := map[string]booking.ID{}
 	for _, r := range all {
-		if twin, ok := byRequest[r.Title]; ok {
+		made := cmp.Or(booking.ID(r.Series), r.ID) // a series has the ID of its first date
+		if twin, ok := byRequest[r.Title]; ok && twin != made {
 			return fmt.Errorf("booked twice: %s made reservations %d and %d", r.Title, twin, r.ID)
 		}
-		byRequest[r.Title] = r.ID
+		byRequest[r.Title] = made
+	}
+	for _, title := range slices.Concat(e.refused[:]...) {
+		if id, ok := byRequest[title]; ok {
+			return fmt.Errorf("phantom: %s failed or was refused each time, and made reservation %d", title, id)
+		}
 	}
 	// A key outlives the fault too.
 	for _, first := range slices.Concat(e.booked[:]...) {
 		got := first.op.run(ctx, booking.Store{}, db)
 		ended := errors.Is(got.Err, booking.ErrCancelled) || errors.Is(got.Err, booking.ErrHoldExpired)
-		if !ended && (!got.replayed() || got.Reservations[0].ID != first.id) {
+		found := slices.ContainsFunc(got.Reservations, func(r booking.Reservation) bool { return r.ID == first.id })
+		if got.replayed() && got.dates() != max(first.op.dates, 1) {
+			return fmt.Errorf("partial booking: %v now gives %v", first.op, got)
+		}
+		if !ended && (!got.replayed() || !found) {
 			return fmt.Errorf("key forgotten: %v made reservation %d, and now gives %v", first.op, first.id, got)
 		}
 	}

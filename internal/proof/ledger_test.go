@@ -17,6 +17,8 @@ type ledger struct {
 	written map[version]write // by the call that made that version
 	purged  int
 	tally   tally
+
+	deadlocks []string // the calls that lost one, and were made again
 }
 
 type version struct {
@@ -32,9 +34,9 @@ type shape struct {
 func (s shape) String() string { return fmt.Sprintf("%q in %s %v", s.tenant, s.rooms, s.during) }
 
 type write struct {
-	rooms     int
-	keptCount bool // the call asked for as many rooms as there were
-	ended     bool
+	rooms int
+	like  version // if set, it must have as many rooms as that one
+	ended bool
 }
 
 func newLedger() *ledger {
@@ -49,7 +51,10 @@ func (l *ledger) enter(o op, got reply) error {
 	if o.kind.name == "Purge" {
 		l.purged += got.Count
 	}
-	for _, r := range got.Reservations {
+	if o.dates > 0 && got.tookEffect() && got.dates() != o.dates {
+		return fmt.Errorf("partial booking: %v gave %v", o, got)
+	}
+	for i, r := range got.Reservations {
 		v, s := version{r.ID, r.Version}, shape{r.Tenant, strings.Join(r.Rooms, "+"), r.During}
 		if earlier, ok := l.told[v]; ok && earlier != s {
 			return fmt.Errorf("partial booking: version %v was both %v and %v", v, earlier, s)
@@ -64,9 +69,22 @@ func (l *ledger) enter(o op, got reply) error {
 		if o.width > 0 && len(r.Rooms) != o.width {
 			return fmt.Errorf("partial booking: %v gave %v", o, got)
 		}
-		l.written[v] = write{len(r.Rooms), o.width == 0, !wasLive(r)}
+		w, source := write{rooms: len(r.Rooms), ended: !wasLive(r)}, r
+		if o.tradesRooms {
+			source = got.Reservations[1-i]
+		}
+		if o.width == 0 {
+			w.like = version{source.ID, source.Version - 1}
+		}
+		l.written[v] = w
 	}
 	return nil
+}
+
+func (l *ledger) enterDeadlock(o op) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.deadlocks = append(l.deadlocks, o.String())
 }
 
 func (l *ledger) missing(kinds []kind) []string {
@@ -102,11 +120,11 @@ func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) (
 		_, hasReservation := stored[version{v.id, 1}]
 		_, hasNext := l.told[version{v.id, v.n + 1}]
 		w, isWritten := l.written[v]
-		before, hasBefore := l.written[version{v.id, v.n - 1}]
+		before, hasBefore := l.written[w.like]
 		switch {
 		case isStored && s != told:
 			return nil, fmt.Errorf("partial booking: version %v was acknowledged as %v, and is stored as %v", v, told, s)
-		case w.keptCount && hasBefore && w.rooms != before.rooms:
+		case hasBefore && w.rooms != before.rooms:
 			return nil, fmt.Errorf("partial booking: version %v has %d rooms in place of %d", v, w.rooms, before.rooms)
 		case complete && !isWritten:
 			return nil, fmt.Errorf("phantom: version %v was read, and no call committed it", v)

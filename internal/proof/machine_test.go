@@ -52,6 +52,12 @@ func TestEveryCallAgreesWithTheModel(t *testing.T) {
 	for _, refusal := range refusals {
 		assert.Positive(t, seen[refusal.Error()], "no call gave %v", refusal)
 	}
+	for _, outcome := range []string{
+		plainBooking.gave(nil), plainBooking.gave(booking.ErrAlreadyBooked),
+		storedPool.gave(nil), storedPool.gave(booking.ErrSoldOut), seriesList.gave(nil), skippedDates,
+	} {
+		assert.Positive(t, seen[outcome], "never seen: %s", outcome)
+	}
 }
 
 // A machine makes each call on the library and on the model, one at a time.
@@ -131,7 +137,22 @@ func (m *machine) compareAll(ctx context.Context) error {
 // run was not all refusals.
 type tally map[string]int
 
+const skippedDates = "BookSeries, with dates skipped"
+
+func (p path) gave(refusal error) string {
+	if refusal == nil {
+		return string(p) + ": done"
+	}
+	return fmt.Sprint(p, ": ", refusal)
+}
+
 func (t tally) add(o op, got reply) {
+	if o.path != "" && (len(got.Reservations) > 0 || got.Err != nil) {
+		t[o.path.gave(got.refusal())]++
+	}
+	if len(got.Skipped) > 0 {
+		t[skippedDates]++
+	}
 	switch {
 	case got.refusal() != nil:
 		t[got.refusal().Error()]++

@@ -31,6 +31,7 @@ type record struct {
 	endedAt      time.Time       // when it was cancelled, or its deadline once reaped
 	choice       *booking.Choice // what a hold's rooms were picked from
 	key, request string
+	skipped      []booking.Clash // what the request of a series left out
 	history      []booking.Entry
 }
 
@@ -147,20 +148,28 @@ func (v view) conflicts(r record, rooms ...string) (all []booking.ConflictError)
 	return all
 }
 
-// requireFree lets the library name any true blocker.
-func (v view) requireFree(r record, rooms []string) error {
-	all := v.conflicts(r, rooms...)
-	if len(all) == 0 {
-		return nil
-	}
-	var named *booking.ConflictError
-	if errors.As(v.got.Err, &named) && slices.Contains(all, *named) {
+// blocker lets the library name any true one.
+func blocker(all []booking.ConflictError, named booking.ConflictError) booking.ConflictError {
+	if slices.Contains(all, named) {
 		return named
 	}
-	first := slices.MinFunc(all, func(a, b booking.ConflictError) int {
+	return slices.MinFunc(all, func(a, b booking.ConflictError) int {
 		return cmp.Or(cmp.Compare(a.Room, b.Room), cmp.Compare(a.With, b.With))
 	})
-	return &first
+}
+
+func (v view) requireNone(conflicts []booking.ConflictError) error {
+	if len(conflicts) == 0 {
+		return nil
+	}
+	named := &booking.ConflictError{}
+	errors.As(v.got.Err, &named)
+	conflict := blocker(conflicts, *named)
+	return &conflict
+}
+
+func (v view) requireFree(r record, rooms []string) error {
+	return v.requireNone(v.conflicts(r, rooms...))
 }
 
 func (v view) candidates(pool string, rooms []string) ([]string, error) {
@@ -219,35 +228,60 @@ func (v view) newID(i int) booking.ID {
 	return v.got.Reservations[i].ID
 }
 
+// draft returns a new reservation that has no ID yet.
+func (v view) draft(rooms []string, during booking.Range, d booking.Details) record {
+	r := record{Reservation: booking.Reservation{
+		Status: booking.Confirmed, Tenant: v.tenant, Rooms: sorted(rooms), During: during, CreatedAt: v.now,
+		Title: d.Title, Owner: d.Owner, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
+	}}
+	if d.Hold > 0 {
+		r.Status, r.HeldUntil = booking.Held, v.now.Add(d.Hold)
+	}
+	return r
+}
+
+func (r record) firstEvent() booking.Event {
+	if r.Status == booking.Held {
+		return booking.EventHeld
+	}
+	return booking.EventBooked
+}
+
+// fingerprint is what a repeated key must ask for again. The length of a hold is no part of it.
+func fingerprint(d booking.Details, args ...any) string {
+	d.Hold = min(d.Hold, 1)
+	return asJSON(append(args, d))
+}
+
+func (v view) findKey(key string) (record, bool) {
+	for _, r := range v.records {
+		if key != "" && r.Tenant == v.tenant && r.key == key {
+			return r, true
+		}
+	}
+	return record{}, false
+}
+
 func (v view) book(rooms []string, from *booking.Choice, during booking.Range, d booking.Details) (booking.Reservation, error) {
 	if err := requireLinkable(rooms); err != nil {
 		return booking.Reservation{}, err
 	}
-	r := record{key: d.IdempotencyKey, Reservation: booking.Reservation{
-		ID: v.newID(0), Status: booking.Confirmed, Tenant: v.tenant, Rooms: sorted(rooms), During: during, CreatedAt: v.now,
-		Title: d.Title, Owner: d.Owner, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
-	}}
-	event := booking.EventBooked
+	var choice booking.Choice
+	if from != nil {
+		choice = booking.Choice{Pool: from.Pool, Among: from.Among, Count: max(from.Count, 1), With: sorted(from.With)}
+	}
+	r := v.draft(rooms, during, d)
+	r.ID, r.key, r.request = v.newID(0), d.IdempotencyKey, fingerprint(d, r.Rooms, choice, during)
+	if first, ok := v.findKey(r.key); ok {
+		if first.request != r.request {
+			return booking.Reservation{}, booking.ErrKeyReused
+		}
+		return first.replayed(), first.requireNotEnded()
+	}
 	if d.Hold > 0 {
-		r.Status, r.HeldUntil, r.choice, event = booking.Held, v.now.Add(d.Hold), from, booking.EventHeld
+		r.choice = from
 	}
-	if r.key != "" {
-		var choice booking.Choice
-		if from != nil {
-			choice = booking.Choice{Pool: from.Pool, Among: from.Among, Count: max(from.Count, 1), With: sorted(from.With)}
-		}
-		d.Hold = min(d.Hold, 1)
-		r.request = asJSON([]any{r.Rooms, choice, during, d})
-		for _, first := range v.records {
-			if first.Tenant == v.tenant && first.key == r.key {
-				if first.request != r.request {
-					return booking.Reservation{}, booking.ErrKeyReused
-				}
-				return first.replayed(), first.requireNotEnded()
-			}
-		}
-	}
-	return v.take(r, from, event)
+	return v.take(r, from, r.firstEvent())
 }
 
 func (v view) move(id booking.ID, version booking.Version, to booking.Change) (booking.Reservation, error) {
@@ -377,7 +411,8 @@ func (v view) purge(before time.Time) int {
 func (v view) list(f booking.Filter) (found []booking.Reservation) {
 	for _, r := range v.all(func(r record) bool { return r.Tenant == v.tenant }) {
 		if (f.Room == "" || slices.Contains(r.Rooms, f.Room)) && (f.Within.IsZero() || f.Within.Overlaps(r.During)) &&
-			(f.Owner == "" || f.Owner == r.Owner) && (f.Statuses == nil || slices.Contains(f.Statuses, r.Status)) {
+			(f.Owner == "" || f.Owner == r.Owner) && (f.Series == 0 || f.Series == r.Series) &&
+			(f.Statuses == nil || slices.Contains(f.Statuses, r.Status)) {
 			found = append(found, r.Reservation)
 		}
 	}

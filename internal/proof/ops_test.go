@@ -17,7 +17,9 @@ const (
 	inHistories
 	inSoak
 	inFaults
-	everywhere = inModel | inHistories | inSoak | inFaults
+	inExchanges // the rounds of the soak that may deadlock
+	inLockOrder // mostly calls that take several rows, so that a wrong order soon shows
+	everywhere  = inModel | inHistories | inSoak | inFaults
 )
 
 // A kind is an operation of the library.
@@ -31,7 +33,7 @@ type kind struct {
 
 var kinds = []kind{
 	{"Book", 5, true, everywhere, drawBook},
-	{"BookLinked", 5, true, everywhere, drawBookLinked},
+	{"BookLinked", 5, true, everywhere | inLockOrder, drawBookLinked},
 	{"BookAny", 5, true, everywhere, drawBookAny},
 	{"Move", 5, true, everywhere, drawMove},
 	{"Cancel", 3, true, everywhere, drawCancel},
@@ -47,8 +49,14 @@ var kinds = []kind{
 	// saying which, and a pick does not lock the pool that it has read.
 	{"Purge", 1, true, inModel | inSoak, drawPurge},
 	{"DefinePool", 1, true, inModel | inSoak, drawDefinePool},
+	// A series looks at its dates one by one, so its list of clashes is not of one moment.
+	{"BookSeries", 4, true, everywhere&^inHistories | inLockOrder, drawBookSeries},
+	{"CancelSeries", 1, true, everywhere &^ inHistories, drawCancelSeries},
+	// These two give rooms up before they take them, and so can deadlock.
+	{"MoveSeries", 3, true, inModel | inExchanges, drawMoveSeries},
+	{"Swap", 3, true, inModel | inExchanges, drawSwap},
 	{"RepairDrift", 1, false, inModel, drawRepairDrift},
-	{"Get", 1, false, everywhere, drawGet},
+	{"Get", 1, false, everywhere | inLockOrder, drawGet},
 	{"History", 1, false, everywhere, drawHistory},
 	{"List", 3, false, everywhere, drawList},
 	{"Free", 1, false, everywhere, drawFree},
@@ -66,11 +74,37 @@ type op struct {
 	call   func(context.Context, booking.Store, booking.Querier) reply
 	expect func(view) reply
 
-	key   string // its idempotency key
-	width int    // how many rooms it asks for; 0 if it keeps the number
+	key, title  string // of a booking; the key is its idempotency key
+	path        path
+	width       int // how many rooms it asks for; 0 if it keeps the number
+	dates       int // how many a new series asks for
+	tradesRooms bool
 
 	kind   *kind // world.draw fills in these two
 	tenant string
+}
+
+// A path is a way through the library that has code of its own, so that a run must not miss it.
+type path string
+
+const (
+	plainBooking path = "plain booking"
+	storedPool   path = "stored pool"
+	seriesList   path = "list of a series"
+)
+
+func pathOfBooking(d booking.Details) path {
+	if d.Hold == 0 && d.IdempotencyKey == "" && d.Buffer == (booking.Buffer{}) && d.RoomBuffers == nil {
+		return plainBooking
+	}
+	return ""
+}
+
+func pathOfPick(c booking.Choice) path {
+	if c.Pool != "" && c.With == nil {
+		return storedPool
+	}
+	return ""
 }
 
 func (o op) run(ctx context.Context, s booking.Store, db booking.Querier) reply {
@@ -84,9 +118,10 @@ func (o op) String() string {
 func width(c booking.Choice) int { return max(c.Count, 1) + len(c.With) }
 
 func drawBook(d *drawing) op {
-	room, during, details := d.room(), d.during(), d.details()
+	room, during, details := d.room(), d.during(), d.oftenPlain()
 	return op{
-		args: []any{room, during, details}, key: details.IdempotencyKey, width: 1,
+		args: []any{room, during, details}, key: details.IdempotencyKey, title: details.Title,
+		width: 1, path: pathOfBooking(details),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return one(s.Book(ctx, db, room, during, details))
 		},
@@ -95,9 +130,10 @@ func drawBook(d *drawing) op {
 }
 
 func drawBookLinked(d *drawing) op {
-	rooms, during, details := d.linked(), d.during(), d.details()
+	rooms, during, details := d.linked(), d.during(), d.oftenPlain()
 	return op{
-		args: []any{rooms, during, details}, key: details.IdempotencyKey, width: len(rooms),
+		args: []any{rooms, during, details}, key: details.IdempotencyKey, title: details.Title,
+		width: len(rooms), path: pathOfBooking(details),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return one(s.BookLinked(ctx, db, rooms, during, details))
 		},
@@ -108,7 +144,7 @@ func drawBookLinked(d *drawing) op {
 func drawBookAny(d *drawing) op {
 	from, during, details := d.choice(), d.during(), d.details()
 	return op{
-		args: []any{from, during, details}, key: details.IdempotencyKey, width: width(from),
+		args: []any{from, during, details}, key: details.IdempotencyKey, width: width(from), path: pathOfPick(from),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return one(s.BookAny(ctx, db, from, during, details))
 		},
@@ -342,9 +378,16 @@ func drawList(d *drawing) op {
 		all := []booking.Status{booking.Confirmed, booking.Held, booking.Expired, booking.Cancelled}
 		f.Statuses = []booking.Status{oneOf(d.dice, all...), oneOf(d.dice, all...)}
 	}
+	var via path
+	if dates := filter(d.recent, wasLiveDate); len(dates) > 0 && d.oneIn(2) {
+		date := oneOf(d.dice, dates...)
+		if f.Series, via = date.Series, seriesList; !d.oneIn(10) {
+			d.tenant = date.Tenant
+		}
+	}
 	alone := d.suite == inModel
 	return op{
-		args: []any{f},
+		args: []any{f}, path: via,
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			if alone {
 				return allPages(ctx, s, db, f)

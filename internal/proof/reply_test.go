@@ -13,6 +13,7 @@ import (
 // A reply is what any call gave, or what the model says that it should give.
 type reply struct {
 	Reservations []booking.Reservation      `json:",omitempty"`
+	Skipped      []booking.Clash            `json:",omitempty"`
 	Free         map[string][]booking.Range `json:",omitempty"` // under "" for all rooms together
 	Rooms        []string                   `json:",omitempty"`
 	History      []booking.Entry            `json:",omitempty"`
@@ -31,7 +32,7 @@ func one(r booking.Reservation, err error) reply {
 var refusals = []error{
 	booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrStaleVersion, booking.ErrNotFound,
 	booking.ErrUnknownPool, booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled,
-	booking.ErrKeyReused, booking.ErrNotLinkable,
+	booking.ErrKeyReused, booking.ErrNotLinkable, errOverlapsItself, errNotInSeries,
 }
 
 func (r reply) refusal() error {
@@ -44,6 +45,9 @@ func (r reply) refusal() error {
 func (r reply) failed() bool { return r.Err != nil && r.refusal() == nil }
 
 func (r reply) replayed() bool { return len(r.Reservations) > 0 && r.Reservations[0].Replayed }
+
+// dates counts the dates that a reply to BookSeries accounts for.
+func (r reply) dates() int { return len(r.Reservations) + len(r.Skipped) }
 
 // tookEffect reports whether a write changed something.
 func (r reply) tookEffect() bool {
@@ -60,7 +64,7 @@ func (r reply) matches(want reply) bool {
 		got, ok := r.Free[room]
 		sameRanges = sameRanges && ok && slices.Equal(got, ranges)
 	}
-	return sameRanges && r.Count == want.Count && slices.Equal(r.Rooms, want.Rooms) &&
+	return sameRanges && r.Count == want.Count && slices.Equal(r.Rooms, want.Rooms) && slices.Equal(r.Skipped, want.Skipped) &&
 		sameItems(r.Reservations, want.Reservations) && sameItems(r.History, want.History)
 }
 
@@ -68,6 +72,10 @@ func sameItems[T any](a, b []T) bool { return len(a)+len(b) == 0 || reflect.Deep
 
 func (r reply) String() string {
 	if r.Err != nil {
+		var series *booking.SeriesError
+		if errors.As(r.Err, &series) {
+			return "clashes: " + asJSON(series.Clashes)
+		}
 		return r.Err.Error()
 	}
 	return asJSON(r)

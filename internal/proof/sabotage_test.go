@@ -59,7 +59,7 @@ func untilRed(check func(round int) error) error {
 func TestWithoutTheConstraintTheSoakFindsOverlaps(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, toothlessConstraint)
-	_, err := soak(patience(t), db, 0, 100_000)
+	_, err := soak(patience(t), db, inSoak, 0, 100_000)
 	assert.ErrorContains(t, err, "overlap: reservations")
 }
 
@@ -72,7 +72,7 @@ func TestWithoutTheConstraintHistoriesAreNotLinearizable(t *testing.T) {
 func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, slowInserts, roomsInAnyOrder)
-	_, err := soak(patience(t), db, 0, 100_000)
+	_, err := soak(patience(t), db, inLockOrder, 0, 100_000)
 	assert.ErrorIs(t, err, booking.ErrDeadlock)
 	assert.Positive(t, deadlocks(t, db))
 }
@@ -81,7 +81,7 @@ func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {
 func TestWithRoomsInOrderSlowInsertsDoNotDeadlock(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, slowInserts)
-	_, err := soak(patience(t), db, 0, sized(600, 20_000))
+	_, err := soak(patience(t), db, inLockOrder, 0, sized(400, 20_000))
 	assert.NoError(t, err)
 	assert.Zero(t, deadlocks(t, db))
 }
@@ -103,9 +103,12 @@ func TestWithARoomLeftOutTheSoakFindsAPartialBooking(t *testing.T) {
 	db := sabotaged(t, `
 		create or replace function booking.in_room_order(claims booking.reservation_room[])
 		returns setof booking.reservation_room language sql as $$
-			select * from unnest(claims) order by room, starts_at limit 2
+			select * from unnest(claims) c
+			where (select count(*) from unnest(claims) other where other.room < c.room
+				and other.reservation_id is not distinct from c.reservation_id) < 2
+			order by room, starts_at
 		$$`)
-	_, err := soak(patience(t), db, 0, 1000)
+	_, err := soak(patience(t), db, inSoak, 0, 1000)
 	assert.ErrorContains(t, err, "partial booking")
 }
 
@@ -134,7 +137,7 @@ func TestWithKeysForgottenALostReplyBooksTwice(t *testing.T) {
 func TestAfterEditsByHandTheAuditFails(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t)
-	l, err := soak(patience(t), db, 0, 50)
+	l, err := soak(patience(t), db, inSoak, 0, 50)
 	require.NoError(t, err)
 	for problem, sql := range map[string]string{
 		"lost:":    "delete from booking.reservation where id = (select min(id) from booking.reservation)",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,11 +22,27 @@ func TestSoak(t *testing.T) {
 	for round := range sized(1, 10) {
 		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
 			db := openPool(t, bookingtest.NewURL(t))
-			l, err := soak(patience(t), db, round, sized(3000, 100_000))
+			l, err := soak(patience(t), db, inSoak, round, sized(3000, 100_000))
 			require.NoError(t, err)
 			bookingtest.AssertInvariants(t, db, booking.Store{})
 			require.Zero(t, deadlocks(t, db), "deadlocks, by the server's count")
 			t.Log(l.tally)
+		})
+	}
+}
+
+// Swap and MoveSeries may deadlock, and the server may pick any party as the
+// loser. So they have rounds of their own, and TestSoak stays strict.
+func TestSoakWithExchanges(t *testing.T) {
+	t.Parallel()
+	for round := range sized(1, 3) {
+		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
+			db := openPool(t, bookingtest.NewURL(t))
+			l, err := soak(patience(t), db, inSoak|inExchanges, round, sized(1500, 100_000))
+			require.NoError(t, err)
+			bookingtest.AssertInvariants(t, db, booking.Store{})
+			require.Len(t, l.deadlocks, deadlocks(t, db), "each deadlock that the server counted is one ErrDeadlock")
+			t.Logf("%v\n%8d deadlocks\n%s", l.tally, len(l.deadlocks), strings.Join(l.deadlocks, "\n"))
 		})
 	}
 }
@@ -42,20 +59,25 @@ func busyWorld(ctx context.Context, db *pgxpool.Pool, s suite) (*world, error) {
 
 // soak runs at least n writing transactions, and goes on until each kind of
 // write has taken effect. It returns the first thing that is wrong.
-func soak(ctx context.Context, db *pgxpool.Pool, round, n int) (*ledger, error) {
+func soak(ctx context.Context, db *pgxpool.Pool, s suite, round, n int) (*ledger, error) {
 	const writers, readers = 12, 2
-	w, err := busyWorld(ctx, db, inSoak)
+	w, err := busyWorld(ctx, db, s)
 	if err != nil {
 		return nil, err
 	}
-	l, writes, reads := newLedger(), inSoak.writes(), inSoak.reads()
+	l, writes, reads := newLedger(), s.writes(), s.reads()
 
 	call := func(ctx context.Context, d dice, from []kind) error {
 		o, end, store := w.draw(d, from...), drawEnding(d), booking.Store{}
 		if d.oneIn(10) {
 			store.MaxWait = 2 * time.Millisecond
+			o.path = "" // a time limit takes a booking off the short path
 		}
 		got := transact(ctx, db, store, o, end)
+		for s&inExchanges != 0 && errors.Is(got.Err, booking.ErrDeadlock) {
+			l.enterDeadlock(o)
+			got = transact(ctx, db, store, o, end)
+		}
 		switch {
 		case store.MaxWait > 0 && errors.Is(got.Err, booking.ErrBusy):
 			return nil

@@ -74,7 +74,7 @@ func (w *world) learn(o op, got reply) {
 	defer w.mu.Unlock()
 	for _, r := range got.Reservations {
 		others := slices.DeleteFunc(w.recent, func(old booking.Reservation) bool { return old.ID == r.ID })
-		w.recent = last(10, append(others, r))
+		w.recent = last(12, append(others, r))
 	}
 }
 
@@ -113,18 +113,28 @@ func (d *drawing) window() booking.Range {
 	return booking.MustRange(r.Start(), r.End().Add(d.cells(16)))
 }
 
+// dates come in any order. They may touch, so that buffers can make them overlap.
+func (d *drawing) dates() (dates []booking.Range) {
+	start, length := d.during().Start().Add(-4*cell), cell+d.cells(2)
+	for range 1 + d.dice(4) {
+		dates = append(dates, booking.MustRange(start, start.Add(length)))
+		start = start.Add(length + oneOf[time.Duration](d.dice, 4, 2, 1, 0, 6)*cell)
+	}
+	return shuffled(d.dice, dates)
+}
+
 func (d *drawing) room() string { return oneOf(d.dice, rooms...) }
 
-func (d *drawing) shuffled(s []string) []string {
+func shuffled[T any](d dice, s []T) []T {
 	s = slices.Clone(s)
 	for i := range s {
-		j := i + d.dice(len(s)-i)
+		j := i + d(len(s)-i)
 		s[i], s[j] = s[j], s[i]
 	}
 	return s
 }
 
-func (d *drawing) someRooms() []string { return d.shuffled(rooms)[:1+d.dice(len(rooms))] }
+func (d *drawing) someRooms() []string { return shuffled(d.dice, rooms)[:1+d.dice(len(rooms))] }
 
 // linked returns rooms in any order, which mostly obey the link rule.
 func (d *drawing) linked() []string {
@@ -132,7 +142,14 @@ func (d *drawing) linked() []string {
 		return d.someRooms()
 	}
 	n := 2 + d.dice(2)
-	return d.shuffled(rooms[d.dice(len(rooms)-n+1):][:n])
+	return shuffled(d.dice, rooms[d.dice(len(rooms)-n+1):][:n])
+}
+
+func (d *drawing) oneOrLinked() []string {
+	if d.oneIn(3) {
+		return d.linked()
+	}
+	return []string{d.room()}
 }
 
 // pool is mostly one that definePools has made.
@@ -140,7 +157,7 @@ func (d *drawing) pool() string { return oneOf(d.dice, "all", "all", "all", "oth
 
 func (d *drawing) choice() booking.Choice {
 	c := booking.Choice{Count: oneOf(d.dice, 0, 0, 1, 2)}
-	if d.oneIn(2) {
+	if d.oneIn(3) {
 		c.Among = d.someRooms()
 	} else {
 		c.Pool = d.pool()
@@ -185,6 +202,15 @@ func (d *drawing) details() booking.Details {
 	return details
 }
 
+// oftenPlain favours the details that let a booking of named rooms take the short path.
+func (d *drawing) oftenPlain() booking.Details {
+	details := d.details()
+	if d.oneIn(3) {
+		return booking.Details{Title: details.Title, Owner: details.Owner, Metadata: details.Metadata}
+	}
+	return details
+}
+
 func (d *drawing) search() booking.Search {
 	q := booking.Search{Within: d.window()}
 	if d.oneIn(3) {
@@ -203,7 +229,8 @@ func anyStatus(booking.Reservation) bool { return true }
 func wasLive(r booking.Reservation) bool {
 	return r.Status == booking.Held || r.Status == booking.Confirmed
 }
-func wasHold(r booking.Reservation) bool { return !r.HeldUntil.IsZero() }
+func wasLiveDate(r booking.Reservation) bool { return wasLive(r) && r.Series != 0 }
+func wasHold(r booking.Reservation) bool     { return !r.HeldUntil.IsZero() }
 
 // target mostly names a reservation that suits the call, as its own tenant and
 // with a good version. Now and then it gets each of those wrong.
