@@ -1,0 +1,27 @@
+// Package calendar turns local time into the ranges that package booking takes.
+// It needs no database, and never reads the clock or the process's zone.
+//
+//   - A [Rule], such as "Tuesdays at 09:00 in Berlin", gives the dates for
+//     [booking.Store.BookSeries].
+//   - [Hours] are weekly opening hours. With the result of [booking.Store.Free]
+//     they give the slots to offer.
+//   - [Resolve] gives the instant of one [Date] and [TimeOfDay].
+//
+// # When the clocks change
+//
+// A local time that does not exist shifts forward by the length of the gap, and
+// one that occurs twice means the first. [time.Date] promises neither. A date
+// that a zone left out altogether, as Pacific/Apia did 2011-12-30, is passed over
+// by rules and opening hours, like 31 April.
+//
+// Lengths are elapsed time: an hour's meeting lasts an hour on any night.
+//
+// # Errors
+//
+// Bad input, and input past a limit, gives a [*booking.InvalidError] that names
+// the field and matches [booking.ErrInvalid].
+package calendar
+
+import "github.com/booking/booking"
+
+func invalid(field, reason string) error { return &booking.InvalidError{Field: field, Reason: reason} }
