@@ -1,7 +1,10 @@
-.PHONY: demo test bench lint soak
+.PHONY: demo serve test bench lint soak
 
 demo:
 	@sh scripts/with-postgres.sh demo go run ./examples/quickstart
+
+serve:
+	@sh scripts/with-postgres.sh demo go run ./examples/server $(ARGS)
 
 test:
 	@BOOKING_TEST_ALL_TOOLS=1 sh scripts/with-postgres.sh test go test -race ./...

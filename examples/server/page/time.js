@@ -1,0 +1,38 @@
+// Days ("2027-06-07") and clock times ("09:30") in the browser's own zone.
+
+export const minutesInDay = 24 * 60;
+
+const pad = (n, width = 2) => String(n).padStart(width, "0");
+
+export const at = (day, clock = "00:00") => new Date(`${day}T${clock}`);
+export const clockAt = (minute) => `${pad(Math.floor(minute / 60) % 24)}:${pad(minute % 60)}`;
+export const daysBetween = (first, last) => (Date.parse(last) - Date.parse(first)) / 86_400_000;
+export const longDate = (day) => at(day).toLocaleDateString("en-GB", { dateStyle: "full" });
+
+export function dayOf(instant) {
+  const date = new Date(instant);
+  return `${pad(date.getFullYear(), 4)}-${pad(date.getMonth() + 1)}-${pad(date.getDate())}`;
+}
+
+export function addDays(day, count) {
+  const date = at(day, "12:00");
+  return dayOf(date.setDate(date.getDate() + count));
+}
+
+// minuteOf places an instant on a day by the wall clock, clipped to that day.
+export function minuteOf(instant, day = dayOf(instant)) {
+  const date = new Date(instant);
+  if (dayOf(date) !== day) return dayOf(date) < day ? 0 : minutesInDay;
+  return date.getHours() * 60 + date.getMinutes();
+}
+
+export const clockOf = (instant) => clockAt(minuteOf(instant));
+
+// lastDay is the day that a range ends on. Midnight belongs to the day before.
+export const lastDay = ({ end }) => dayOf(Date.parse(end) - 1);
+
+export function span(during) {
+  const [first, last] = [dayOf(during.start), lastDay(during)];
+  if (first === last) return `${clockOf(during.start)}–${clockOf(during.end)}`;
+  return `${first} ${clockOf(during.start)} – ${dayOf(during.end)} ${clockOf(during.end)}`;
+}

@@ -1,0 +1,211 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/internal/testdb"
+)
+
+var screenshot = flag.String("screenshot", "", "write a picture of the page to this file")
+
+// A browser is headless Chromium on the page, worked by keyboard alone.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openPage(f *fixture, zone string) browser {
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		testdb.NeedTool(f.t, err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	f.t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path),
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with one
+		chromedp.Env("TZ="+zone, "LANGUAGE=en_US"),     // the language decides what is typed in a time field
+	)...)
+	f.t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	f.t.Cleanup(cancel)
+
+	b := browser{f.t, ctx}
+	b.do(chromedp.EmulateViewport(1180, 740), chromedp.Navigate("http://"+f.addr+"/?day=2027-06-07"))
+	b.until(`document.querySelector(".booking")`)
+	return b
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+func (b browser) eval(expression string) string {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	require.NoError(b.t, err)
+	return value
+}
+
+func (b browser) until(condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); b.eval("Boolean("+condition+")") != "true"; time.Sleep(tick) {
+		if time.Now().After(deadline) {
+			require.FailNow(b.t, condition, "the page shows: %s", b.eval("document.body.innerText"))
+		}
+	}
+}
+
+func (b browser) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
+
+// enter tabs forwards or backwards to an element, and types there.
+func (b browser) enter(selector, keys string) {
+	b.t.Helper()
+	for range 40 {
+		switch b.eval(fmt.Sprintf("document.activeElement.compareDocumentPosition(document.querySelector(%q)) & 6", selector)) {
+		case "0":
+			b.press(keys)
+			return
+		case "2":
+			b.do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(chromedp.ModifierShift)))
+		default:
+			b.press(kb.Tab)
+		}
+	}
+	require.FailNow(b.t, "Tab does not reach "+selector)
+}
+
+// setTime takes a time such as "0907A". Tabbing backwards arrives in the last part of the field.
+func (b browser) setTime(selector, keys string) {
+	b.t.Helper()
+	b.enter(selector, kb.ArrowLeft+kb.ArrowLeft+keys)
+}
+
+func (b browser) hears(text string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf(`document.querySelector("[role=status]").textContent === %q`, text))
+}
+
+func (b browser) focusIsOn(selector string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("document.activeElement.matches(%q)", selector))
+}
+
+func buttonOf(r booking.Reservation) string { return fmt.Sprintf(`[data-id="%d"]`, r.ID) }
+
+func TestThePageWorksByKeyboard(t *testing.T) {
+	t.Parallel()
+	const html = `<img src=x onerror="window.hit=1"><b>&amp;</b>`
+	f := newFixture(t)
+	planning := f.book("Planning", "B", "07:00", "08:00").reservation(201)
+	b := openPage(f, "Europe/Berlin") // two hours ahead of UTC
+
+	b.enter("#title", html)
+	b.enter("[value=C]", " "+kb.Enter)
+	b.hears("Not booked: only neighbouring rooms can be booked together.")
+	b.press(" ")
+	b.enter("[value=B]", " "+kb.Enter)
+	b.hears("Not booked: “Planning” in B, 09:00–10:00, is in the way.")
+	b.until(`document.querySelector('.blocker` + buttonOf(planning) + `')`)
+	b.focusIsOn("[value=B]")
+
+	b.setTime("#from", "1007A")
+	b.setTime("#to", "1152A"+kb.Enter)
+	b.hears("Booked “" + html + "” in A+B, 10:07–11:52.")
+	stored := parse[booking.Page](f.get("/v1/reservations" + query("00:00", "23:59") + "&room=A")).Reservations
+	require.Len(t, stored, 1)
+	mine := stored[0]
+	assert.Equal(t, html, mine.Title)
+	assert.Equal(t, between("08:07", "09:52"), mine.During)
+	b.focusIsOn(buttonOf(mine))
+	assert.Equal(t, html, b.eval(`document.activeElement.querySelector("strong").textContent`))
+
+	b.enter(buttonOf(planning), kb.Enter+kb.Escape)
+	b.focusIsOn(buttonOf(planning))
+	b.press(kb.Enter)
+	b.setTime("#to", "1008A"+kb.Enter)
+	b.hears("Not moved: “" + html + "” in A+B, 10:07–11:52, is in the way.")
+	assert.Equal(t, "0,false", b.eval(`[document.querySelectorAll("main :is(img, b)").length, "hit" in window]`))
+
+	f.post(pathOf(planning)+"/move", `{"version":1,"rooms":["C"]}`).is(200)
+	b.press(kb.Enter)
+	b.hears("Not moved: someone else changed it first, and it is now “Planning” in C, 09:00–10:00.")
+	b.enter("#next", kb.Enter)
+	b.enter("#submit", kb.Enter)
+	b.hears("Moved “Planning” in C, 09:00–10:00.")
+	b.focusIsOn(buttonOf(planning))
+	assert.Equal(t, planning.During.Start().AddDate(0, 0, 1), f.get(pathOf(planning)).reservation(200).During.Start())
+
+	b.enter("#previous", kb.Enter)
+	b.until(`document.querySelector('` + buttonOf(mine) + `')`)
+	b.do(chromedp.EmulateViewport(340, 700))
+	assert.Equal(t, "true", b.eval("document.documentElement.scrollWidth <= innerWidth"), "fits a narrow screen")
+	b.enter(buttonOf(mine), kb.Enter+" "+kb.Enter) // focus starts on A
+	b.hears("Moved “" + html + "” in B, 10:07–11:52.")
+	b.focusIsOn(buttonOf(mine))
+	b.press(kb.Enter)
+	b.enter("#cancel", kb.Enter)
+	b.hears("Cancelled “" + html + "” in B, 10:07–11:52.")
+	b.until(`!document.querySelector(".booking")`)
+	b.focusIsOn("#title")
+	assert.Equal(t, booking.Cancelled, f.get(pathOf(mine)).reservation(200).Status)
+}
+
+// With -screenshot, this test also makes docs/server.png.
+func TestThePageDrawsEachBookingInItsPlace(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	day := [][4]string{
+		{"Stand-up", "A", "08:30", "08:50"},
+		{"Supplier call", "C", "08:15", "09:10"},
+		{"Sprint planning", "A", "09:00", "10:30"},
+		{"Design review", "B", "09:40", "10:55"},
+		{"Interview", "C", "10:00", "11:45"},
+		{"Onboarding workshop", "A+B", "11:00", "12:30"},
+		{"All hands", "A+B+C", "13:00", "14:00"},
+		{"Budget", "A", "14:20", "15:35"},
+		{"Release party", "B+C", "15:05", "16:15"},
+	}
+	var booked []booking.Reservation
+	for _, r := range day {
+		booked = append(booked, f.book(r[0], r[1], r[2], r[3]).reservation(201))
+	}
+	b := openPage(f, "UTC")
+	for i, r := range day {
+		drawn := b.eval(fmt.Sprintf(`(() => {
+			const [box, grid] = [%q, "#grid"].map((s) => document.querySelector(s).getBoundingClientRect());
+			const column = (x) => Math.round((x - grid.left) / grid.width * 3);
+			const clock = (y) => new Date(Math.round((y - grid.top) / grid.height * 288) * 300000).toISOString().slice(11, 16);
+			return [["A", "B", "C"].slice(column(box.left), column(box.right)).join("+"), clock(box.top), clock(box.bottom)];
+		})()`, buttonOf(booked[i])))
+		assert.Equal(t, strings.Join(r[1:], ","), drawn, r[0])
+	}
+
+	b.enter("#title", "Customer demo")
+	b.enter("[value=A]", " ")
+	b.enter("[value=B]", " ")
+	b.enter("#submit", kb.Enter)
+	b.hears("Not booked: “Design review” in B, 09:40–10:55, is in the way.")
+	if *screenshot != "" {
+		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(*screenshot, picture, 0o644))
+	}
+}
