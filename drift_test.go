@@ -8,7 +8,7 @@ import (
 )
 
 func (f *fixture) shiftByHand(r booking.Reservation, by time.Duration) {
-	f.exec("update booking.reservation set starts_at = starts_at + $2, ends_at = ends_at + $2 where id = $1", r.ID, by)
+	f.exec("update booking.reservation set starts_at = $2, ends_at = $3 where id = $1", r.ID, r.During.Start().Add(by), r.During.End().Add(by))
 }
 
 func (f *fixture) drift() int {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // patience bounds a wait for something that must happen. It measures nothing.
@@ -52,16 +53,20 @@ func ids(rs []booking.Reservation) []booking.ID {
 // A fixture is one test's database. The invariants are checked when the test ends.
 type fixture struct {
 	*require.Assertions
-	t    *testing.T
-	ctx  context.Context
-	db   *pgxpool.Pool
-	s    booking.Store
-	torn bool // the test breaks the invariants on purpose
+	t     *testing.T
+	ctx   context.Context
+	db    *pgxpool.Pool
+	s     booking.Store
+	torn  bool // the test breaks the invariants on purpose
+	citus bool // db is a Citus coordinator
 }
 
 func setup(t *testing.T) *fixture {
 	t.Helper()
 	t.Parallel()
+	if testdb.OnCitus() {
+		return setupOnCitus(t)
+	}
 	return setupOn(t, bookingtest.NewPool(t), booking.Store{})
 }
 
@@ -164,6 +169,9 @@ func (f *fixture) beginAt(level pgx.TxIsoLevel) pgx.Tx {
 	f.NoError(err)
 	f.t.Cleanup(func() { _ = tx.Rollback(f.ctx) })
 	f.NoError(failure(tx.Exec(f.ctx, "select 1")))
+	if f.citus && level != pgx.ReadCommitted { // a worker takes its own snapshot, when it is first used
+		f.ErrorIs(failure(f.s.Get(f.ctx, tx, -1)), booking.ErrNotFound)
+	}
 	return tx
 }
 
@@ -220,7 +228,10 @@ func (f *fixture) waitingIn(tx, rival pgx.Tx, call op) func() (booking.Reservati
 		r, err := call(tx)
 		done <- outcome{r, err}
 	}()
-	const blocked = "select $2::int = any (pg_blocking_pids($1))"
+	blocked := "select $2::int = any (pg_blocking_pids($1))"
+	if f.citus {
+		blocked = blockedOnCitus
+	}
 	for start := time.Now(); !scalar[bool](f, f.db, blocked, pid, rivalPID); time.Sleep(time.Millisecond) {
 		f.Empty(done, "the call returned without waiting")
 		f.Less(time.Since(start), patience, "the call never waited for its rival")
@@ -269,6 +280,9 @@ func (f *fixture) race(n int, call func(i int, tx booking.Querier) (booking.Rese
 // count for certain only as it exits, so the pool's connections are closed first.
 func (f *fixture) deadlocks() int {
 	f.t.Helper()
+	if f.citus {
+		return f.deadlocksOnCitus()
+	}
 	f.db.Reset()
 	const others = `select count(*) from pg_stat_activity
 		where datname = current_database() and backend_type = 'client backend' and pid <> pg_backend_pid()`

@@ -154,7 +154,7 @@ func TestCancelThisAndFollowing(t *testing.T) {
 	cancelled, err := f.s.CancelSeries(f.ctx, tx, dates[5].ID, 1)
 	f.NoError(err)
 	f.Equal(ids(dates[5:]), ids(cancelled))
-	f.exec("select from booking.reservation where id = $1 for update nowait", dates[4].ID)
+	f.exec("select from booking.reservation where tenant = '' and id = $1 for update nowait", dates[4].ID)
 	f.NoError(tx.Commit(f.ctx))
 
 	f.Equal(dates[:5], f.list(booking.Filter{Series: dates[0].Series, Statuses: []booking.Status{booking.Confirmed}}))

@@ -29,6 +29,10 @@ func (f *fixture) linking(from, to float64, names ...string) op {
 func (f *fixture) leftNothing(tx pgx.Tx) {
 	f.t.Helper()
 	f.Equal("0", scalar[string](f, tx, "show lock_timeout"))
+	if f.citus {
+		f.leftNothingOnCitus(tx)
+		return
+	}
 	f.Zero(scalar[int](f, tx, `select count(*) from pg_locks where pid = pg_backend_pid() and locktype in ('advisory', 'tuple') and mode <> 'SIReadLock'`))
 	f.LessOrEqual(scalar[int](f, tx, `select count(*) from pg_locks where pid = pg_backend_pid() and locktype = 'transactionid'`), 1)
 	f.exec("select from booking.reservation for update nowait")

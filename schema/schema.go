@@ -18,7 +18,7 @@ import (
 
 // The files are valid SQL as they stand, for a schema named booking.
 //
-//go:embed migrations/*.sql functions/*.sql
+//go:embed migrations/*.sql functions/*.sql citus.sql
 var files embed.FS
 
 const latest = 1

@@ -104,7 +104,7 @@ declare
 begin
   if cardinality(claims) > 1 then
     -- One statement is cheaper, but cannot limit each wait or say which room it lost.
-    if a.deadline is null and a.lost = '{}' then
+    if a.deadline is null and a.lost = '{}' and not booking.distributed() then
       insert into booking.reservation_room
       select coalesce(new_id, reservation_id), starts_at, ends_at, live_from, held_until, version, active, guard,
         tenant, room, pool
@@ -124,7 +124,10 @@ begin
       perform booking.limit_wait(a.deadline);
     end if;
     claim.reservation_id := coalesce(new_id, claim.reservation_id);
-    insert into booking.reservation_room values (claim.*) on conflict on constraint no_overlap do nothing;
+    insert into booking.reservation_room values (
+      claim.reservation_id, claim.starts_at, claim.ends_at, claim.live_from, claim.held_until, claim.version,
+      claim.active, claim.guard, claim.tenant, claim.room, claim.pool)
+    on conflict on constraint no_overlap do nothing;
     continue when found;
 
     -- A blocker that no attempt can see, as after the clock is set back, must not loop for ever.

@@ -106,7 +106,9 @@ returns booking.reservation language plpgsql as $$
 declare
   entry booking.past_version := booking.latest_entry(old);
 begin
-  insert into booking.past_version values (entry.*);
+  insert into booking.past_version values (
+    entry.reservation_id, entry.happened_at, entry.starts_at, entry.ends_at, entry.version,
+    entry.tenant, entry.event, entry.rooms);
   update booking.reservation set
     version = version + 1, last_event = event, changed_at = as_of,
     starts_at = r.starts_at, ends_at = r.ends_at, held_until = r.held_until, cancelled_at = r.cancelled_at,

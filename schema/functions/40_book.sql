@@ -22,7 +22,7 @@ declare
 begin
   <<plain>>
   for try in 1 .. 2 loop
-    exit when p_extras is not null;
+    exit when p_extras is not null or booking.distributed();
     as_of := booking.clock(p_now);
     foreach wanted in array p_rooms loop
       select reservation_id, starts_at, ends_at into first from booking.reservation_room

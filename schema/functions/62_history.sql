@@ -9,7 +9,8 @@ begin
   if not found then
     return json_build_object('refused', 'not_found');
   end if;
-  entries := array(select v from booking.past_version v where tenant = p_tenant and reservation_id = p_id);
+  entries := array(
+    select row(v.*)::booking.past_version from booking.past_version v where tenant = p_tenant and reservation_id = p_id);
   entries := entries || booking.latest_entry(r);
   return json_build_object('ok', array(
     select json_build_object('event', event, 'at', booking.micros(happened_at), 'version', version,

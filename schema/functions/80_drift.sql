@@ -3,7 +3,7 @@
 
 -- A row for each such room row, and one with a null room for a reservation that has none.
 create or replace view booking.drift as
-select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
+select coalesce(r.tenant, rr.tenant) collate "C" as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
 from booking.reservation r
 full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
 where (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
@@ -73,7 +73,16 @@ end $$;
 create or replace function booking.drifted(p_tenant text) returns bigint[]
 language plpgsql stable set enable_seqscan = on as $$
 begin
-  return array(select distinct reservation_id from booking.drift where tenant = p_tenant);
+  -- The view, for one tenant. A filter would not reach through its full join to the tables.
+  return array(
+    select distinct coalesce(r.id, rr.reservation_id)
+    from (select * from booking.reservation where tenant = p_tenant) r
+    full join (select * from booking.reservation_room where tenant = p_tenant) rr on rr.reservation_id = r.id
+    where (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+      r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
+      r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
+      r.held_until,
+      r.cancelled_at is null));
 end $$;
 
 create or replace function booking.drifted_tenants() returns text[]
@@ -88,11 +97,15 @@ language plpgsql as $$
 declare
   deadline timestamptz := clock_timestamp() + booking.duration(p_max_wait);
   tenant   text;
+  wait     bigint;
+  reply    json;
   replies  json[] := '{}';
 begin
   foreach tenant in array booking.drifted_tenants() loop
-    replies := replies || json_build_object('tenant', tenant, 'reply',
-      booking.change_v1(tenant, p_now, booking.micros(deadline - clock_timestamp()), 'repair', null, null, null));
+    wait := booking.micros(deadline - clock_timestamp());
+    -- Citus delegates a call in FROM, but not one in an expression.
+    select c into reply from booking.change_v1(tenant, p_now, wait, 'repair', null, null, null) c;
+    replies := replies || json_build_object('tenant', tenant, 'reply', reply);
   end loop;
   return json_build_object('ok', replies);
 end $$;

@@ -15,7 +15,8 @@ begin
   with active as (
     -- A hold that lapsed before the room's latest write is over, whatever this clock says.
     select *, greatest(as_of, max(live_from) over (partition by tenant, room)) as room_now
-    from booking.reservation_room where active
+    -- "is true" keeps this off the index on a Citus worker, which the settings above do not reach.
+    from booking.reservation_room where active is true
   ), swept as (
     -- Of the rows that start earlier, the one that ends last.
     select tenant, room, reservation_id, booking.micros(starts_at) as starts, booking.micros(ends_at) as ends,

@@ -1,0 +1,63 @@
+-- Distributes the schema over a Citus cluster, by tenant.
+--
+-- With the tenant in every key and constraint, one shard holds all the rows that
+-- no_overlap has to compare. A tenant's call is sent whole to the worker that has
+-- that shard, and waits and rolls back there as it does on a single server.
+--
+-- This can be run again. functions/99_settings.sql must follow it.
+
+-- A transaction that changes tables and functions may use only one connection to each worker.
+select set_config('citus.multi_shard_modify_mode', 'sequential', true);
+
+do $$
+declare
+  prefix text := format('%I.', 'booking');
+  drift  text := pg_get_viewdef(prefix || 'drift');
+begin
+  if booking.distributed() then
+    return;
+  end if;
+
+  -- In a delegated call Citus requires each query's tenant to equal the argument,
+  -- in collation too. The view must let go of the columns, but keep its grants.
+  create or replace view booking.drift as
+    select '' collate "C" as tenant, 0::bigint as reservation_id, '' collate "C" as room;
+
+  -- Citus can enforce a key only if the tenant is in it.
+  alter table booking.reservation alter tenant type text collate "default",
+    drop constraint reservation_pkey, add primary key (id, tenant);
+  alter table booking.reservation_room alter tenant type text collate "default",
+    drop constraint reservation_room_pkey, add primary key (reservation_id, room, version, tenant);
+  alter table booking.past_version alter tenant type text collate "default";
+  alter table booking.pool alter tenant type text collate "default";
+
+  perform create_distributed_table(prefix || 'reservation', 'tenant');
+  perform create_distributed_table(prefix || 'reservation_room', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'past_version', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'pool', 'tenant', colocate_with => prefix || 'reservation');
+  execute 'create or replace view booking.drift as ' || drift;
+
+  -- The rows are on the workers now. The coordinator's copies would only go stale.
+  perform truncate_local_data_after_distributing_table(prefix || 'reservation');
+  perform truncate_local_data_after_distributing_table(prefix || 'pool');
+end $$;
+
+-- Every function goes to the workers. Those that Go calls for one tenant also
+-- run there, even inside the caller's transaction.
+do $$
+declare
+  f record;
+begin
+  for f in
+    select p.oid::regprocedure as name, proname ~ '_v\d+$' and proargnames[1] = 'p_tenant' as delegated
+    from pg_proc p join pg_namespace n on n.oid = p.pronamespace
+    where n.nspname = 'booking' order by p.oid
+  loop
+    if f.delegated then
+      perform create_distributed_function(f.name, 'p_tenant',
+        colocate_with => format('%I.reservation', 'booking'), force_delegation => true);
+    else
+      perform create_distributed_function(f.name);
+    end if;
+  end loop;
+end $$;
