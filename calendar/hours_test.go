@@ -119,7 +119,11 @@ func TestSlotsLimits(t *testing.T) {
 	lasting := func(d time.Duration) []booking.Range {
 		return []booking.Range{booking.MustRange(utc("2027-06-07 00:00"), utc("2027-06-07 00:00").Add(d))}
 	}
-	require.Empty(t, must(always.Slots(nil, time.Hour, time.Hour)))
+	for offset := -12; offset <= 14; offset++ {
+		anywhere := always
+		anywhere.Zone = time.FixedZone("", offset*3600)
+		require.Empty(t, must(anywhere.Slots(nil, time.Hour, time.Hour)), "a room that is fully booked")
+	}
 	require.Len(t, must(always.Slots(lasting(100_000*time.Minute), time.Minute, time.Minute)), 100_000)
 	require.Len(t, must(always.Slots(lasting(24_000*time.Hour), time.Hour, 24*time.Hour)), 1000)
 

@@ -17,7 +17,8 @@ const maxSteps = 100_000
 // [booking.Store.Free] or one room's part of [booking.Store.FreeByRoom].
 //
 // Slots start on a grid of local times: each opening's From, and every step after
-// it by the clock. They overlap each other if step is less than length. A time of
+// it by the clock. They overlap each other if step is less than length, and may where the
+// clocks jump forward. A time of
 // the grid is read as by [Resolve], so the second pass of a repeated hour starts
 // no slot, and no two slots show the same local start.
 //
@@ -29,7 +30,7 @@ func (h Hours) Slots(free []booking.Range, length, step time.Duration) ([]bookin
 		return nil, err
 	}
 	spells, err := h.spells("free", window)
-	if err != nil {
+	if err != nil || len(free) == 0 {
 		return nil, err
 	}
 	if window.Duration() > maxSteps*step {
