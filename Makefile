@@ -7,7 +7,7 @@ serve:
 	@sh scripts/with-postgres.sh demo go run ./examples/server $(ARGS)
 
 test:
-	@BOOKING_TEST_ALL_TOOLS=1 sh scripts/with-postgres.sh test go test -race ./...
+	@sh scripts/with-postgres.sh test go test -race ./...
 
 bench:
 	@go run ./internal/bench $(ARGS)
@@ -17,5 +17,5 @@ lint:
 	golangci-lint run
 
 soak:
-	@BOOKING_SOAK=1 BOOKING_TEST_ALL_TOOLS=1 sh scripts/with-postgres.sh test \
+	@BOOKING_SOAK=1 sh scripts/with-postgres.sh test \
 		go test -count=1 -p 1 -timeout 0 -v -run '$(or $(RUN),.)' . ./internal/proof

@@ -20,6 +20,7 @@ jobs:
     env:
       # With no URL and no BOOKING_TEST_PG_BIN, bookingtest starts this image through testcontainers.
       BOOKING_TEST_IMAGE: postgres:${{ matrix.postgres }}-alpine
+      BOOKING_TEST_ALL_TOOLS: "1"
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6

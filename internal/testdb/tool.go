@@ -5,12 +5,11 @@ import (
 	"testing"
 )
 
-// EnvAllTools is set by "make test", which installs every tool that the suite runs.
+// EnvAllTools is set in CI, which installs every tool that the suite runs.
 const EnvAllTools = "BOOKING_TEST_ALL_TOOLS"
 
 // NeedTool ends a test whose program, such as pgbouncer, could not be found. It
-// fails under "make test", and skips under plain "go test", which asks for
-// nothing but a PostgreSQL server.
+// fails in CI, and skips elsewhere: the suite asks for nothing but a PostgreSQL server.
 func NeedTool(t testing.TB, notFound error) {
 	t.Helper()
 	switch {
@@ -18,6 +17,6 @@ func NeedTool(t testing.TB, notFound error) {
 	case os.Getenv(EnvAllTools) != "":
 		t.Fatal(notFound)
 	default:
-		t.Skipf(`%v ("make test" installs it)`, notFound)
+		t.Skip(notFound)
 	}
 }
