@@ -25,7 +25,6 @@ var notOnCitus = map[string]string{
 	"TestBookingCommitsAndRollsBackWithTheCaller":          "has a foreign key without the tenant",
 	"TestTheSchemaRefusesRowsThatWouldEscapeTheConstraint": "changes a row's tenant, which Citus refuses with its own error",
 	"TestADeadlockOfSeveralCallsIsErrDeadlock":             "reads a server's count of deadlocks, which omits those that Citus breaks",
-	"TestChurnOfHoldsLevelsOff":                            "measures one server's pages",
 	"TestVerifyFindsAnAlteredConstraint":                   "alters several constraints in one statement, which Citus refuses",
 	"TestTheDocumentedPrivilegesAreEnoughAndNoMore":        "its role cannot log in, as it must to reach a worker",
 }
