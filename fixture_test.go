@@ -223,22 +223,28 @@ func (f *fixture) waiting(rival pgx.Tx, call op) func() (booking.Reservation, er
 func (f *fixture) waitingIn(tx, rival pgx.Tx, call op) func() (booking.Reservation, error) {
 	f.t.Helper()
 	done := make(chan outcome, 1)
-	pid, rivalPID := tx.Conn().PgConn().PID(), rival.Conn().PgConn().PID()
 	go func() {
 		r, err := call(tx)
 		done <- outcome{r, err}
 	}()
+	f.untilBlocked(tx, rival, done)
+	return func() (booking.Reservation, error) {
+		o := <-done
+		return o.Reservation, o.err
+	}
+}
+
+// untilBlocked returns once tx waits for rival, and fails if done gets an outcome first.
+func (f *fixture) untilBlocked(tx, rival pgx.Tx, done <-chan outcome) {
+	f.t.Helper()
 	blocked := "select $2::int = any (pg_blocking_pids($1))"
 	if f.citus {
 		blocked = blockedOnCitus
 	}
+	pid, rivalPID := tx.Conn().PgConn().PID(), rival.Conn().PgConn().PID()
 	for start := time.Now(); !scalar[bool](f, f.db, blocked, pid, rivalPID); time.Sleep(time.Millisecond) {
 		f.Empty(done, "the call returned without waiting")
 		f.Less(time.Since(start), patience, "the call never waited for its rival")
-	}
-	return func() (booking.Reservation, error) {
-		o := <-done
-		return o.Reservation, o.err
 	}
 }
 

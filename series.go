@@ -76,6 +76,7 @@ func (w wireClash) clash() Clash { return Clash{w.Date.toRange(), *w.Conflict.co
 //
 // Dates that overlap each other, counting their buffers, are [ErrInvalid]. If
 // every date is taken, the error is a [*SeriesError] with SkipClashes too.
+// Beside a Swap or MoveSeries in its rooms it can, rarely, give [ErrDeadlock].
 func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates []Range, on OnClash, d Details) (Series, error) {
 	rooms, err := s.linked("rooms", rooms)
 	switch {
@@ -104,8 +105,8 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 
 // CancelSeries cancels "this and following": the date id, and every date of its
 // series that now starts no earlier. It returns the dates that it cancelled, in
-// order. Those that have ended already, id included, are passed over. The
-// version is that of id.
+// order. Dates in the past count too; cancelled and expired ones are passed over.
+// The version is that of id, and if id has expired the error is [ErrHoldExpired].
 func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
 	return many(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v, noArgs{}))
 }
@@ -133,8 +134,8 @@ type moveSeriesArgs struct {
 }
 
 // MoveSeries moves "this and following", as [Store.CancelSeries] means it, all
-// or none. The dates may overlap their own and each other's old times. Those that
-// have ended stay as they are. Clashes are listed in a [*SeriesError].
+// or none. The dates may overlap their own and each other's old times. Clashes are
+// listed in a [*SeriesError]. With no live date to move it gives [ErrCancelled].
 //
 // Like [Store.Swap], it can on rare occasions give [ErrDeadlock].
 func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to SeriesChange) ([]Reservation, error) {

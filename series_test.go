@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/booking/booking"
 )
 
@@ -162,6 +164,7 @@ func TestCancelThisAndFollowing(t *testing.T) {
 	cancelled, err = f.s.CancelSeries(f.ctx, f.db, dates[5].ID, booking.AnyVersion)
 	f.NoError(err)
 	f.Empty(cancelled)
+	f.ErrorIs(failure(f.s.MoveSeries(f.ctx, f.db, dates[5].ID, 2, booking.SeriesChange{Shift: time.Hour})), booking.ErrCancelled)
 }
 
 func TestFollowingIsDecidedAfterTheWait(t *testing.T) {
@@ -247,4 +250,60 @@ func TestASeriesShiftsByLocalTime(t *testing.T) {
 		moved := f.moveSeries(date, booking.SeriesChange{Shift: 24 * time.Hour, Zone: zone(c.zone)})[0]
 		f.Equal(booking.MustRange(instant(c.want), instant(c.want).Add(time.Hour)), moved.During, room)
 	}
+}
+
+func TestASeriesKeepsItsKeyUntilItsLastDateIsPurged(t *testing.T) {
+	f := setup(t)
+	f.freeze()
+	book := func() booking.Series {
+		series, err := f.s.BookSeries(f.ctx, f.db, rooms("A"), daily(2, 10, 11), booking.SkipClashes, keyed)
+		f.NoError(err)
+		return series
+	}
+	dates := book().Dates
+	f.must(f.s.Cancel(f.ctx, f.db, dates[1].ID, 1))
+	f.Zero(f.purge(at(1), 10))
+	f.True(book().Replayed)
+
+	f.must(f.s.Cancel(f.ctx, f.db, dates[0].ID, 1))
+	f.Equal(2, f.purge(at(1), 10)+f.purge(at(1), 10))
+	f.False(book().Replayed)
+}
+
+func TestAHeldSeriesThatHasLapsed(t *testing.T) {
+	reapedOrNot(t, func(f *fixture, lapse func()) {
+		series, err := f.s.BookSeries(f.ctx, f.db, rooms("A"), daily(2, 10, 11), booking.AllOrNothing, tenMinutes)
+		f.NoError(err)
+		picked := f.must(f.moving(series.Dates[0], booking.Change{From: booking.Choice{Among: rooms("B")}})(f.db))
+		first := f.moveSeries(picked, booking.SeriesChange{Rooms: rooms("C")})[0]
+		lapse()
+
+		f.ErrorIs(failure(f.s.MoveSeries(f.ctx, f.db, first.ID, first.Version, booking.SeriesChange{Shift: time.Hour})), booking.ErrHoldExpired)
+		f.ErrorIs(failure(f.s.CancelSeries(f.ctx, f.db, first.ID, first.Version)), booking.ErrHoldExpired)
+		f.book("C", 10, 11)
+		f.ErrorIs(failure(f.s.ConfirmLate(f.ctx, f.db, first.ID, first.Version)), booking.ErrAlreadyBooked, "naming rooms ended the choice")
+	})
+}
+
+func TestLosingDateAfterDateDoesNotRefuseTheRest(t *testing.T) {
+	f := setup(t)
+	f.s.MaxWait = patience
+	dates := daily(20, 10, 11)
+	var rivals []pgx.Tx
+	for i := range len(dates) - 1 {
+		rival, _ := f.open("A", float64(24*i+10), float64(24*i+11))
+		rivals = append(rivals, rival)
+	}
+	var series booking.Series
+	tx := f.begin()
+	result := f.waitingIn(tx, rivals[0], func(tx booking.Querier) (_ booking.Reservation, err error) {
+		series, err = f.s.BookSeries(f.ctx, tx, rooms("A"), dates, booking.SkipClashes, none)
+		return booking.Reservation{}, err
+	})
+	for _, rival := range rivals {
+		f.untilBlocked(tx, rival, nil)
+		f.NoError(rival.Commit(f.ctx))
+	}
+	f.must(result())
+	f.Len(series.Dates, 1)
 }

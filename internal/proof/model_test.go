@@ -402,10 +402,18 @@ func (v view) purge(before time.Time) int {
 		}
 		return r.Tenant == v.tenant && (over || !r.endedAt.IsZero() && r.endedAt.Before(before))
 	})
+	had := len(v.records)
 	for _, r := range ended {
-		delete(v.records, r.ID)
+		if r.key == "" {
+			delete(v.records, r.ID)
+		}
 	}
-	return len(ended)
+	for _, r := range ended { // a series keeps its key while it has other dates
+		if r.key != "" && (r.Series == 0 || len(v.list(booking.Filter{Series: r.Series})) == 1) {
+			delete(v.records, r.ID)
+		}
+	}
+	return had - len(v.records)
 }
 
 func (v view) list(f booking.Filter) (found []booking.Reservation) {

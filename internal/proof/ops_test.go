@@ -285,7 +285,7 @@ func drawPurge(d *drawing) op {
 				if n > limit {
 					err = fmt.Errorf("purged %d, which is past the limit", n)
 				}
-				if got = (reply{Count: got.Count + n, Err: err}); err != nil || n < limit || !untilDone {
+				if got = (reply{Count: got.Count + n, Err: err}); err != nil || n == 0 || !untilDone {
 					return got
 				}
 			}

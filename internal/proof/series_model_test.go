@@ -93,6 +93,8 @@ func (v view) following(id booking.ID, version booking.Version) ([]record, error
 	this, err := v.find(id)
 	if err == nil && this.Series == 0 {
 		err = errNotInSeries
+	} else if err == nil && this.Status == booking.Expired {
+		err = booking.ErrHoldExpired
 	}
 	return v.all(func(r record) bool {
 		return r.Series == this.Series && wasLive(r.Reservation) && !r.During.Start().Before(this.During.Start())
@@ -115,6 +117,9 @@ func (v view) moveSeries(id booking.ID, version booking.Version, to booking.Seri
 	dates, err := v.following(id, version)
 	if err = cmp.Or(requireLinkable(to.Rooms), err); err != nil {
 		return nil, err
+	}
+	if len(dates) == 0 {
+		return nil, booking.ErrCancelled
 	}
 	for i := range dates {
 		r := &dates[i]

@@ -25,6 +25,7 @@ returns json language plpgsql as $$
 declare
   cutoff timestamptz := least(p_before, booking.clock(p_now));
   ended  record;
+  keyed_series bigint;
   purged bigint := 0;
 begin
   for ended in
@@ -37,9 +38,12 @@ begin
         and cutoff > all (select ends_at from booking.reservation_room where tenant = p_tenant and reservation_id = r.id)
       order by starts_at) r
   loop
-    perform from booking.reservation
+    select case when idempotency_key is not null then series_id end into keyed_series from booking.reservation
     where tenant = p_tenant and id = ended.id and version = ended.version for update skip locked;
     continue when not found;
+    -- A series keeps its key for as long as it has other dates.
+    continue when keyed_series is not null and exists (
+      select from booking.reservation where tenant = p_tenant and series_id = keyed_series and id <> ended.id);
     delete from booking.reservation where tenant = p_tenant and id = ended.id;
     purged := purged + 1;
     exit when purged = p_limit;

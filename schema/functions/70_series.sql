@@ -75,6 +75,8 @@ begin
     booked := booked || json_build_object('id', r.id, 'series', r.series_id,
       'created_at', booking.micros(r.created_at), 'during', booking.range_json(r.starts_at, r.ends_at));
   end loop;
+  -- A loss that now shows as a clash is progress, and must not count towards take's limit.
+  a.lost := a.lost[:greatest(1, cardinality(a.lost) - cardinality(clashes))];
   perform booking.take(a, claims);
   return json_build_object('dates', booked, 'skipped', clashes);
 end $$;
@@ -129,6 +131,10 @@ begin
   foreach id in array ids loop
     r := booking.lock(a, id);
     if id = this then
+      -- Expiry before the version, as in require_live.
+      if booking.status(r.held_until, r.cancelled_at, booking.clock(a.frozen_now)) = 'expired' then
+        perform booking.refuse('hold_expired');
+      end if;
       perform booking.require_version(r, version);
     end if;
     dates := dates || r;
@@ -194,11 +200,13 @@ declare
   r        booking.reservation;
   moved    booking.reservation[] := '{}';
   claim    booking.reservation_room;
-  own      booking.reservation_room[];
   claims   booking.reservation_room[] := '{}';
   conflict json;
   clashes  json[] := '{}';
 begin
+  if cardinality(dates) = 0 then
+    perform booking.refuse('cancelled');
+  end if;
   perform booking.require_zone(zone);
   foreach old in array dates loop
     r := old;
@@ -208,19 +216,24 @@ begin
     if r.starts_at <= '0001-01-01Z' or r.ends_at >= '10000-01-01Z' then
       perform booking.refuse_invalid('SeriesChange', 'would put a date outside the years 1 to 9999');
     end if;
+    if rooms is not null then
+      r.choice := null;
+    end if;
     r := booking.save(old, r, 'moved', as_of);
     moved := moved || r;
-
-    own := booking.claims(r, coalesce(rooms, booking.rooms_of(r)), as_of);
-    foreach claim in array own loop
+    foreach claim in array booking.claims(r, coalesce(rooms, booking.rooms_of(r)), as_of) loop
       claims := claims || claim;
     end loop;
-    conflict := booking.first_conflict(own, ids);
+  end loop;
+
+  -- First, as each of a thousand dates that overlap would step over all the others.
+  perform booking.require_disjoint('SeriesChange', claims);
+  foreach r in array moved loop
+    conflict := booking.first_conflict(booking.claims(r, coalesce(rooms, booking.rooms_of(r)), as_of), ids);
     if conflict is not null then
       clashes := clashes || booking.clash(r, conflict);
     end if;
   end loop;
-  perform booking.require_disjoint('SeriesChange', claims);
   if cardinality(clashes) > 0 then
     perform booking.refuse('clashes', to_json(clashes));
   end if;

@@ -1,0 +1,116 @@
+package release
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/pgserver"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
+)
+
+var record = flag.Bool("record", false, "write the files of the latest schema version, which must be unreleased")
+
+// A snapshot is what a release read from the database that it dumped.
+type snapshot struct {
+	SQLDigest    string                         `json:"sql_digest"`
+	Reservations []booking.Reservation          `json:"reservations"`
+	History      map[booking.ID][]booking.Entry `json:"history"`
+}
+
+func path(version int, extension string) string {
+	return fmt.Sprintf("testdata/schema-%d.%s", version, extension)
+}
+
+func connect(t *testing.T, url string) *pgxpool.Pool {
+	t.Helper()
+	db, err := pgxpool.New(t.Context(), url)
+	require.NoError(t, err)
+	t.Cleanup(db.Close)
+	return db
+}
+
+func take(t *testing.T, db *pgxpool.Pool, version int) snapshot {
+	t.Helper()
+	sql, err := schema.SQL("", version, version)
+	require.NoError(t, err)
+	shot := snapshot{SQLDigest: fmt.Sprintf("%x", sha256.Sum256([]byte(sql))), History: map[booking.ID][]booking.Entry{}}
+	for _, s := range stores(dumpedAt) {
+		page, err := s.List(t.Context(), db, booking.Filter{})
+		require.NoError(t, err)
+		for _, r := range page.Reservations {
+			shot.Reservations = append(shot.Reservations, r)
+			shot.History[r.ID], err = s.History(t.Context(), db, r.ID)
+			require.NoError(t, err)
+		}
+	}
+	return shot
+}
+
+func write(t *testing.T) {
+	url := bookingtest.NewURL(t)
+	db := connect(t, url)
+	fill(t, db)
+	pgDump, err := pgserver.Program("pg_dump")
+	require.NoError(t, err)
+	dump, err := exec.CommandContext(t.Context(), pgDump, "--inserts", "--no-owner", url).Output()
+	require.NoError(t, err)
+	dump = regexp.MustCompile(`(?m)^(\\(un)?restrict .*|--( (Name|Data for Name): .*)?|)\n`).ReplaceAll(dump, nil) // psql's commands, and padding
+	shot, err := json.MarshalIndent(take(t, db, schema.Latest()), "", "\t")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path(schema.Latest(), "sql"), dump, 0o644))
+	require.NoError(t, os.WriteFile(path(schema.Latest(), "json"), append(shot, '\n'), 0o644))
+}
+
+func TestEveryReleasedSchemaOpens(t *testing.T) {
+	if *record {
+		write(t)
+	}
+	for version := 1; version <= schema.Latest(); version++ {
+		t.Run(fmt.Sprint(version), func(t *testing.T) {
+			ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
+			dump, err := os.ReadFile(path(version, "sql"))
+			require.NoError(t, err)
+			_, err = db.Exec(ctx, string(dump))
+			require.NoError(t, err)
+			db.Reset() // the dump changed its session's settings
+
+			before := entryPoints(t, db)
+			require.NoError(t, schema.Migrate(ctx, db, ""))
+			require.Subset(t, entryPoints(t, db), before, "a function that the release calls has gone")
+
+			var want, got snapshot
+			recorded, err := os.ReadFile(path(version, "json"))
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(recorded, &want))
+			read, err := json.MarshalIndent(take(t, db, version), "", "\t") // as when recorded, which respaces metadata
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(read, &got))
+			require.Equal(t, want.SQLDigest, got.SQLDigest, "the SQL of a released version has changed: see CONTRIBUTING.md")
+			require.Equal(t, want, got)
+
+			carryOn(t, db)
+			bookingtest.AssertInvariants(t, db, booking.Store{Now: func() time.Time { return dumpedAt }})
+		})
+	}
+}
+
+func entryPoints(t *testing.T, db *pgxpool.Pool) (signatures []string) {
+	t.Helper()
+	require.NoError(t, db.QueryRow(t.Context(), `select array_agg(oid::regprocedure::text) from pg_proc
+		where pronamespace = 'booking'::regnamespace and proname ~ '_v\d+$'`).Scan(&signatures))
+	require.NotEmpty(t, signatures)
+	return signatures
+}
