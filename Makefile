@@ -1,13 +1,13 @@
 .PHONY: demo serve test bench lint soak
 
 demo:
-	@sh scripts/with-postgres.sh demo go run ./examples/quickstart
+	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/quickstart
 
 serve:
-	@sh scripts/with-postgres.sh demo go run ./examples/server $(ARGS)
+	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/server $(ARGS)
 
 test:
-	@sh scripts/with-postgres.sh test go test -race ./...
+	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -race ./...
 
 bench:
 	@go run ./internal/bench $(ARGS)
@@ -17,5 +17,5 @@ lint:
 	golangci-lint run
 
 soak:
-	@BOOKING_SOAK=1 sh scripts/with-postgres.sh test \
+	@BOOKING_SOAK=1 sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL \
 		go test -count=1 -p 1 -timeout 0 -v -run '$(or $(RUN),.)' . ./internal/proof

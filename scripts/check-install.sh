@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs the committed HEAD into an empty module in each of three ways, and
-# there runs the README's program under a test that uses bookingtest.
+# Installs the module into an empty one in three ways: the work tree by replace,
+# and HEAD through git and through a module zip. There it runs the README's program
+# under a test that uses bookingtest.
 set -eu
 repo=$(cd "$(dirname "$0")/.." && pwd)
 module=github.com/booking/booking
@@ -60,8 +61,8 @@ for way in by_replace by_git by_zip; do
 		go mod tidy
 		go test .
 		# The program itself compiles pgx and what pgx needs, and nothing of the tests or examples.
-		! go list -deps -f '{{with .Module}}{{.Path}}{{end}}' . |
-			grep -Ev "^(example.test/|$module|github.com/jackc/|golang.org/x/(text|sync|crypto)$)"
+		go list -deps -f '{{with .Module}}{{.Path}}{{end}}' . >modules
+		! grep -Ev "^(example.test/|$module|github.com/jackc/|golang.org/x/(text|sync|crypto)$)" modules
 	) >"$work/log" 2>&1 & # before "||", set -e would not apply inside
 	wait $! || { cat "$work/log" && exit 1; }
 	echo "installed $way"

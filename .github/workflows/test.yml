@@ -31,8 +31,10 @@ jobs:
           MAJOR: ${{ matrix.postgres }}
         run: |
           sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
-          sudo apt-get install -y "postgresql-$MAJOR"
+          sudo apt-get install -y "postgresql-$MAJOR" pgbouncer
           echo "/usr/lib/postgresql/$MAJOR/bin" >> "$GITHUB_PATH"
+      - name: Let Chromium start its sandbox
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
 
   check:
@@ -45,7 +47,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
-      - run: go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+      - run: go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
       - run: make lint
       - run: scripts/check-api.sh
       - run: scripts/check-install.sh

@@ -72,7 +72,7 @@ func parseTime(field, text string) (time.Time, error) {
 	case err != nil:
 		return t, badField(field, "is not an RFC 3339 time, such as 2027-06-07T10:00:00Z (in a URL, write + as %2B)")
 	}
-	return t, nil
+	return t.Truncate(time.Microsecond), nil // as the library will
 }
 
 func reservationID(r *http.Request) (booking.ID, error) {

@@ -21,6 +21,9 @@ func (s *service) defineResource(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if body.ID == "" {
+		return badField("id", "is required")
+	}
 	ctx := r.Context()
 	err = booking.Retry(ctx, s.db, func(tx pgx.Tx) error {
 		return s.store.DefinePool(ctx, tx, body.ID, body.Units)

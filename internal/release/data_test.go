@@ -67,6 +67,8 @@ func fill(t *testing.T, db *pgxpool.Pool) {
 		must(s.Release(ctx, db, must(s.Book(ctx, db, "E", day(1), held(time.Minute, ""))).ID))
 		must(s.Book(ctx, db, "E", day(1), held(time.Minute, "reaped")))
 		must(s.BookAny(ctx, db, pool, day(1), held(30*time.Minute, "lapsed")))
+		group := booking.Choice{Among: []string{"G3", "G1", "G2"}, Count: 2, With: []string{"guide"}}
+		must(s.BookAny(ctx, db, group, day(1), held(30*time.Minute, "group")))
 		must(s.BookAny(ctx, db, pool, day(2), held(24*time.Hour, "live")))
 	}
 	require.Len(t, must(stores(filledAt.Add(time.Minute))[0].Reap(ctx, db, 10)), 2)
@@ -89,6 +91,8 @@ func carryOn(t *testing.T, db *pgxpool.Pool) {
 		require.ErrorIs(t, err, booking.ErrAlreadyBooked, "by a buffer")
 		require.Equal(t, []string{"102"}, must(s.BookAny(ctx, db, pool, day(1), booking.Details{})).Rooms)
 		require.Equal(t, []string{"101"}, must(s.ConfirmLate(ctx, db, owned("lapsed"), 1)).Rooms)
+		must(s.Book(ctx, db, "G3", day(1), booking.Details{}))
+		require.Equal(t, []string{"G1", "G2", "guide"}, must(s.ConfirmLate(ctx, db, owned("group"), 1)).Rooms)
 		must(s.ConfirmLate(ctx, db, owned("reaped"), 1))
 		must(s.Confirm(ctx, db, owned("live"), 1))
 	}

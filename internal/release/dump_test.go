@@ -60,6 +60,7 @@ func take(t *testing.T, db *pgxpool.Pool, version int) snapshot {
 }
 
 func write(t *testing.T) {
+	require.NoFileExists(t, path(schema.Latest(), "sql"), "this version is recorded; if it is not released yet, delete its files first")
 	url := bookingtest.NewURL(t)
 	db := connect(t, url)
 	fill(t, db)
