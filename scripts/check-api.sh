@@ -5,7 +5,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 apidiff() {
-	GOFLAGS="${GOFLAGS:-} -trimpath" go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 "$@"
+	go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 "$@"
 }
 
 status=0
@@ -20,7 +20,7 @@ for package in booking booking/bookingtest booking/calendar booking/schema; do
 		printf '%s breaks its released API:\n%s\n' "$package" "$changes"
 		status=1
 		;;
-	record:*) apidiff -w "$baseline" "$path" ;;
+	record:*) (export GOFLAGS=-trimpath && apidiff -w "$baseline" "$path") ;;
 	*)
 		printf '%s has grown; run "scripts/check-api.sh record":\n%s\n' "$package" "$changes"
 		status=1
