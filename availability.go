@@ -1,6 +1,9 @@
 package booking
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // A Search asks what a new reservation could have. Set one of Rooms and Pool.
 //
@@ -33,7 +36,7 @@ type wireSearch struct {
 func (q Search) param() (*string, error) {
 	buffer, bufferErr := q.Buffer.wire("Buffer")
 	roomBuffers, roomBuffersErr := wireRoomBuffers(q.RoomBuffers)
-	err := firstError(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), checkRange("Within", q.Within), bufferErr, roomBuffersErr)
+	err := cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), checkRange("Within", q.Within), bufferErr, roomBuffersErr)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -54,7 +55,7 @@ func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
 	var repairs []Repair
 	for _, t := range tenants {
 		outcome, refused := t.Reply.result()
-		err = firstError(err, refused)
+		err = cmp.Or(err, refused)
 		for _, id := range outcome.Repaired {
 			repairs = append(repairs, Repair{t.Tenant, id, nil})
 		}

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 )
@@ -35,7 +36,7 @@ func (e Edits) wire() (editArgs, error) {
 	if args == (editArgs{}) {
 		return args, invalid("Edits", "sets none of Title, Owner and Metadata")
 	}
-	return args, firstError(titleErr, ownerErr, metadataErr)
+	return args, cmp.Or(titleErr, ownerErr, metadataErr)
 }
 
 // Edit changes a reservation's title, owner or metadata, and leaves its rooms

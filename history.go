@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -59,7 +60,7 @@ func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) 
 // reaped, or when it is confirmed and its time, with its buffers, is over. One
 // whose time is not over yet is never deleted while it is live.
 func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
-	if err := firstError(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
+	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
 	return call[int](ctx, s, tx, "purge_v1($1::text, $2::timestamptz, $3::timestamptz, $4::bigint)",

@@ -28,15 +28,6 @@ var (
 	lastInstant  = time.Date(9999, 12, 31, 23, 59, 59, 999_999_999, time.UTC)
 )
 
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func checkInstant(field string, t time.Time) error {
 	switch {
 	case t.IsZero():

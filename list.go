@@ -60,7 +60,7 @@ func (f Filter) check() error {
 			return invalid("Statuses", "has one that is not Held, Confirmed, Cancelled or Expired")
 		}
 	}
-	return firstError(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes))
+	return cmp.Or(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes))
 }
 
 // List returns a page of the reservations that match, ordered by start and then
@@ -68,7 +68,7 @@ func (f Filter) check() error {
 // repeat or go missing; one that is moved across the cursor can.
 func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 	afterStart, afterID, err := f.After.place()
-	if err = firstError(err, f.check()); err != nil {
+	if err = cmp.Or(err, f.check()); err != nil {
 		return Page{}, err
 	}
 	var statuses []string

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 )
@@ -64,7 +65,7 @@ type poolArgs struct {
 // and can still be booked by name.
 func (s Store) DefinePool(ctx context.Context, tx Querier, pool string, rooms []string) error {
 	_, err := sortedRooms("rooms", rooms, maxPoolRooms)
-	if err = firstError(checkName("pool", pool), err); err != nil {
+	if err = cmp.Or(checkName("pool", pool), err); err != nil {
 		return err
 	}
 	_, err = change[struct{}](ctx, s, tx, "define_pool", 0, AnyVersion, poolArgs{pool, rooms})

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -19,7 +20,7 @@ type Range struct {
 // microsecond. The error is an [*InvalidError] if either is the zero time or
 // lies outside the years 1 to 9999, or if end is not after start.
 func NewRange(start, end time.Time) (Range, error) {
-	if err := firstError(checkInstant("start", start), checkInstant("end", end)); err != nil {
+	if err := cmp.Or(checkInstant("start", start), checkInstant("end", end)); err != nil {
 		return Range{}, err
 	}
 	r := Range{start.UnixMicro(), end.UnixMicro()}

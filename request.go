@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strconv"
@@ -63,7 +64,7 @@ func (q *request) describe(d Details) (err error) {
 	if q.RoomBuffers, err = wireRoomBuffers(d.RoomBuffers); err != nil {
 		return err
 	}
-	return firstError(
+	return cmp.Or(
 		checkText("Title", d.Title, maxTitleBytes),
 		checkText("Owner", d.Owner, maxNameBytes),
 		checkText("IdempotencyKey", d.IdempotencyKey, maxKeyBytes),
@@ -78,7 +79,7 @@ func wireRoomBuffers(buffers map[string]Buffer) (map[string]wireBuffer, error) {
 	var wires map[string]wireBuffer
 	for room, b := range buffers {
 		w, err := b.wire(field)
-		if err = firstError(err, checkName(field, room)); err != nil {
+		if err = cmp.Or(err, checkName(field, room)); err != nil {
 			return nil, err
 		}
 		if wires == nil {
@@ -92,7 +93,7 @@ func wireRoomBuffers(buffers map[string]Buffer) (map[string]wireBuffer, error) {
 // book makes the one reservation that q asks for.
 func (s Store) book(ctx context.Context, tx Querier, q request, during Range, d Details) (Reservation, error) {
 	q.During = during
-	if err := firstError(checkRange("during", during), q.describe(d)); err != nil {
+	if err := cmp.Or(checkRange("during", during), q.describe(d)); err != nil {
 		return Reservation{}, err
 	}
 	w, err := send[wireReservation](ctx, s, tx, q)

@@ -89,7 +89,7 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 		err = invalid("on", "is neither AllOrNothing nor SkipClashes")
 	}
 	q := request{Rooms: rooms}
-	if err = firstError(err, q.describe(d)); err != nil {
+	if err = cmp.Or(err, q.describe(d)); err != nil {
 		return Series{}, err
 	}
 	dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
@@ -150,7 +150,7 @@ func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to 
 	case to.Shift == 0 && to.Length == 0:
 		err = invalid("SeriesChange", "sets none of Shift, Length and Rooms")
 	}
-	if err = firstError(err, checkText("Zone", args.Zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
+	if err = cmp.Or(err, checkText("Zone", args.Zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
 		return nil, err
 	}
 	return many(change[[]wireReservation](ctx, s, tx, "move_series", id, v, args))
