@@ -3,6 +3,7 @@ package booking
 import (
 	"cmp"
 	"context"
+	"slices"
 )
 
 // A Search asks what a new reservation could have. Set one of Rooms and Pool.
@@ -23,47 +24,35 @@ type Search struct {
 	Ignore ID
 }
 
-type wireSearch struct {
-	Among       []string              `json:"among,omitempty"`
-	Pool        string                `json:"pool,omitempty"`
-	Within      Range                 `json:"within"`
-	Buffer      wireBuffer            `json:"buffer"`
-	RoomBuffers map[string]wireBuffer `json:"room_buffers,omitempty"`
-	Ignore      ID                    `json:"ignore,omitempty"`
-}
-
-// param checks q and returns it as a JSON parameter.
-func (q Search) param() (*string, error) {
-	buffer, bufferErr := q.Buffer.wire("Buffer")
-	roomBuffers, roomBuffersErr := wireRoomBuffers(q.RoomBuffers)
-	err := cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), checkRange("Within", q.Within), bufferErr, roomBuffersErr)
-	if err != nil {
-		return nil, err
+// search checks q, and runs a function that answers it.
+func search[T any](ctx context.Context, s Store, tx Querier, function string, q Search) (T, error) {
+	buffers, err := checkBuffers(q.Buffer, q.RoomBuffers)
+	if err = cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), checkRange("Within", q.Within), err); err != nil {
+		var none T
+		return none, err
 	}
-	return jsonParam(wireSearch{q.Rooms, q.Pool, q.Within, buffer, roomBuffers, q.Ignore}), nil
+	return call[T](ctx, s, tx, function, slices.Concat([]argument{
+		s.tenantArg(), s.nowArg(), arg("p_pool", nullIfZero(q.Pool)), arg("p_rooms", q.Rooms),
+		arg("p_ignore", nullIfZero(int64(q.Ignore))),
+	}, q.Within.args(), buffers.args())...)
 }
 
 // Free returns, in order, the longest ranges in which all the rooms are free
 // together. To ask about any one room of a pool, use [Store.FreeRooms] or
 // [Store.FreeByRoom].
 func (s Store) Free(ctx context.Context, tx Querier, q Search) ([]Range, error) {
-	free, err := s.free(ctx, tx, q, false)
+	free, err := s.freeRanges(ctx, tx, "free_v2", q)
 	return free[""], err
 }
 
 // FreeByRoom returns each room's free ranges, in order. A room with none has an
 // empty list.
 func (s Store) FreeByRoom(ctx context.Context, tx Querier, q Search) (map[string][]Range, error) {
-	return s.free(ctx, tx, q, true)
+	return s.freeRanges(ctx, tx, "free_by_room_v2", q)
 }
 
-func (s Store) free(ctx context.Context, tx Querier, q Search, byRoom bool) (map[string][]Range, error) {
-	search, err := q.param()
-	if err != nil {
-		return nil, err
-	}
-	wires, err := call[map[string][]wireRange](ctx, s, tx,
-		"free_v1($1::text, $2::timestamptz, $3::jsonb, $4::boolean)", s.tenant, s.now(), search, byRoom)
+func (s Store) freeRanges(ctx context.Context, tx Querier, function string, q Search) (map[string][]Range, error) {
+	wires, err := search[map[string][]wireRange](ctx, s, tx, function, q)
 	if err != nil {
 		return nil, err
 	}
@@ -77,9 +66,5 @@ func (s Store) free(ctx context.Context, tx Querier, q Search, byRoom bool) (map
 // FreeRooms returns the rooms that are free for the whole of Within, in the
 // order of Rooms or of the pool. They are the ones that BookAny could take.
 func (s Store) FreeRooms(ctx context.Context, tx Querier, q Search) ([]string, error) {
-	search, err := q.param()
-	if err != nil {
-		return nil, err
-	}
-	return call[[]string](ctx, s, tx, "free_rooms_v1($1::text, $2::timestamptz, $3::jsonb)", s.tenant, s.now(), search)
+	return search[[]string](ctx, s, tx, "free_rooms_v2", q)
 }

@@ -1,6 +1,10 @@
 package booking
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"slices"
+)
 
 // Book is [Store.Book] on the zero Store.
 func Book(ctx context.Context, tx Querier, room string, during Range, d Details) (Reservation, error) {
@@ -23,10 +27,11 @@ func Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, err
 // The room is the caller's once tx commits, and free again if it rolls back.
 // Until then a call for an overlapping time waits to see which; no other does.
 func (s Store) Book(ctx context.Context, tx Querier, room string, during Range, d Details) (Reservation, error) {
-	if err := checkName("room", room); err != nil {
+	q, err := newRequest([]string{room}, Choice{}, during, d)
+	if err = cmp.Or(checkName("room", room), err); err != nil {
 		return Reservation{}, err
 	}
-	return s.book(ctx, tx, request{Rooms: []string{room}}, during, d)
+	return s.book(ctx, tx, "book_v2", q, arg("p_room", room))
 }
 
 // A Change says where a reservation moves to. A zero field keeps what is there,
@@ -34,13 +39,11 @@ func (s Store) Book(ctx context.Context, tx Querier, room string, during Range, 
 type Change struct {
 	During Range
 	Rooms  []string // all the rooms that it will have, subject to the link rule
-	From   Choice   // in place of Rooms: pick again, preferring the rooms that it has
-}
 
-type moveArgs struct {
-	During Range       `json:"during,omitzero"`
-	Rooms  []string    `json:"rooms,omitempty"`
-	Choice *wireChoice `json:"choice,omitempty"`
+	// From, in place of Rooms, picks again, preferring the rooms that it has. The
+	// result is all the rooms that it will have, so a Count of 0 is ErrInvalid if one
+	// room and those of With would be fewer than it has now.
+	From Choice
 }
 
 // Move gives a live reservation another time, other rooms, or both. The new
@@ -49,22 +52,22 @@ type moveArgs struct {
 //
 // Others can have the old time once tx commits.
 func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change) (Reservation, error) {
-	args := moveArgs{During: to.During}
 	var err error
 	switch {
 	case to.Rooms != nil && !to.From.isZero():
 		err = invalid("From", "is set together with Rooms")
 	case to.Rooms != nil:
-		args.Rooms, err = s.linked("Rooms", to.Rooms)
+		to.Rooms, err = s.linked("Rooms", to.Rooms)
 	case !to.From.isZero():
-		args.Choice, err = to.From.wire()
+		to.From, err = to.From.checked()
 	case to.During.IsZero():
 		err = invalid("Change", "sets none of During, Rooms and From")
 	}
 	if err != nil {
 		return Reservation{}, err
 	}
-	return one(change[wireReservation](ctx, s, tx, "move", id, v, args))
+	args := slices.Concat(to.During.args(), []argument{arg("p_rooms", to.Rooms)}, to.From.args())
+	return toReservation(change[wireReservation](ctx, s, tx, "move_v2", id, v, args...))
 }
 
 // Cancel ends a live reservation. Its time is free in tx at once, and for others
@@ -73,5 +76,5 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 // With [AnyVersion], cancelling again succeeds and sets Replayed. A hold that
 // has lapsed gives [ErrHoldExpired].
 func (s Store) Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return one(change[wireReservation](ctx, s, tx, "cancel", id, v, noArgs{}))
+	return toReservation(change[wireReservation](ctx, s, tx, "cancel_v2", id, v))
 }

@@ -19,6 +19,11 @@ import (
 // notOnCitus has the tests that setup skips on a cluster, with the reasons.
 var notOnCitus = map[string]string{
 	"TestNoCallReadsMoreBecauseHistoryIsLong":              "counts one server's page reads",
+	"TestAPickDoesNotLookAtEachRoomThatIsSold":             "counts one server's page reads",
+	"TestPagesCostTheSameWhenAllStartAtOneInstant":         "counts one server's page reads",
+	"TestLapsedHoldsLaterInTheCalendarCostNothing":         "counts one server's page reads",
+	"TestRepairDriftIsLinearInAChain":                      "counts one server's page reads",
+	"TestUnderRowLevelSecurityALookIsStillBounded":         "counts one server's page reads",
 	"TestAReadCannotMakeTheConstraintForget":               "steers one server's index pages with a cursor",
 	"TestReservationJSON":                                  "expects the first ID to be 1",
 	"TestOverlapIsRefusedAndNeighboursAreNot":              "expects the first ID to be 1",

@@ -2,8 +2,12 @@ package booking_test
 
 import (
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/booking/booking"
 )
 
 // crowd gives the tour's tenant, rooms and owner a long past and a long future,
@@ -76,4 +80,127 @@ func (f *fixture) warmUp(db *pgxpool.Conn) {
 	f.NoError(err)
 	f.tour(tx)
 	f.NoError(tx.Rollback(f.ctx))
+}
+
+// pages returns how many pages of the schema's tables and indexes a call reads, once its plans are made.
+func (f *fixture) pages(tx pgx.Tx, call func() error) int {
+	f.t.Helper()
+	const fetched = `select sum(pg_stat_get_xact_blocks_fetched(oid)) from pg_class where relnamespace = 'booking'::regnamespace`
+	var n int
+	for range 2 {
+		f.NoError(failure(tx.Exec(f.ctx, "savepoint measured")))
+		before := scalar[int](f, tx, fetched)
+		f.NoError(call())
+		n = scalar[int](f, tx, fetched) - before
+		f.NoError(failure(tx.Exec(f.ctx, "rollback to measured")))
+	}
+	return n
+}
+
+// bulk stores n reservations of an hour by hand. The other arguments are SQL, in terms of n.
+func (f *fixture) bulk(n int, room, hour, heldUntil string) {
+	f.t.Helper()
+	f.exec(`
+		with r as (
+			insert into booking.reservation (owner, title, starts_at, ends_at, held_until)
+			select 'o', `+room+`, t, t + interval '1 hour', `+heldUntil+`
+			from generate_series(1, $1::int) n, lateral (select $2::timestamptz + (`+hour+`) * interval '1 hour' as t) t
+			returning *)
+		insert into booking.reservation_room (reservation_id, room, starts_at, ends_at, held_until, live_from)
+		select id, title, starts_at, ends_at, held_until, '2000-01-01Z' from r`, n, at(0))
+	f.exec("analyze")
+}
+
+func TestAPickDoesNotLookAtEachRoomThatIsSold(t *testing.T) {
+	const size = 2000
+	for name, from := range map[string]booking.Choice{"pool": poolP, "list": {Among: numbered("U", size)}} {
+		t.Run(name, func(t *testing.T) {
+			f := setup(t)
+			f.definePool("P", numbered("U", size)...)
+			hundred := from
+			hundred.Count = 100
+			for range size/100 - 1 {
+				f.must(f.picking(hundred, 10, 11)(f.db))
+			}
+			tx := f.begin()
+			f.Less(f.pages(tx, func() error { return failure(f.picking(from, 10, 11)(tx)) }), size/10)
+		})
+	}
+}
+
+func TestPagesCostTheSameWhenAllStartAtOneInstant(t *testing.T) {
+	f := setup(t)
+	f.bulk(10_000, "n::text", "10", "null")
+	tx := f.begin()
+	for _, filter := range []booking.Filter{{}, {Owner: "o"}, {Within: hours(9, 12)}} {
+		filter.Limit = 10
+		list := func() error { return failure(f.s.List(f.ctx, tx, filter)) }
+		first := f.pages(tx, list)
+		filter.Limit = 1000
+		for range 9 {
+			filter.After = read(f.s.List(f.ctx, tx, filter))(f, func() {}).Next
+		}
+		filter.Limit = 10
+		f.Less(f.pages(tx, list), first+10, "%+v", filter)
+	}
+}
+
+func TestLapsedHoldsLaterInTheCalendarCostNothing(t *testing.T) {
+	f := setup(t)
+	f.bulk(10_000, "'A'", "n + 11", "timestamptz '2001-01-01Z'")
+	x, tx := f.book("A", 1, 2), f.begin()
+	search := booking.Search{Rooms: rooms("A"), Within: hours(10, 11)}
+	for name, call := range map[string]func() error{
+		"Book":      func() error { return failure(f.booking("A", 10, 11)(tx)) },
+		"BookAny":   func() error { return failure(f.picking(booking.Choice{Among: rooms("A")}, 10, 11)(tx)) },
+		"Move":      func() error { return failure(f.moving(x, booking.Change{During: hours(10, 11)})(tx)) },
+		"Free":      func() error { return failure(f.s.Free(f.ctx, tx, search)) },
+		"FreeRooms": func() error { return failure(f.s.FreeRooms(f.ctx, tx, search)) },
+	} {
+		f.Less(f.pages(tx, call), 120, name) // reading the holds takes over 160
+	}
+}
+
+func TestRepairDriftIsLinearInAChain(t *testing.T) {
+	f := setup(t)
+	f.torn = true
+	cost := func(n int) int {
+		f.exec("truncate booking.reservation cascade")
+		f.bulk(n+1, "'A'", "n", "null")
+		f.exec(`update booking.reservation set starts_at = starts_at + interval '1 hour', ends_at = ends_at + interval '1 hour'
+			where starts_at <= $1`, at(float64(n)))
+		repairs := f.repair()
+		f.Len(repairs, n)
+		for _, repair := range repairs {
+			f.Equal(repair.ID+1, f.conflict(repair.Err).With)
+		}
+		tx := f.begin()
+		defer func() { f.NoError(tx.Rollback(f.ctx)) }()
+		return f.pages(tx, func() error { return failure(f.s.RepairDrift(f.ctx, tx)) })
+	}
+	f.Less(cost(1600), 6*cost(400))
+}
+
+func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
+	f := setup(t)
+	f.bulk(20_000, "'U' || n % 4 + 1", "n / 4 - 2500", "null")
+	f.definePool("P", numbered("U", 5)...)
+	role := f.roleWithTheDocumentedGrants()
+	for _, table := range []string{"reservation", "reservation_room", "past_version", "pool"} {
+		f.exec("alter table booking." + table + " enable row level security")
+		f.exec("create policy by_tenant on booking." + table + " using (tenant = current_setting('app.tenant'))")
+	}
+	tx := f.begin()
+	f.NoError(failure(tx.Exec(f.ctx, "set local app.tenant = ''; set local role "+role)))
+	search := booking.Search{Pool: "P", Within: hours(10, 12), Buffer: booking.Buffer{After: time.Minute}}
+	for name, call := range map[string]func() error{
+		"Free":      func() error { return failure(f.s.Free(f.ctx, tx, search)) },
+		"FreeRooms": func() error { return failure(f.s.FreeRooms(f.ctx, tx, search)) },
+		"BookAny":   func() error { return failure(f.picking(poolP, 10, 11)(tx)) },
+		"Book and Move": func() error {
+			return failure(f.moving(f.must(f.booking("U1", -9000, -8999)(tx)), booking.Change{During: hours(9000, 9001)})(tx))
+		},
+	} {
+		f.Less(f.pages(tx, call), 150, name) // reading one room's rows takes over 250
+	}
 }

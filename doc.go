@@ -56,6 +56,10 @@
 //     unless they name the same reservation or idempotency key.
 //   - A call that overlaps an open transaction waits for it, up to Store.MaxWait,
 //     and gets the room if that transaction rolls back.
+//   - MaxWait counts from when a call first meets a rival. With no rival there is
+//     no ErrBusy, and a last look comes before it.
+//   - A call stops when it is told to: after a cancel or a statement timeout it
+//     does not go on to book. docs/correctness.md has the one exception.
 //   - A refusal leaves no row, row lock, advisory lock, savepoint or changed
 //     setting behind.
 //   - At READ COMMITTED, transactions that each make one call do not deadlock.
@@ -72,7 +76,7 @@
 //	room, pool, tenant, owner   200 bytes
 //	idempotency key             255 bytes
 //	title                       1,000 bytes
-//	metadata                    64 KiB, nested 100 deep
+//	metadata                    64 KiB, nested 100 deep, with numbers that fit jsonb
 //	rooms in a reservation      100
 //	rooms in a pool or search   10,000
 //	reservations in a page      1,000

@@ -22,7 +22,7 @@ func (s Store) DriftQuery() string {
 // CheckDrift returns the count of [DriftQuery]. It covers every tenant, and
 // reads the whole of both tables.
 func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
-	return call[int](ctx, s, tx, "count_drift_v1()")
+	return call[int](ctx, s, tx, "count_drift_v2")
 }
 
 // A Repair is the outcome of [Store.RepairDrift] for one reservation.
@@ -51,20 +51,20 @@ type wireRepair struct {
 // Each tenant is repaired whole or not at all. If one gives [ErrBusy], the
 // entries of the others are returned with that error.
 func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
-	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift_v1($1::timestamptz, $2::bigint)", s.now(), s.maxWait())
+	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift_v2", s.nowArg(), s.maxWaitArg())
 	var repairs []Repair
 	for _, t := range tenants {
 		outcome, refused := t.Reply.result()
 		err = cmp.Or(err, refused)
 		for _, id := range outcome.Repaired {
-			repairs = append(repairs, Repair{t.Tenant, id, nil})
+			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id})
 		}
 		for _, id := range slices.Sorted(maps.Keys(outcome.Stuck)) {
 			why := invalid("reservation", "has no rooms")
 			if blocker := outcome.Stuck[id]; blocker != nil {
 				why = blocker.conflict()
 			}
-			repairs = append(repairs, Repair{t.Tenant, id, why})
+			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id, Err: why})
 		}
 	}
 	return repairs, err

@@ -1,6 +1,8 @@
 package booking_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"testing"
 	"time"
 
@@ -122,4 +124,50 @@ func TestVerifyFindsAnAlteredConstraint(t *testing.T) {
 		"constraint no_overlap has been altered", "constraint reservation_room_range has been altered",
 		"constraint reservation_room_reservation is missing",
 	}, report.Faults)
+}
+
+func TestAReservationWithoutRoomsPointsToVerify(t *testing.T) {
+	f := setup(t)
+	f.definePool("P", "U1")
+	book := func() (booking.Reservation, error) {
+		return f.s.Book(f.ctx, f.db, "A", hours(10, 11), booking.Details{Hold: time.Hour, IdempotencyKey: "k"})
+	}
+	h, other, date := f.must(book()), f.book("B", 10, 11), f.series(daily(2, 10, 11), "C")[0]
+	f.exec("delete from booking.reservation_room where reservation_id in ($1, $2)", h.ID, date.ID)
+	for _, err := range []error{
+		failure(book()),
+		failure(f.s.Confirm(f.ctx, f.db, h.ID, 1)),
+		failure(f.s.ConfirmLate(f.ctx, f.db, h.ID, 1)),
+		failure(f.s.ExtendHold(f.ctx, f.db, h.ID, 1, time.Hour)),
+		failure(f.moving(h, booking.Change{During: hours(12, 13)})(f.db)),
+		failure(f.moving(h, booking.Change{From: poolP})(f.db)),
+		failure(f.swapping(booking.TradeRooms, other, h)(f.db)),
+		failure(f.swapping(booking.TradeTimes, other, h)(f.db)),
+		failure(f.s.MoveSeries(f.ctx, f.db, date.ID, 1, booking.SeriesChange{Shift: time.Hour})),
+	} {
+		f.invalid("reservation", err)
+		f.ErrorContains(err, "Verify")
+	}
+	f.Equal(rooms("A"), f.must(f.moving(h, booking.Change{Rooms: rooms("A")})(f.db)).Rooms)
+	f.moveSeries(date, booking.SeriesChange{Rooms: rooms("C")})
+}
+
+func TestATimeOutsideTheCalendarIsReadableAndReported(t *testing.T) {
+	f := setup(t)
+	f.torn = true
+	var faults []string
+	for i, edit := range [][2]string{
+		{"held_until", "infinity"}, {"held_until", "-infinity"}, {"held_until", "200000-01-01Z"},
+		{"created_at", "-infinity"}, {"changed_at", "infinity"}, {"cancelled_at", "infinity"}, {"ends_at", "12000-01-01Z"},
+	} {
+		x := f.hold(float64(i), float64(i+1), "A")
+		f.exec("update booking.reservation set "+edit[0]+" = $2::text::timestamptz where id = $1", x.ID, edit[1])
+		faults = append(faults, fmt.Sprintf("reservation %d has a %s outside the years 1 to 9999", x.ID, edit[0]))
+		f.NoError(failure(json.Marshal(read(f.s.History(f.ctx, f.db, x.ID))(f, func() {}))))
+	}
+	all := f.list(booking.Filter{})
+	f.NoError(failure(json.Marshal(all)))
+	f.Equal(9999, all[0].HeldUntil.Year())
+	f.Equal(faults, f.verify().Faults)
+	f.Len(f.reap(f.db, 10), 1)
 }

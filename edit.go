@@ -14,14 +14,12 @@ type Edits struct {
 	Metadata json.RawMessage // replaces the whole; JSON null removes it
 }
 
-type editArgs struct {
-	Title    *string `json:"title"`
-	Owner    *string `json:"owner"`
-	Metadata *string `json:"metadata"`
-}
-
-func (e Edits) wire() (editArgs, error) {
-	args := editArgs{Title: e.Title, Owner: e.Owner}
+// args checks e.
+func (e Edits) args() ([]argument, error) {
+	if e.Title == nil && e.Owner == nil && e.Metadata == nil {
+		return nil, invalid("Edits", "sets none of Title, Owner and Metadata")
+	}
+	var metadata *string
 	var titleErr, ownerErr, metadataErr error
 	if e.Title != nil {
 		titleErr = checkText("Title", *e.Title, maxTitleBytes)
@@ -30,12 +28,10 @@ func (e Edits) wire() (editArgs, error) {
 		ownerErr = checkText("Owner", *e.Owner, maxNameBytes)
 	}
 	if e.Metadata != nil {
-		args.Metadata = new(string)
-		*args.Metadata, metadataErr = metadataText(e.Metadata)
+		metadata = new(string)
+		*metadata, metadataErr = metadataText(e.Metadata)
 	}
-	if args == (editArgs{}) {
-		return args, invalid("Edits", "sets none of Title, Owner and Metadata")
-	}
+	args := []argument{arg("p_title", e.Title), arg("p_owner", e.Owner), arg("p_metadata", metadata)}
 	return args, cmp.Or(titleErr, ownerErr, metadataErr)
 }
 
@@ -43,9 +39,9 @@ func (e Edits) wire() (editArgs, error) {
 // and time alone. It works in any status, so that personal data can be erased;
 // history keeps none of the three.
 func (s Store) Edit(ctx context.Context, tx Querier, id ID, v Version, e Edits) (Reservation, error) {
-	args, err := e.wire()
+	args, err := e.args()
 	if err != nil {
 		return Reservation{}, err
 	}
-	return one(change[wireReservation](ctx, s, tx, "edit", id, v, args))
+	return toReservation(change[wireReservation](ctx, s, tx, "edit_v2", id, v, args...))
 }

@@ -2,9 +2,13 @@ package booking_test
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -111,10 +115,13 @@ func TestAMissingSchemaSaysWhatToRun(t *testing.T) {
 type countingQuerier struct {
 	booking.Querier
 	statements int
+	functions  []string
 }
 
 func (q *countingQuerier) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	q.statements++
+	name, _, _ := strings.Cut(strings.TrimPrefix(sql, "select booking."), "(")
+	q.functions = append(q.functions, name)
 	return q.Querier.QueryRow(ctx, sql, args...)
 }
 
@@ -125,4 +132,46 @@ func TestEachCallIsOneStatement(t *testing.T) {
 		f.Equal(1, db.statements)
 		db.statements = 0
 	})
+}
+
+// A tracer sees this text, and pg_stat_statements tells statements apart by their function.
+func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
+	f := setup(t)
+	db := &countingQuerier{Querier: f.db}
+	f.tour(db)
+	f.ElementsMatch(strings.Fields(`book_v2 book_linked_v2 book_any_v2 book_series_v2 move_v2 move_series_v2 swap_v2
+		cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
+		get_v2 list_v2 history_v2 free_v2 free_by_room_v2 free_rooms_v2 reap_v2 purge_v2`),
+		slices.Compact(slices.Sorted(slices.Values(db.functions))))
+}
+
+func TestAProgramAheadOfItsSchemaIsToldToMigrate(t *testing.T) {
+	t.Parallel()
+	db := connect(t, testdb.EmptyURL(t), func(*pgxpool.Config) {})
+	sql, err := schema.SQL("", 1, schema.Latest()-1)
+	require.NoError(t, err)
+	require.NoError(t, failure(db.Exec(t.Context(), sql)))
+	var s booking.Store
+	for _, err := range []error{
+		failure(s.Book(t.Context(), db, "A", hours(10, 11), none)), failure(s.Cancel(t.Context(), db, 1, 1)),
+		failure(s.History(t.Context(), db, 1)), failure(s.CheckDrift(t.Context(), db)),
+	} {
+		require.ErrorIs(t, err, booking.ErrNotMigrated)
+	}
+}
+
+func TestTheFirstVersionsFunctionsIgnoreNoField(t *testing.T) {
+	f := setup(t)
+	const book = `select booking.book_v1('', null, '{A}', '2030-01-01', '2030-01-02', '', '', null, $1::text::jsonb)`
+	for _, call := range [][2]string{
+		{book, `{"quantity": 2}`},
+		{book, `{"choice": {"among": ["A"], "count": 1, "without": ["A"]}}`},
+		{book, `{"buffer": {"before": 0, "after": 0, "during": 1}}`},
+		{`select booking.change_v1('', null, null, 'cancel', 1, 1, $1::text::jsonb)`, `{"reason": "ill"}`},
+		{`select booking.free_rooms_v1('', null, $1::text::jsonb)`, `{"stock": "chairs"}`},
+	} {
+		var pgErr *pgconn.PgError
+		f.ErrorAs(failure(f.db.Exec(f.ctx, call[0], call[1])), &pgErr, call[1])
+		f.Equal(pgerrcode.UndefinedFunction, pgErr.Code, call[1])
+	}
 }

@@ -1,7 +1,6 @@
 package booking
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -9,7 +8,8 @@ import (
 )
 
 // Refusals. After one of these the call has changed nothing and holds no lock,
-// and the caller's transaction goes on. Test for them with [errors.Is].
+// and the caller's transaction goes on. Test for them with [errors.Is], as they
+// come wrapped, to name the reservation or pool that they are about.
 var (
 	// ErrAlreadyBooked means that the time is taken. A [*ConflictError] says by whom.
 	ErrAlreadyBooked = errors.New("booking: already booked")
@@ -95,7 +95,7 @@ func (e *InvalidError) Error() string { return "booking: invalid input: " + e.Fi
 // Unwrap returns [ErrInvalid].
 func (e *InvalidError) Unwrap() error { return ErrInvalid }
 
-func invalid(field, reason string) error { return &InvalidError{field, reason} }
+func invalid(field, reason string) error { return &InvalidError{Field: field, Reason: reason} }
 
 // Classify gives an error from the caller's own SQL, or from Commit, its typed
 // meaning: an exclusion violation (23P01) then matches [ErrAlreadyBooked], a
@@ -141,42 +141,3 @@ func sqlState(err error) string {
 	}
 	return ""
 }
-
-var plainRefusals = map[string]error{
-	"sold_out":     ErrSoldOut,
-	"busy":         ErrBusy,
-	"not_found":    ErrNotFound,
-	"unknown_pool": ErrUnknownPool,
-	"hold_expired": ErrHoldExpired,
-	"not_held":     ErrNotHeld,
-	"cancelled":    ErrCancelled,
-	"key_reused":   ErrKeyReused,
-}
-
-// refusal turns what the SQL function refuse was given into an error.
-func refusal(reason string, facts json.RawMessage) error {
-	switch reason {
-	case "already_booked":
-		return decodeRefusal(facts, func(c wireConflict) error { return c.conflict() })
-	case "clashes":
-		return decodeRefusal(facts, func(cs []wireClash) error { return &SeriesError{convert(cs, wireClash.clash)} })
-	case "stale_version":
-		return decodeRefusal(facts, func(e *StaleError) error { return e })
-	case "invalid":
-		return decodeRefusal(facts, func(e *InvalidError) error { return e })
-	}
-	if err, ok := plainRefusals[reason]; ok {
-		return err
-	}
-	return fmt.Errorf("booking: refused: %s", reason)
-}
-
-func decodeRefusal[Facts any](data json.RawMessage, toError func(Facts) error) error {
-	var facts Facts
-	if err := json.Unmarshal(data, &facts); err != nil {
-		return unreadable(err)
-	}
-	return toError(facts)
-}
-
-func unreadable(err error) error { return fmt.Errorf("booking: unreadable reply: %w", err) }

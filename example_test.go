@@ -77,7 +77,7 @@ func ExampleMove_twoEditors() {
 	fmt.Println(err)
 	// Output:
 	// 2027-06-07 10:30/11:30 UTC version 2
-	// booking: stale version: the reservation is at version 2; read it again
+	// booking: stale version: the reservation is at version 2; read it again (reservation 1)
 }
 
 func ExampleRange() {

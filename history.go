@@ -43,12 +43,12 @@ type wireEntry struct {
 // History returns an entry for each version of a reservation, in order. The
 // statement that makes a change records it, so the two commit together.
 func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) {
-	wires, err := call[[]wireEntry](ctx, s, tx, "history_v1($1::text, $2::bigint)", s.tenant, int64(id))
+	wires, err := call[[]wireEntry](ctx, s, tx, "history_v2", s.tenantArg(), id.arg("p_id"))
 	if err != nil {
 		return nil, err
 	}
 	return convert(wires, func(w wireEntry) Entry {
-		return Entry{w.Event, w.At.time(), w.Version, w.Rooms, w.During.toRange()}
+		return Entry{Event: w.Event, At: w.At.time(), Version: w.Version, Rooms: w.Rooms, During: w.During.toRange()}
 	}), nil
 }
 
@@ -63,6 +63,6 @@ func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit in
 	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
-	return call[int](ctx, s, tx, "purge_v1($1::text, $2::timestamptz, $3::timestamptz, $4::bigint)",
-		s.tenant, s.now(), before.UTC(), limit)
+	return call[int](ctx, s, tx, "purge_v2",
+		s.tenantArg(), s.nowArg(), arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
 }

@@ -13,7 +13,7 @@ import (
 // With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls
 // back, the reservation is still a hold, with its old deadline.
 func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return stillHeld(change[wireReservation](ctx, s, tx, "confirm", id, v, noArgs{}))
+	return s.prolong(ctx, tx, "confirm_v2", id, v)
 }
 
 // ConfirmLate is [Store.Confirm] for a payment that may come after the deadline.
@@ -23,11 +23,7 @@ func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reser
 // [ErrAlreadyBooked]. A hold that was released or cancelled before its deadline
 // stays so; after the deadline there was nothing left to release.
 func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return one(change[wireReservation](ctx, s, tx, "confirm_late", id, v, noArgs{}))
-}
-
-type extendArgs struct {
-	Hold int64 `json:"hold"`
+	return toReservation(change[wireReservation](ctx, s, tx, "confirm_late_v2", id, v))
 }
 
 // ExtendHold moves a live hold's deadline to hold from now, unless it is later
@@ -36,24 +32,25 @@ func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hol
 	if err := checkPositive("hold", hold); err != nil {
 		return Reservation{}, err
 	}
-	return stillHeld(change[wireReservation](ctx, s, tx, "extend_hold", id, v, extendArgs{micros(hold)}))
+	return s.prolong(ctx, tx, "extend_hold_v2", id, v, arg("p_hold", micros(hold)))
 }
 
-// stillHeld is one for a call that takes a hold's own rooms again. A rival can
+// prolong runs a change that claims a live hold's own rooms again. A rival can
 // be in them only if the deadline has passed, whatever the clock says now.
-func stillHeld(w wireReservation, err error) (Reservation, error) {
+func (s Store) prolong(ctx context.Context, tx Querier, function string, id ID, v Version, args ...argument) (Reservation, error) {
+	r, err := toReservation(change[wireReservation](ctx, s, tx, function, id, v, args...))
 	var conflict *ConflictError
 	if errors.As(err, &conflict) {
-		err = fmt.Errorf("%w, and room %q has been taken", ErrHoldExpired, conflict.Room)
+		err = subject{ID: &id}.name(fmt.Errorf("%w, and room %q has been taken", ErrHoldExpired, conflict.Room))
 	}
-	return one(w, err)
+	return r, err
 }
 
 // Release cancels a hold, and only a hold: a reservation that has been confirmed
 // gives [ErrNotHeld], so a late "payment failed" cannot undo a sale. A hold that
 // has ended already, by lapsing too, is returned as it is with Replayed set.
 func (s Store) Release(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return one(change[wireReservation](ctx, s, tx, "release", id, AnyVersion, noArgs{}))
+	return toReservation(write[wireReservation](ctx, s, tx, "release_v2", id.arg("p_id")))
 }
 
 // Reap records the expiry of up to limit lapsed holds, of every tenant, oldest
@@ -66,5 +63,5 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
 	}
-	return many(call[[]wireReservation](ctx, s, tx, "reap_v1($1::timestamptz, $2::bigint)", s.now(), limit))
+	return toReservations(call[[]wireReservation](ctx, s, tx, "reap_v2", s.nowArg(), arg("p_limit", int64(limit))))
 }

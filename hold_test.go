@@ -277,3 +277,30 @@ func TestReapReturnsEachHoldOnceAndBlocksNobody(t *testing.T) {
 	f.Empty(f.reap(f.db, 10))
 	f.Equal(live, f.get(live.ID))
 }
+
+// A look stops at a lapsed hold that lies after its range, and must still find what
+// has been booked over that hold, however long it is.
+func TestALapsedHoldHidesNothing(t *testing.T) {
+	f := setup(t)
+	clock := f.freeze()
+	for i, end := range []float64{11.5, 12, 14, 14.5, 500} {
+		for j, d := range []booking.Details{none, tenMinutes} {
+			room := fmt.Sprint("room ", i, j)
+			f.hold(11.25, 11.5, room)
+			clock.Advance(time.Hour)
+			search := booking.Search{Rooms: rooms(room), Within: hours(10, 11)}
+			f.Equal(rooms(room), f.freeRooms(search))
+
+			x := f.must(f.s.Book(f.ctx, f.db, room, hours(10.5, end), d))
+			f.blockedBy(x.ID, room, 10, 11)
+			f.Equal([]booking.Range{hours(10, 10.5)}, f.free(search))
+			f.Empty(f.freeRooms(search))
+			f.ErrorIs(failure(f.picking(booking.Choice{Among: rooms(room)}, 10, 11)(f.db)), booking.ErrSoldOut)
+
+			search.Ignore = x.ID
+			f.Equal([]booking.Range{hours(10, 11)}, f.free(search))
+			f.Equal(rooms(room), f.freeRooms(search))
+			f.must(f.moving(x, booking.Change{During: hours(10, 11)})(f.db))
+		}
+	}
+}

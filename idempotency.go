@@ -1,41 +1,89 @@
 package booking
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
+	"time"
 )
 
 // digestV1 is all that makes two requests the same one. Digests are stored, so
-// its encoding must never change: a new field needs omitzero.
+// the encoding of these types must never change: a new field needs omitzero. No
+// other code may use them, lest a change made for its sake alter a digest.
 type digestV1 struct {
-	Rooms       []string              `json:"rooms,omitempty"`
-	Choice      *wireChoice           `json:"choice,omitempty"`
-	During      wireRange             `json:"during,omitzero"`
-	Series      *wireSeriesRequest    `json:"series,omitempty"`
-	Title       string                `json:"title,omitempty"`
-	Owner       string                `json:"owner,omitempty"`
-	Metadata    any                   `json:"metadata,omitempty"` // decoded, so that spacing and the order of keys do not count
-	Buffer      wireBuffer            `json:"buffer,omitzero"`
-	RoomBuffers map[string]wireBuffer `json:"room_buffers,omitempty"`
+	Rooms       []string                  `json:"rooms,omitempty"`
+	Choice      digestChoiceV1            `json:"choice,omitzero"`
+	During      [2]int64                  `json:"during,omitzero"`
+	Series      digestSeriesV1            `json:"series,omitzero"`
+	Title       string                    `json:"title,omitempty"`
+	Owner       string                    `json:"owner,omitempty"`
+	Metadata    any                       `json:"metadata,omitempty"` // decoded, so that spacing and the order of keys do not count
+	Buffer      digestBufferV1            `json:"buffer,omitzero"`
+	RoomBuffers map[string]digestBufferV1 `json:"room_buffers,omitempty"`
 
 	// Not the hold's length: a retry may well work it out anew from a deadline.
 	Held bool `json:"held,omitempty"`
 }
 
+type digestChoiceV1 struct {
+	Pool  string   `json:"pool,omitempty"`
+	Among []string `json:"among,omitempty"`
+	Count int      `json:"count"`
+	With  []string `json:"with,omitempty"`
+}
+
+type digestSeriesV1 struct {
+	Dates []digestDateV1 `json:"dates"`
+	Skip  bool           `json:"skip"`
+}
+
+type digestDateV1 struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+type digestBufferV1 struct {
+	Before int64 `json:"before"`
+	After  int64 `json:"after"`
+}
+
 // digest identifies a keyed request. It is empty for one without a key.
 func (q request) digest() string {
-	if q.Key == "" {
+	if q.key == "" {
 		return ""
 	}
+	buffer := func(w wireBuffer) digestBufferV1 { return digestBufferV1{Before: w.Before, After: w.After} }
 	d := digestV1{
-		Rooms: q.Rooms, Choice: q.Choice, During: wireRange{q.During.start, q.During.end}, Series: q.Series,
-		Title: q.Title, Owner: q.Owner, Buffer: q.Buffer, RoomBuffers: q.RoomBuffers, Held: q.Hold > 0,
+		Rooms: q.rooms, During: [2]int64{q.during.start, q.during.end}, Series: digestSeriesV1{Skip: q.skipClashes},
+		Title: q.title, Owner: q.owner, Held: q.hold > 0,
+		Buffer: buffer(q.buffers.Buffer), RoomBuffers: make(map[string]digestBufferV1),
 	}
-	metadata := json.NewDecoder(strings.NewReader(q.Metadata))
+	if c := q.choice; !c.isZero() {
+		d.Choice = digestChoiceV1{Pool: c.Pool, Among: c.Among, Count: cmp.Or(c.Count, 1), With: c.With}
+	}
+	for _, date := range q.dates {
+		d.Series.Dates = append(d.Series.Dates, digestDateV1{Start: date.Start(), End: date.End()})
+	}
+	for room, w := range q.buffers.RoomBuffers {
+		d.RoomBuffers[room] = buffer(w)
+	}
+	metadata := json.NewDecoder(strings.NewReader(q.metadata))
 	metadata.UseNumber()
 	_ = metadata.Decode(&d.Metadata) // it has been checked, so this fails only where there is none
-	sum := sha256.Sum256([]byte(*jsonParam(d)))
+	sum := sha256.Sum256([]byte(toJSON(d)))
 	return "1:" + hex.EncodeToString(sum[:])
+}
+
+// sortedDigest is digest with the candidates sorted, or empty if they are already.
+// Their order is only a preference, which a retry may work out anew. A request is
+// the same if either digest matches: the first release knows only the other.
+func (q request) sortedDigest() string {
+	if q.key == "" || slices.IsSorted(q.choice.Among) {
+		return ""
+	}
+	q.choice.Among = slices.Sorted(slices.Values(q.choice.Among))
+	return q.digest()
 }

@@ -118,3 +118,20 @@ func TestARefusalSpendsNoKey(t *testing.T) {
 	f.must(f.s.Cancel(f.ctx, f.db, x.ID, x.Version))
 	f.False(f.must(f.keyedBooking(f.db)).Replayed)
 }
+
+func TestTheOrderOfCandidatesIsNoPartOfARequest(t *testing.T) {
+	f := setup(t)
+	orders := [][]string{{"a", "b", "c"}, {"c", "a", "b"}, {"b", "a", "c"}}
+	for i, first := range orders {
+		book := func(among []string) (booking.Reservation, error) {
+			during := hours(float64(i), float64(i+1))
+			return f.s.BookAny(f.ctx, f.db, booking.Choice{Among: among}, during, booking.Details{IdempotencyKey: first[0]})
+		}
+		x := f.must(book(first))
+		x.Replayed = true
+		for _, again := range orders {
+			f.Equal(x, f.must(book(again)))
+		}
+		f.ErrorIs(failure(book(first[1:])), booking.ErrKeyReused)
+	}
+}

@@ -1,12 +1,10 @@
 package booking
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -97,64 +95,4 @@ func sortedRooms(field string, rooms []string, limit int) ([]string, error) {
 		}
 	}
 	return sorted, nil
-}
-
-// metadataText checks metadata and returns it as it is stored: "" for none.
-func metadataText(metadata json.RawMessage) (string, error) {
-	const field = "Metadata"
-	if len(metadata) == 0 {
-		return "", nil
-	}
-	text := string(metadata)
-	if err := checkText(field, text, maxMetadataBytes); err != nil {
-		return "", err
-	}
-	if !json.Valid(metadata) {
-		return "", invalid(field, "is not valid JSON")
-	}
-	if strings.TrimSpace(text) == "null" {
-		return "", nil
-	}
-	if reason := unqueryable(text); reason != "" {
-		return "", invalid(field, reason)
-	}
-	return text, nil
-}
-
-// unqueryable says why PostgreSQL's JSON operators would fail on a valid JSON
-// text, if they would. One such row would break every query over metadata.
-func unqueryable(text string) (reason string) {
-	escaped := func(i int) rune {
-		if !strings.HasPrefix(text[i:], `\u`) {
-			return utf8.RuneError
-		}
-		code, _ := strconv.ParseUint(text[i+2:i+6], 16, 16) // valid JSON has four digits here
-		return rune(code)
-	}
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			switch r := escaped(i); {
-			case r == 0:
-				return "contains a NUL character"
-			case !utf16.IsSurrogate(r):
-				i++
-			case utf16.DecodeRune(r, escaped(i+6)) == utf8.RuneError:
-				return "contains half of a surrogate pair"
-			default:
-				i += 7
-			}
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			if depth++; depth > maxMetadataDepth {
-				return "is nested more than " + strconv.Itoa(maxMetadataDepth) + " deep"
-			}
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return ""
 }

@@ -49,6 +49,7 @@ func TestBadInputNamesItsFieldAndLeavesTheTransactionUsable(t *testing.T) {
 	}
 	for _, metadata := range []string{
 		`{`, ` `, "\"\xff\"", "\"\x00\"", `"\u0000"`, `{"\\\u0000": 1}`, `"\ud800"`, `"\udc00\ud800"`, `"\ud800\n"`,
+		`{"n":1e999999}`, `[-1E+131072]`, `1e-16384`, `0.` + strings.Repeat("0", 16384), `1.5e-16383`, `1e99999999999999999999`,
 		`"` + strings.Repeat("x", 64<<10-1) + `"`, strings.Repeat("[", 101) + strings.Repeat("]", 101),
 	} {
 		f.invalid("Metadata", details(booking.Details{Metadata: json.RawMessage(metadata)}))
@@ -105,4 +106,11 @@ func TestInputAtEveryLimitIsStored(t *testing.T) {
 	}))
 	f.Equal(r, f.must(s.Get(f.ctx, f.db, r.ID)))
 	f.Len(r.Metadata, 64<<10)
+}
+
+func TestTheWidestNumbersInMetadataCanBeQueried(t *testing.T) {
+	f := setup(t)
+	metadata := json.RawMessage(`[1e131071, -99E+131070, 1e-16383, 0.5e-16382, "1e999999", {"1e999999": 0}]`)
+	f.must(f.s.Book(f.ctx, f.db, "A", hours(10, 11), booking.Details{Metadata: metadata}))
+	f.Equal(6, scalar[int](f, f.db, "select jsonb_array_length(metadata::jsonb) from booking.reservation"))
 }

@@ -19,7 +19,11 @@ func (s Store) BookLinked(ctx context.Context, tx Querier, rooms []string, durin
 	if err != nil {
 		return Reservation{}, err
 	}
-	return s.book(ctx, tx, request{Rooms: rooms}, during, d)
+	q, err := newRequest(rooms, Choice{}, during, d)
+	if err != nil {
+		return Reservation{}, err
+	}
+	return s.book(ctx, tx, "book_linked_v2", q, arg("p_rooms", rooms))
 }
 
 // linked checks the rooms of one reservation, and returns them sorted.

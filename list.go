@@ -38,17 +38,17 @@ func cursorAt(start time.Time, id ID) Cursor {
 	return Cursor(fmt.Sprintf("%d_%d", start.UnixMicro(), id))
 }
 
-// place undoes cursorAt. The empty Cursor has the zero time.
-func (c Cursor) place() (start time.Time, id ID, err error) {
-	if c == "" {
-		return time.Time{}, 0, nil
+// args undoes cursorAt. They are NULL for the empty Cursor.
+func (c Cursor) args() ([]argument, error) {
+	var start, id *int64
+	if c != "" {
+		start, id = new(int64), new(int64)
+		_, err := fmt.Sscanf(string(c), "%d_%d", start, id)
+		if at := time.UnixMicro(*start); err != nil || checkInstant("After", at) != nil || cursorAt(at, ID(*id)) != c {
+			return nil, invalid("After", "is not a cursor from List")
+		}
 	}
-	var micros wireInstant
-	_, err = fmt.Sscanf(string(c), "%d_%d", &micros, &id)
-	if start = micros.time(); err != nil || checkInstant("After", start) != nil || cursorAt(start, id) != c {
-		return start, id, invalid("After", "is not a cursor from List")
-	}
-	return start, id, nil
+	return []argument{arg("p_after_start", start), arg("p_after_id", id)}, nil
 }
 
 func (f Filter) check() error {
@@ -67,7 +67,7 @@ func (f Filter) check() error {
 // by ID. Bookings and cancellations between pages make no other reservation
 // repeat or go missing; one that is moved across the cursor can.
 func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
-	afterStart, afterID, err := f.After.place()
+	after, err := f.After.args()
 	if err = cmp.Or(err, f.check()); err != nil {
 		return Page{}, err
 	}
@@ -77,15 +77,15 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 	}
 	limit := cmp.Or(f.Limit, defaultPageSize)
 
-	// One more than the page holds tells whether another follows.
-	found, err := many(call[[]wireReservation](ctx, s, tx,
-		`list_v1($1::text, $2::timestamptz, $3::text, $4::text, $5::bigint, $6::text[],
-			$7::timestamptz, $8::timestamptz, $9::timestamptz, $10::bigint, $11::integer)`,
-		s.tenant, s.now(), nullIfZero(f.Room), nullIfZero(f.Owner), nullIfZero(int64(f.Series)), statuses,
-		nullIfZero(f.Within.Start()), nullIfZero(f.Within.End()), nullIfZero(afterStart), int64(afterID), limit+1))
+	args := slices.Concat([]argument{
+		s.tenantArg(), s.nowArg(), arg("p_room", nullIfZero(f.Room)), arg("p_owner", nullIfZero(f.Owner)),
+		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
+		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
+	}, f.Within.args(), after)
+	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list_v2", args...))
 	if len(found) <= limit {
 		return Page{Reservations: found}, err
 	}
 	last := found[limit-1]
-	return Page{found[:limit], cursorAt(last.During.Start(), last.ID)}, nil
+	return Page{Reservations: found[:limit], Next: cursorAt(last.During.Start(), last.ID)}, nil
 }

@@ -19,26 +19,30 @@ type Choice struct {
 
 func (c Choice) isZero() bool { return c.Pool == "" && c.Among == nil && c.Count == 0 && c.With == nil }
 
-type wireChoice struct {
-	Pool  string   `json:"pool,omitempty"`
-	Among []string `json:"among,omitempty"`
-	Count int      `json:"count"`
-	With  []string `json:"with,omitempty"`
-}
-
-func (c Choice) wire() (*wireChoice, error) {
-	w := &wireChoice{Pool: c.Pool, Among: c.Among, Count: max(c.Count, 1)}
+// checked returns c with With sorted, and with nil for an empty list.
+func (c Choice) checked() (Choice, error) {
+	checked := Choice{Pool: c.Pool, Count: c.Count}
+	if c.Pool == "" {
+		checked.Among = c.Among
+	}
 	err := checkPoolOrRooms(c.Pool, "Among", c.Among)
 	switch {
 	case err != nil:
 	case c.Count < 0:
 		err = invalid("Count", "is negative")
-	case w.Count > maxRooms-len(c.With):
+	case max(c.Count, 1) > maxRooms-len(c.With):
 		err = invalid("Count", "and With come to more than "+strconv.Itoa(maxRooms)+" rooms")
 	case len(c.With) > 0:
-		w.With, err = sortedRooms("With", c.With, maxRooms)
+		checked.With, err = sortedRooms("With", c.With, maxRooms)
 	}
-	return w, err
+	return checked, err
+}
+
+// args are all NULL for the zero Choice.
+func (c Choice) args() []argument {
+	return []argument{
+		arg("p_pool", nullIfZero(c.Pool)), arg("p_among", c.Among), arg("p_count", nullIfZero(int32(c.Count))), arg("p_with", c.With),
+	}
 }
 
 // checkPoolOrRooms checks rooms that are named either by a pool or by a list.
@@ -55,11 +59,6 @@ func checkPoolOrRooms(pool, field string, rooms []string) error {
 	return err
 }
 
-type poolArgs struct {
-	Name  string   `json:"name"`
-	Rooms []string `json:"rooms"`
-}
-
 // DefinePool stores a pool's rooms, best first, in place of any that it had.
 // Reservations keep the rooms that they have. A room may be in several pools,
 // and can still be booked by name.
@@ -68,7 +67,7 @@ func (s Store) DefinePool(ctx context.Context, tx Querier, pool string, rooms []
 	if err = cmp.Or(checkName("pool", pool), err); err != nil {
 		return err
 	}
-	_, err = change[struct{}](ctx, s, tx, "define_pool", 0, AnyVersion, poolArgs{pool, rooms})
+	_, err = write[struct{}](ctx, s, tx, "define_pool_v2", arg("p_pool", pool), arg("p_rooms", rooms))
 	return err
 }
 
@@ -79,9 +78,10 @@ func (s Store) DefinePool(ctx context.Context, tx Querier, pool string, rooms []
 // It passes over rooms that an open transaction is taking, so concurrent callers
 // spread out. It waits for such a transaction only when no other room is left.
 func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Range, d Details) (Reservation, error) {
-	choice, err := from.wire()
-	if err != nil {
+	from, choiceErr := from.checked()
+	q, err := newRequest(nil, from, during, d)
+	if err = cmp.Or(choiceErr, err); err != nil {
 		return Reservation{}, err
 	}
-	return s.book(ctx, tx, request{Choice: choice}, during, d)
+	return s.book(ctx, tx, "book_any_v2", q, append(from.args(), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))...)
 }

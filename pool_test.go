@@ -194,5 +194,25 @@ func TestTheLargestPoolCanBeFilledInOneTransaction(t *testing.T) {
 		f.Len(f.must(f.picking(booking.Choice{Pool: "P", Count: 100}, 10, 11)(tx)).Rooms, 100)
 	}
 	f.ErrorIs(failure(f.picking(poolP, 10, 11)(tx)), booking.ErrSoldOut)
+	// A default server has room for 7,800 locks or more, which its databases share.
+	f.LessOrEqual(scalar[int](f, tx, `select count(*) from pg_locks
+		where pid = pg_backend_pid() and locktype = 'advisory' and objsubid = 2`), 1024)
 	f.NoError(tx.Commit(f.ctx))
+}
+
+func TestAMoveFromAChoiceDropsRoomsOnlyWhenToldHowMany(t *testing.T) {
+	f := setup(t)
+	f.definePool("P", "U1", "U2", "U3")
+	withDoctor := booking.Choice{Pool: "P", With: rooms("doctor")}
+	for i, from := range []booking.Choice{withDoctor, {Pool: "P", Count: 2}} {
+		x := f.must(f.picking(from, float64(i), float64(i+1))(f.db))
+		err := failure(f.moving(x, booking.Change{From: poolP})(f.db))
+		f.invalid("Count", err)
+		f.ErrorContains(err, "With")
+		f.Equal(x, f.get(x.ID))
+
+		x = f.must(f.moving(x, booking.Change{From: withDoctor})(f.db))
+		f.Equal(rooms("U1", "doctor"), x.Rooms)
+		f.Equal(rooms("U1"), f.must(f.moving(x, booking.Change{From: booking.Choice{Pool: "P", Count: 1}})(f.db)).Rooms)
+	}
 }

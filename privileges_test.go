@@ -15,17 +15,21 @@ import (
 )
 
 // The grants are read from the manual, so that it cannot fall behind.
-func TestTheDocumentedPrivilegesAreEnoughAndNoMore(t *testing.T) {
-	f := setup(t)
+func (f *fixture) roleWithTheDocumentedGrants() string {
 	manual, err := os.ReadFile("docs/schema.md")
 	f.NoError(err)
 	role := "app_" + strings.ToLower(rand.Text())
 	f.exec("create role " + role + "; grant " + role + " to current_user")
-	t.Cleanup(func() { f.exec("drop owned by " + role + "; drop role " + role) })
+	f.t.Cleanup(func() { f.exec("drop owned by " + role + "; drop role " + role) })
 	for _, grant := range regexp.MustCompile(`(?m)^(grant .*) to app;`).FindAllSubmatch(manual, -1) {
 		f.exec(string(grant[1]) + " to " + role)
 	}
+	return role
+}
 
+func TestTheDocumentedPrivilegesAreEnoughAndNoMore(t *testing.T) {
+	f := setup(t)
+	role := f.roleWithTheDocumentedGrants()
 	for _, level := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.Serializable} {
 		tx := f.beginAt(level)
 		f.NoError(failure(tx.Exec(f.ctx, "set local role "+role)))

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strconv"
+	"slices"
 	"time"
 )
 
@@ -37,31 +37,27 @@ type Details struct {
 	IdempotencyKey string
 }
 
-// A request is a checked call to book_v1. It says what to take with Rooms or
-// Choice, and when with During or Series.
+// A request is a checked booking. It says what to take with rooms or choice, and
+// when with during or dates.
 type request struct {
-	Rooms  []string
-	Choice *wireChoice
-	During Range
-	Series *wireSeriesRequest
+	rooms       []string
+	choice      Choice
+	during      Range
+	dates       []Range
+	skipClashes bool
 
-	Title, Owner, Metadata string
-	Hold                   int64
-	Buffer                 wireBuffer
-	RoomBuffers            map[string]wireBuffer
-	Key                    string
+	title, owner, metadata, key string
+	hold                        int64
+	buffers                     wireBuffers
 }
 
 // describe checks d and adds it to the request.
 func (q *request) describe(d Details) (err error) {
-	q.Title, q.Owner, q.Hold, q.Key = d.Title, d.Owner, micros(d.Hold), d.IdempotencyKey
-	if q.Metadata, err = metadataText(d.Metadata); err != nil {
+	q.title, q.owner, q.hold, q.key = d.Title, d.Owner, micros(d.Hold), d.IdempotencyKey
+	if q.metadata, err = metadataText(d.Metadata); err != nil {
 		return err
 	}
-	if q.Buffer, err = d.Buffer.wire("Buffer"); err != nil {
-		return err
-	}
-	if q.RoomBuffers, err = wireRoomBuffers(d.RoomBuffers); err != nil {
+	if q.buffers, err = checkBuffers(d.Buffer, d.RoomBuffers); err != nil {
 		return err
 	}
 	return cmp.Or(
@@ -71,72 +67,41 @@ func (q *request) describe(d Details) (err error) {
 		checkNotNegative("Hold", d.Hold))
 }
 
-func wireRoomBuffers(buffers map[string]Buffer) (map[string]wireBuffer, error) {
-	const field = "RoomBuffers"
-	if len(buffers) > maxPoolRooms {
-		return nil, invalid(field, "has more than "+strconv.Itoa(maxPoolRooms)+" rooms")
-	}
-	var wires map[string]wireBuffer
-	for room, b := range buffers {
-		w, err := b.wire(field)
-		if err = cmp.Or(err, checkName(field, room)); err != nil {
-			return nil, err
-		}
-		if wires == nil {
-			wires = make(map[string]wireBuffer, len(buffers))
-		}
-		wires[room] = w
-	}
-	return wires, nil
+// detailArgs are the arguments that every booking function takes.
+func (q request) detailArgs() []argument {
+	return append(q.buffers.args(),
+		arg("p_title", q.title), arg("p_owner", q.owner), arg("p_metadata", nullIfZero(q.metadata)).as("json"),
+		arg("p_hold", nullIfZero(q.hold)), arg("p_key", nullIfZero(q.key)), arg("p_digest", nullIfZero(q.digest())))
 }
 
-// book makes the one reservation that q asks for.
-func (s Store) book(ctx context.Context, tx Querier, q request, during Range, d Details) (Reservation, error) {
-	q.During = during
-	if err := cmp.Or(checkRange("during", during), q.describe(d)); err != nil {
-		return Reservation{}, err
-	}
-	w, err := send[wireReservation](ctx, s, tx, q)
+// newRequest checks the range and details of a request for one reservation.
+func newRequest(rooms []string, choice Choice, during Range, d Details) (request, error) {
+	q := request{rooms: rooms, choice: choice, during: during}
+	err := cmp.Or(checkRange("during", during), q.describe(d))
+	return q, err
+}
+
+// book makes the one reservation that q asks for. The arguments in what say which rooms.
+func (s Store) book(ctx context.Context, tx Querier, function string, q request, what ...argument) (Reservation, error) {
+	w, err := write[wireReservation](ctx, s, tx, function, slices.Concat(what, q.during.args(), q.detailArgs())...)
 	if err != nil {
 		return Reservation{}, err
 	}
-	return q.complete(s.tenant, w, during), nil
+	return q.complete(s.tenant, w), nil
 }
 
-// wireExtras is all of a request that a plain booking leaves out.
-type wireExtras struct {
-	MaxWait     int64                 `json:"max_wait,omitempty"`
-	Hold        int64                 `json:"hold,omitempty"`
-	Buffer      wireBuffer            `json:"buffer,omitzero"`
-	RoomBuffers map[string]wireBuffer `json:"room_buffers,omitempty"`
-	Key         string                `json:"key,omitempty"`
-	Digest      string                `json:"digest,omitempty"`
-	Choice      *wireChoice           `json:"choice,omitempty"`
-	Series      *wireSeriesRequest    `json:"series,omitempty"`
-}
-
-func send[T any](ctx context.Context, s Store, tx Querier, q request) (T, error) {
-	extras := jsonParam(wireExtras{micros(s.MaxWait), q.Hold, q.Buffer, q.RoomBuffers, q.Key, q.digest(), q.Choice, q.Series})
-	return call[T](ctx, s, tx,
-		"book_v1($1::text, $2::timestamptz, $3::text[], $4::timestamptz, $5::timestamptz, $6::text, $7::text, $8::json, $9::jsonb)",
-		s.tenant, s.now(), q.Rooms, nullIfZero(q.During.Start()), nullIfZero(q.During.End()),
-		q.Title, q.Owner, nullIfZero(q.Metadata), extras)
-}
-
-// complete fills in a new reservation from the request, as the reply holds only
-// what the server chose. A replay comes whole: it may have changed since.
-func (q request) complete(tenant string, w wireReservation, during Range) Reservation {
+// complete adds the caller's own words to what the server decided. A replay comes
+// whole, as it may have been edited since.
+func (q request) complete(tenant string, w wireReservation) Reservation {
 	if w.Replayed {
 		return w.reservation()
 	}
-	w.Version, w.Status, w.Tenant, w.During = 1, Confirmed, tenant, wireRange{during.start, during.end}
-	w.Title, w.Owner, w.Metadata, w.Buffer, w.RoomBuffers = q.Title, q.Owner, q.Metadata, q.Buffer, q.RoomBuffers
-	if w.Rooms == nil {
-		w.Rooms = append(w.Rooms, q.Rooms...)
+	w.Tenant, w.Title, w.Owner, w.Metadata, w.wireBuffers = tenant, q.title, q.owner, q.metadata, q.buffers
+	if q.rooms != nil {
+		w.Rooms = slices.Clone(q.rooms)
 	}
-	if q.Hold > 0 {
-		deadline := w.CreatedAt + wireInstant(q.Hold)
-		w.Status, w.HeldUntil = Held, &deadline
+	if !q.during.IsZero() {
+		w.During = wireRange{q.during.start, q.during.end}
 	}
 	return w.reservation()
 }

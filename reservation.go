@@ -10,6 +10,8 @@ import (
 // an application's own tables can refer to it.
 type ID int64
 
+func (id ID) arg(name string) argument { return arg(name, int64(id)) }
+
 // A SeriesID names the reservations that one call to [Store.BookSeries] made.
 type SeriesID int64
 
@@ -21,12 +23,12 @@ type Version int32
 // so that a forgotten field cannot.
 const AnyVersion Version = -1
 
-// param returns v as the schema's functions take it: NULL for any.
-func (v Version) param(field string) (*int32, error) {
+// arg returns v as the schema's functions take it: NULL for any.
+func (v Version) arg(name string) (argument, error) {
 	if v < 1 && v != AnyVersion {
-		return nil, invalid(field, "is neither a reservation's version nor AnyVersion")
+		return argument{}, invalid("version", "is neither a reservation's version nor AnyVersion")
 	}
-	return nullIfZero(max(int32(v), 0)), nil
+	return arg(name, nullIfZero(max(int32(v), 0))), nil
 }
 
 // A Status says whether a reservation has its rooms. Held and Confirmed ones
@@ -40,18 +42,6 @@ const (
 	Cancelled Status = "cancelled" // by Cancel or Release
 	Expired   Status = "expired"   // a hold that is past its deadline
 )
-
-// A Buffer is time that a reservation blocks before and after its range, to set
-// up or to clean. Neighbours' buffers add up: one's After and the next one's
-// Before do not overlap.
-type Buffer struct {
-	Before time.Duration `json:"before"`
-	After  time.Duration `json:"after"`
-}
-
-func (b Buffer) wire(field string) (wireBuffer, error) {
-	return wireBuffer{micros(b.Before), micros(b.After)}, checkNotNegative(field, min(b.Before, b.After))
-}
 
 // A Reservation is one or more rooms for one range of time. Its times are in UTC.
 type Reservation struct {
@@ -78,6 +68,5 @@ type Reservation struct {
 
 // Get returns a reservation of any status, or [ErrNotFound]. It takes no lock.
 func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return one(call[wireReservation](ctx, s, tx,
-		"get_v1($1::text, $2::timestamptz, $3::bigint)", s.tenant, s.now(), int64(id)))
+	return toReservation(call[wireReservation](ctx, s, tx, "get_v2", s.tenantArg(), s.nowArg(), id.arg("p_id")))
 }

@@ -53,11 +53,6 @@ func (e *SeriesError) Unwrap() error {
 	return &e.Clashes[0].Conflict
 }
 
-type wireSeriesRequest struct {
-	Dates []Range `json:"dates"`
-	Skip  bool    `json:"skip"`
-}
-
 type wireSeries struct {
 	Dates   []wireReservation `json:"dates"`
 	Skipped []wireClash       `json:"skipped"`
@@ -68,7 +63,9 @@ type wireClash struct {
 	Conflict wireConflict `json:"conflict"`
 }
 
-func (w wireClash) clash() Clash { return Clash{w.Date.toRange(), *w.Conflict.conflict()} }
+func (w wireClash) clash() Clash {
+	return Clash{Date: w.Date.toRange(), Conflict: *w.Conflict.conflict()}
+}
 
 // BookSeries books the rooms on each of up to 1,000 dates, such as a rule of
 // package calendar gives. Each date becomes an ordinary reservation with the
@@ -88,19 +85,22 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 	case on != AllOrNothing && on != SkipClashes:
 		err = invalid("on", "is neither AllOrNothing nor SkipClashes")
 	}
-	q := request{Rooms: rooms}
+	q := request{rooms: rooms, skipClashes: on == SkipClashes}
 	if err = cmp.Or(err, q.describe(d)); err != nil {
 		return Series{}, err
 	}
-	dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
-	q.Series = &wireSeriesRequest{dates, on == SkipClashes}
+	q.dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
 
-	w, err := send[wireSeries](ctx, s, tx, q)
+	w, err := write[wireSeries](ctx, s, tx, "book_series_v2", append([]argument{
+		arg("p_rooms", rooms), arg("p_skip_clashes", q.skipClashes),
+		arg("p_starts", convert(q.dates, func(r Range) int64 { return r.start })),
+		arg("p_ends", convert(q.dates, func(r Range) int64 { return r.end })),
+	}, q.detailArgs()...)...)
 	if err != nil {
 		return Series{}, err
 	}
-	booked := convert(w.Dates, func(date wireReservation) Reservation { return q.complete(s.tenant, date, date.During.toRange()) })
-	return Series{booked[0].Series, booked, convert(w.Skipped, wireClash.clash), booked[0].Replayed}, nil
+	booked := convert(w.Dates, func(date wireReservation) Reservation { return q.complete(s.tenant, date) })
+	return Series{ID: booked[0].Series, Dates: booked, Skipped: convert(w.Skipped, wireClash.clash), Replayed: booked[0].Replayed}, nil
 }
 
 // CancelSeries cancels "this and following": the date id, and every date of its
@@ -108,7 +108,7 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 // order. Dates in the past count too; cancelled and expired ones are passed over.
 // The version is that of id, and if id has expired the error is [ErrHoldExpired].
 func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
-	return many(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v, noArgs{}))
+	return toReservations(change[[]wireReservation](ctx, s, tx, "cancel_series_v2", id, v))
 }
 
 // A SeriesChange says how dates of a series move. A zero field keeps what each
@@ -126,32 +126,26 @@ type SeriesChange struct {
 	Rooms  []string // subject to the link rule
 }
 
-type moveSeriesArgs struct {
-	Shift  int64    `json:"shift"`
-	Zone   string   `json:"zone"`
-	Length int64    `json:"length,omitempty"`
-	Rooms  []string `json:"rooms,omitempty"`
-}
-
 // MoveSeries moves "this and following", as [Store.CancelSeries] means it, all
 // or none. The dates may overlap their own and each other's old times. Clashes are
 // listed in a [*SeriesError]. With no live date to move it gives [ErrCancelled].
 //
 // Like [Store.Swap], it can on rare occasions give [ErrDeadlock].
 func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to SeriesChange) ([]Reservation, error) {
-	args := moveSeriesArgs{Shift: micros(to.Shift), Zone: to.Zone.String(), Length: micros(to.Length)}
+	zone := to.Zone.String()
 	var err error
 	switch {
-	case args.Zone != "UTC" && !strings.Contains(args.Zone, "/"):
+	case zone != "UTC" && !strings.Contains(zone, "/"):
 		// PostgreSQL would read "CET" as an abbreviation, without summer time.
 		err = invalid("Zone", "has no name of the form Area/Location")
 	case to.Rooms != nil:
-		args.Rooms, err = s.linked("Rooms", to.Rooms)
+		to.Rooms, err = s.linked("Rooms", to.Rooms)
 	case to.Shift == 0 && to.Length == 0:
 		err = invalid("SeriesChange", "sets none of Shift, Length and Rooms")
 	}
-	if err = cmp.Or(err, checkText("Zone", args.Zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
+	if err = cmp.Or(err, checkText("Zone", zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
 		return nil, err
 	}
-	return many(change[[]wireReservation](ctx, s, tx, "move_series", id, v, args))
+	return toReservations(change[[]wireReservation](ctx, s, tx, "move_series_v2", id, v, arg("p_shift", micros(to.Shift)),
+		arg("p_zone", zone), arg("p_length", nullIfZero(micros(to.Length))), arg("p_rooms", to.Rooms)))
 }

@@ -307,3 +307,18 @@ func TestLosingDateAfterDateDoesNotRefuseTheRest(t *testing.T) {
 	f.must(result())
 	f.Len(series.Dates, 1)
 }
+
+func TestADateThatIsPurgedDuringTheWaitIsPassedOver(t *testing.T) {
+	f := setup(t)
+	dates, rival := f.series(daily(4, 10, 11), "A"), f.begin()
+	f.must(f.s.Cancel(f.ctx, rival, dates[2].ID, 1))
+	f.Equal(1, read(f.s.Purge(f.ctx, rival, time.Now().Add(time.Hour), 10))(f, func() {}))
+	var cancelled []booking.Reservation
+	result := f.waiting(rival, func(tx booking.Querier) (_ booking.Reservation, err error) {
+		cancelled, err = f.s.CancelSeries(f.ctx, tx, dates[1].ID, 1)
+		return booking.Reservation{}, err
+	})
+	f.NoError(rival.Commit(f.ctx))
+	f.must(result())
+	f.Equal([]booking.ID{dates[1].ID, dates[3].ID}, ids(cancelled))
+}

@@ -1,7 +1,10 @@
 package booking_test
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
+	"database/sql/driver"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -53,4 +56,39 @@ func (e fieldError) Field(k byte) string { return e[k] }
 
 func TestClassifyReadsTheCodeFromAnErrorsFields(t *testing.T) {
 	assert.ErrorIs(t, booking.Classify(fieldError{'C': "40P01"}), booking.ErrDeadlock)
+}
+
+// A forgetfulConn runs each query and then, as lib/pq does when the reply is lost,
+// reports a bad connection, which database/sql takes as leave to send it again.
+type forgetfulConn struct{ *stdlib.Conn }
+
+func (c forgetfulConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	_, err := c.ExecContext(ctx, query, args)
+	return nil, cmp.Or(err, driver.ErrBadConn)
+}
+
+type forgetfulConnector struct{ driver.Connector }
+
+func (c forgetfulConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return forgetfulConn{conn.(*stdlib.Conn)}, nil
+}
+
+func TestFromSQLNeverSendsACallTwice(t *testing.T) {
+	f := setup(t)
+	db := sql.OpenDB(forgetfulConnector{stdlib.GetPoolConnector(f.db)})
+	defer db.Close()
+	f.ErrorIs(failure(f.picking(booking.Choice{Among: numbered("U", 5)}, 10, 11)(booking.FromSQL(db))), driver.ErrBadConn)
+	f.Equal(1, f.count("booking.reservation"))
+}
+
+func TestFromSQLOnAPoolGivesItsConnectionBack(t *testing.T) {
+	f := setup(t)
+	db := stdlib.OpenDBFromPool(f.db)
+	defer db.Close()
+	f.tour(booking.FromSQL(db))
+	f.Zero(db.Stats().InUse)
 }

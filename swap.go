@@ -11,13 +11,6 @@ const (
 	TradeTimes
 )
 
-type swapArgs struct {
-	ID      ID     `json:"id"`
-	Version *int32 `json:"version"`
-	Rooms   bool   `json:"rooms"`
-	Times   bool   `json:"times"`
-}
-
 // Swap makes two live reservations trade rooms, times or both, and returns them.
 // They keep their IDs, buffers and deadlines. No third caller can get in between,
 // and if either cannot move then neither does.
@@ -26,7 +19,7 @@ type swapArgs struct {
 // occasions it deadlocks with a series, or with another swap, in the same room.
 // That is [ErrDeadlock], which [Retry] cures.
 func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion Version, y ID, yVersion Version) (Reservation, Reservation, error) {
-	version, err := yVersion.param("version")
+	version, err := yVersion.arg("p_other_version")
 	switch {
 	case what < TradeRooms || what > TradeRooms|TradeTimes:
 		err = invalid("what", "is not TradeRooms, TradeTimes or both")
@@ -36,8 +29,8 @@ func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion 
 	if err != nil {
 		return Reservation{}, Reservation{}, err
 	}
-	pair, err := change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
-		swapArgs{y, version, what&TradeRooms != 0, what&TradeTimes != 0})
+	pair, err := change[[2]wireReservation](ctx, s, tx, "swap_v2", x, xVersion, y.arg("p_other_id"), version,
+		arg("p_trade_rooms", what&TradeRooms != 0), arg("p_trade_times", what&TradeTimes != 0))
 	if err != nil {
 		return Reservation{}, Reservation{}, err
 	}

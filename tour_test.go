@@ -57,7 +57,7 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	ok(s.Cancel(ctx, db, u2.ID, u2.Version))
 	h = ok(s.ExtendHold(ctx, db, h.ID, h.Version, 30*time.Hour))
 	f.WithinDuration(h.CreatedAt.Add(30*time.Hour), h.HeldUntil, time.Minute)
-	h = ok(s.Move(ctx, db, h.ID, h.Version, booking.Change{From: booking.Choice{Among: rooms("U2")}}))
+	h = ok(s.Move(ctx, db, h.ID, h.Version, booking.Change{From: booking.Choice{Among: rooms("U2"), Count: 1}}))
 	h = ok(s.Edit(ctx, db, h.ID, h.Version, booking.Edits{Title: &d.Title, Metadata: json.RawMessage(`["\\"]`)}))
 	h = ok(s.Confirm(ctx, db, h.ID, h.Version))
 	refused(booking.ErrNotHeld, failure(s.Release(ctx, db, h.ID)))

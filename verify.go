@@ -10,7 +10,7 @@ import (
 type Report struct {
 	Overlaps []Overlap `json:"overlaps"`
 	Drift    []Drift   `json:"drift"`
-	Faults   []string  `json:"faults"`   // constraints that are missing or altered
+	Faults   []string  `json:"faults"`   // constraints that are missing or altered, and times outside the years 1 to 9999
 	Warnings []string  `json:"warnings"` // worth knowing, but no breach of the guarantee
 }
 
@@ -74,7 +74,7 @@ type wireReport struct {
 // nor any index. It reads and sorts the whole of both tables from one snapshot,
 // and blocks no booking.
 func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
-	w, err := call[wireReport](ctx, s, tx, "verify_v1($1::timestamptz, $2::integer)", s.now(), maxBatch)
+	w, err := call[wireReport](ctx, s, tx, "verify_v2", s.nowArg(), arg("p_limit", int32(maxBatch)))
 	if err != nil {
 		return Report{}, err
 	}
@@ -82,7 +82,7 @@ func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 		o.Overlap.During = o.During.toRange()
 		return o.Overlap
 	})
-	return Report{overlaps, append([]Drift{}, w.Drift...), w.Faults, serverWarnings(w.ServerVersion)}, nil
+	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: serverWarnings(w.ServerVersion)}, nil
 }
 
 // gistRescanFixed has the first minor release of each major that is taken to be

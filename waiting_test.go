@@ -2,6 +2,7 @@ package booking_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -211,4 +212,27 @@ func TestAStaleSnapshotGivesErrSerializationNotAWrongAnswer(t *testing.T) {
 			f.ErrorIs(failure(f.booking("A", 10, 11)(tx)), booking.ErrSerialization, "freed since the snapshot")
 		})
 	}
+}
+
+func TestWorkWithoutARivalIsNeverBusy(t *testing.T) {
+	f := setup(t)
+	f.s.MaxWait = time.Microsecond
+	f.Len(f.race(6, func(i int, tx booking.Querier) (booking.Reservation, error) {
+		series, err := f.s.BookSeries(f.ctx, tx, rooms(fmt.Sprint("R", i)), daily(1000, 10, 11), booking.AllOrNothing, none)
+		if err != nil {
+			return booking.Reservation{}, err
+		}
+		return booking.Reservation{}, failure(f.s.MoveSeries(f.ctx, tx, series.Dates[0].ID, 1, booking.SeriesChange{Shift: time.Hour}))
+	}), 6)
+}
+
+func TestABriefLockThatIsNoRivalsDoesNotMakeACallBusy(t *testing.T) {
+	f := setup(t)
+	f.s.MaxWait = time.Millisecond
+	x, maintenance := f.book("A", 10, 11), f.begin()
+	f.NoError(failure(maintenance.Exec(f.ctx, "lock table booking.past_version")))
+	result := f.waiting(maintenance, f.moving(x, booking.Change{During: hours(12, 13)}))
+	time.Sleep(20 * f.s.MaxWait)
+	f.NoError(maintenance.Commit(f.ctx))
+	f.must(result())
 }

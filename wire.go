@@ -29,20 +29,22 @@ func duration(micros int64) time.Duration {
 	return time.UnixMicro(micros).Sub(time.UnixMicro(0)) // Sub does not overflow
 }
 
-// jsonParam returns v as a JSON parameter, or NULL if it is an empty object.
-func jsonParam[T any](v T) *string {
+func toJSON[T any](v T) string {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err) // only this package's own types, with checked values, come here
 	}
-	if string(data) == "{}" {
-		return nil
-	}
-	return nullIfZero(string(data))
+	return string(data)
 }
 
-// noArgs is for an action that takes none.
-type noArgs struct{}
+// args returns the ends of r, which are NULL for the zero Range.
+func (r Range) args() []argument {
+	var start, end *int64
+	if !r.IsZero() {
+		start, end = &r.start, &r.end
+	}
+	return []argument{arg("p_starts_at", start), arg("p_ends_at", end)}
+}
 
 type wireInstant int64
 
@@ -52,15 +54,8 @@ type wireRange [2]int64
 
 // toRange clips w, as a buffer can reach past the years that a Range can hold.
 func (w wireRange) toRange() Range {
-	return Range{max(w[0], firstInstant.UnixMicro()), min(w[1], lastInstant.UnixMicro())}
+	return Range{start: max(w[0], firstInstant.UnixMicro()), end: min(w[1], lastInstant.UnixMicro())}
 }
-
-type wireBuffer struct {
-	Before int64 `json:"before"`
-	After  int64 `json:"after"`
-}
-
-func (w wireBuffer) buffer() Buffer { return Buffer{duration(w.Before), duration(w.After)} }
 
 type wireConflict struct {
 	Room   string    `json:"room"`
@@ -72,30 +67,29 @@ func (w wireConflict) conflict() *ConflictError {
 	return &ConflictError{Room: w.Room, During: w.During.toRange(), With: w.With}
 }
 
-// wireReservation is what the SQL function show returns.
+// wireReservation is what the SQL function reservations_json returns.
 type wireReservation struct {
-	ID          ID                    `json:"id"`
-	Version     Version               `json:"version"`
-	Status      Status                `json:"status"`
-	Tenant      string                `json:"tenant"`
-	Rooms       []string              `json:"rooms"`
-	During      wireRange             `json:"during"`
-	HeldUntil   *wireInstant          `json:"held_until"`
-	CreatedAt   wireInstant           `json:"created_at"`
-	Title       string                `json:"title"`
-	Owner       string                `json:"owner"`
-	Metadata    string                `json:"metadata"`
-	Buffer      wireBuffer            `json:"buffer"`
-	RoomBuffers map[string]wireBuffer `json:"room_buffers"`
-	Series      SeriesID              `json:"series"`
-	Replayed    bool                  `json:"replayed"`
+	ID        ID           `json:"id"`
+	Version   Version      `json:"version"`
+	Status    Status       `json:"status"`
+	Tenant    string       `json:"tenant"`
+	Rooms     []string     `json:"rooms"`
+	During    wireRange    `json:"during"`
+	HeldUntil *wireInstant `json:"held_until"`
+	CreatedAt wireInstant  `json:"created_at"`
+	Title     string       `json:"title"`
+	Owner     string       `json:"owner"`
+	Metadata  string       `json:"metadata"`
+	Series    SeriesID     `json:"series"`
+	Replayed  bool         `json:"replayed"`
+	wireBuffers
 }
 
 func (w wireReservation) reservation() Reservation {
 	r := Reservation{
 		ID: w.ID, Version: w.Version, Status: w.Status, Tenant: w.Tenant,
 		Rooms: w.Rooms, During: w.During.toRange(), CreatedAt: w.CreatedAt.time(),
-		Title: w.Title, Owner: w.Owner, Buffer: w.Buffer.buffer(), Series: w.Series, Replayed: w.Replayed,
+		Title: w.Title, Owner: w.Owner, Buffer: w.Buffer.toBuffer(), Series: w.Series, Replayed: w.Replayed,
 	}
 	if w.HeldUntil != nil {
 		r.HeldUntil = w.HeldUntil.time()
@@ -106,21 +100,21 @@ func (w wireReservation) reservation() Reservation {
 	if len(w.RoomBuffers) > 0 {
 		r.RoomBuffers = make(map[string]Buffer, len(w.RoomBuffers))
 		for room, b := range w.RoomBuffers {
-			r.RoomBuffers[room] = b.buffer()
+			r.RoomBuffers[room] = b.toBuffer()
 		}
 	}
 	return r
 }
 
-// one and many convert the result of a call.
-func one(w wireReservation, err error) (Reservation, error) {
+// toReservation and toReservations convert the result of a call.
+func toReservation(w wireReservation, err error) (Reservation, error) {
 	if err != nil {
 		return Reservation{}, err
 	}
 	return w.reservation(), nil
 }
 
-func many(ws []wireReservation, err error) ([]Reservation, error) {
+func toReservations(ws []wireReservation, err error) ([]Reservation, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -26,18 +27,38 @@ const takeTurn = `
 	select pg_advisory_xact_lock(x'626f6f6b696e67'::bigint);
 	set local lock_timeout = '2s'`
 
+// openTransactions lists the other transactions that are open in this database,
+// or those of a given list that still are.
+const openTransactions = `
+	select array(
+		select virtualxid from pg_locks join pg_stat_activity using (pid)
+		where virtualxid = virtualtransaction and (virtualxid = any ($1::text[]) or $1 is null)
+			and datname = current_database() and usesysid is not null and pid <> pg_backend_pid())`
+
+// How long Migrate waits for those to end, and how often it looks.
+const (
+	maxDrain  = 5 * time.Second
+	drainPoll = 10 * time.Millisecond
+)
+
 // Migrate brings the named schema to the latest version, in one transaction.
 // The empty name means "booking". It does nothing on a database at that
 // version or a newer one, and any number of processes may call it at once.
 //
 // If it cannot lock a table within two seconds it changes nothing and returns
 // an error, rather than stall the application.
+//
+// Calls that are running during an upgrade still need the functions that it
+// retires. Migrate drops those afterwards, once the transactions that were open
+// have ended. If that takes more than five seconds it leaves them, unused, for
+// the next upgrade to drop.
 func Migrate(ctx context.Context, db Beginner, name string) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
 	name = cmp.Or(name, sqlname.Default)
 
+	var putOff []string
 	// At READ COMMITTED a caller that waited its turn sees what the last one did.
 	err := pgx.BeginTxFunc(ctx, db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, takeTurn); err != nil {
@@ -47,23 +68,49 @@ func Migrate(ctx context.Context, db Beginner, name string) error {
 		if err != nil || version >= latest {
 			return err
 		}
-		sql, err := SQL(name, version+1, latest)
-		if err != nil {
-			return err
+		steps := migrations(version+1, latest)
+		if version > 0 {
+			steps, putOff = steps[:len(steps)-1], steps[len(steps)-1:]
 		}
-		_, err = tx.Exec(ctx, sql)
-		return err
+		return execute(ctx, tx, name, steps)
 	})
-
 	var pgErr *pgconn.PgError
-	switch {
-	case err == nil:
-		return nil
-	case errors.As(err, &pgErr) && pgErr.Code == pgerrcode.LockNotAvailable:
+	if errors.As(err, &pgErr) && pgErr.Code == pgerrcode.LockNotAvailable {
 		return fmt.Errorf("schema: %q is in use and was left unchanged; migrate again when its long transactions have ended: %w", name, err)
-	default:
+	} else if err != nil {
 		return fmt.Errorf("schema: migrate %q: %w", name, err)
 	}
+	if len(putOff) == 0 {
+		return nil
+	}
+	if err := dropRetired(ctx, db, name, putOff); err != nil {
+		return fmt.Errorf("schema: %q is upgraded and can be used, but its retired functions remain: %w", name, err)
+	}
+	return nil
+}
+
+func dropRetired(ctx context.Context, db Beginner, name string, drops []string) error {
+	return pgx.BeginTxFunc(ctx, db, pgx.TxOptions{}, func(tx pgx.Tx) error {
+		var open []string
+		for start := time.Now(); time.Since(start) < maxDrain; time.Sleep(drainPoll) {
+			if err := tx.QueryRow(ctx, openTransactions, pgx.QueryExecModeExec, open).Scan(&open); err != nil {
+				return err
+			}
+			if len(open) == 0 {
+				return execute(ctx, tx, name, drops)
+			}
+		}
+		return nil
+	})
+}
+
+func execute(ctx context.Context, tx pgx.Tx, name string, patterns []string) error {
+	sql, err := render(name, patterns...)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, sql)
+	return err
 }
 
 // installed returns the schema's version, or 0 if there is none. Its queries

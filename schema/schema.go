@@ -16,12 +16,14 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
+//go:generate go run ../internal/sqlgen
+
 // The files are valid SQL as they stand, for a schema named booking.
 //
-//go:embed migrations/*.sql functions/*.sql citus.sql
+//go:embed migrations/*.sql citus.sql functions/99_citus.sql
 var files embed.FS
 
-const latest = 1
+const latest = 2
 
 // Latest returns the schema version that this release needs.
 func Latest() int { return latest }
@@ -39,14 +41,18 @@ func SQL(name string, from, to int) (string, error) {
 	if from < 0 || to < max(from, 1) || to > latest {
 		return "", fmt.Errorf("schema: no versions %d to %d: this release has 1 to %d", from, to, latest)
 	}
-	var patterns []string
-	for v := max(from, 1); v <= to; v++ {
-		patterns = append(patterns, fmt.Sprintf("migrations/%03d_*.sql", v))
+	return render(name, migrations(max(from, 1), to)...)
+}
+
+// migrations lists the files of a range of versions, in order. A version changes
+// tables, then replaces functions, and last drops those that it has retired.
+func migrations(from, to int) (patterns []string) {
+	for v := from; v <= to; v++ {
+		for _, part := range []string{"tables", "functions", "drops"} {
+			patterns = append(patterns, fmt.Sprintf("migrations/%03d_%s.sql", v, part))
+		}
 	}
-	if to == latest {
-		patterns = append(patterns, "functions/*.sql")
-	}
-	return render(name, patterns...)
+	return patterns
 }
 
 func checkName(name string) error {

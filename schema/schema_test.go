@@ -136,7 +136,7 @@ func TestEightMigrationsAtOnce(t *testing.T) {
 func TestMigrateLeavesANewerSchemaAlone(t *testing.T) {
 	t.Parallel()
 	db := bookingtest.NewPool(t)
-	execute(t, db, "insert into booking.booking_version values (1000)")
+	execute(t, db, "insert into booking.booking_version (version) values (1000)")
 	const functions = "select array_agg(xmin::text order by oid) from pg_proc where pronamespace = 'booking'::regnamespace"
 	before := text(t, db, functions)
 	require.NoError(t, schema.Migrate(t.Context(), db, ""))
@@ -196,5 +196,26 @@ func TestDumpAndRestore(t *testing.T) {
 		insert into booking.reservation_room (reservation_id, room, starts_at, ends_at) select id, 'A', starts_at, ends_at from r`,
 		slot.Start(), slot.End())
 	require.ErrorIs(t, booking.Classify(err), booking.ErrAlreadyBooked)
+	requireWorks(t, db, "")
+}
+
+func TestANewInstallationNeedsUTF8(t *testing.T) {
+	t.Parallel()
+	admin, name := connect(t, testdb.EmptyURL(t)), "booking_test_"+strings.ToLower(rand.Text())
+	execute(t, admin, "create database "+name+" template template0 encoding 'LATIN1' locale 'C'")
+	t.Cleanup(func() { execute(t, admin, "drop database "+name+" with (force)") })
+	latin, err := url.Parse(admin.Config().ConnString())
+	require.NoError(t, err)
+	latin.Path = name
+	db := connect(t, latin.String())
+
+	require.ErrorContains(t, schema.Migrate(t.Context(), db, ""), "has the encoding LATIN1, and the schema needs UTF8")
+	assert.Equal(t, "0", text(t, db, "select count(*) from pg_namespace where nspname = 'booking'"))
+
+	// One that the first release let in goes on.
+	first, err := schema.SQL("", 1, 1)
+	require.NoError(t, err)
+	execute(t, db, first)
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
 	requireWorks(t, db, "")
 }

@@ -23,6 +23,8 @@ jobs:
       BOOKING_TEST_ALL_TOOLS: "1"
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # a test builds the last release
       - uses: actions/setup-go@v6
         with:
           go-version: "1.25"

@@ -34,9 +34,9 @@ func tinyBench(t *testing.T, more string) *bench {
 
 func TestSafeStrategiesSellWhatThereIs(t *testing.T) {
 	winners := map[string]int{
-		"burst": 4, "last-room": 1, "full-house": 5, "sliding-windows": 5, "linked-year": 8, "slow-callers": 8, "everyday": 8,
+		"burst": 4, "last-room": 1, "full-house": 5, "sliding-windows": 5, "linked-year": 8, "slow-callers": 8, "everyday": 8, "checkout": 8,
 	}
-	b := tinyBench(t, "-strategy booking,booking-pool,textbook,textbook-cte,optimistic,pessimistic,serializable,slots")
+	b := tinyBench(t, "-strategy booking,booking-pool,booking-keyed,release,textbook,textbook-cte,optimistic,pessimistic,serializable,slots")
 	require.Len(t, b.plan(), len(winners))
 	for _, sc := range b.plan() {
 		r, err := b.measure(t.Context(), sc)
@@ -121,9 +121,10 @@ func TestCapStopsABaseline(t *testing.T) {
 func TestRunReports(t *testing.T) {
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,growth -repeats 2 -chart "+file), &out, io.Discard))
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,growth -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
-	assert.Regexp(t, `booking-pool against textbook: 1.5x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
+	assert.Regexp(t, `booking against release: 1x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
+	assert.Regexp(t, `MoveSeries against release: 2x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `Move: time at most 1.2x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 
 	data, err := os.ReadFile(file)
@@ -144,7 +145,7 @@ func TestRatioAgainstItsTarget(t *testing.T) {
 		return e
 	}
 	ours, theirs := ran(inTransaction, 300, 100, 400), ran(textbook, 100, 100, 200)
-	assert.Equal(t, goal{"", "booking against textbook: 2.0x", "2.00x (1.00x-3.00x)", "met"}, result{}.compare(ours, theirs, 2))
+	assert.Equal(t, goal{"", "booking against textbook: 2x", "2.00x (1.00x-3.00x)", "met"}, result{}.compare(ours, theirs, 2))
 	assert.Equal(t, "short", result{}.compare(ours, theirs, 2.1).outcome)
 }
 

@@ -67,7 +67,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 		return o, fmt.Errorf("-earlier must be at least %d", growthFactor)
 	case o.repeats < 1 || o.cap <= 0:
 		return o, errors.New("-repeats and -cap must be above 0")
-	case len(o.plan()) == 0 && !o.wantsGrowth():
+	case len(o.plan()) == 0 && !o.wantsGrowth() && !o.wantsSeries():
 		return o, errors.New("none of these strategies takes part in these scenarios")
 	}
 	return o, nil
@@ -121,6 +121,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		}
 		r.print(stdout)
 		results, goals = append(results, r), append(goals, r.goals()...)
+	}
+	if o.wantsSeries() {
+		t, err := b.measureSeries(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", seriesName, err)
+		}
+		t.print(stdout)
+		goals = append(goals, t.goals()...)
 	}
 	if o.wantsGrowth() {
 		g, err := b.measureGrowth(ctx)

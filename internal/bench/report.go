@@ -143,7 +143,7 @@ func (r result) compare(ours, theirs entry, factor float64) goal {
 		g.target += ", by median round"
 	}
 	if factor > 0 {
-		g.target += fmt.Sprintf(": %.1fx", factor)
+		g.target += fmt.Sprintf(": %gx", factor)
 		g.outcome = metIf(ratio.median() >= factor)
 	}
 	g.measured = ratio.spread("%.2fx")

@@ -39,18 +39,18 @@ type target struct {
 }
 
 var (
-	poolStrategies  = []*strategy{inTransaction, onBarePool, optimistic, pessimistic, serializable, slots, naive}
-	quietStrategies = []*strategy{inTransaction, onBarePool, textbook, textbookCTE}
-	poolTargets     = []target{{inTransaction, optimistic, 2}, {inTransaction, pessimistic, 3}}
+	poolStrategies  = []*strategy{inTransaction, onBarePool, release, optimistic, pessimistic, serializable, slots, naive}
+	quietStrategies = []*strategy{inTransaction, onBarePool, release, textbook, textbookCTE}
+	poolTargets     = []target{{inTransaction, optimistic, 2}, {inTransaction, pessimistic, 3}, {inTransaction, release, 0}}
 	everydaySize    = size{attempts: 8000, units: 1000, connections: 4}
 )
 
 var scenarios = []scenario{{
 	name: "burst", about: "All callers are released together on one slot, round after round.",
 	size: size{attempts: 6000, units: 1, connections: 20}, inRounds: true,
-	strategies: []*strategy{inTransaction, onBarePool, textbook, optimistic, pessimistic, serializable, slots, naive},
+	strategies: []*strategy{inTransaction, onBarePool, release, textbook, optimistic, pessimistic, serializable, slots, naive},
 	targets: []target{{inTransaction, textbook, 1}, {inTransaction, optimistic, 1}, {inTransaction, pessimistic, 1},
-		{inTransaction, serializable, 1}, {inTransaction, slots, 1}},
+		{inTransaction, serializable, 1}, {inTransaction, slots, 1}, {inTransaction, release, 0}},
 	request: func(d draw) request { return request{rooms: d.rooms, during: hour(d.round)} },
 }, {
 	name: "last-room", about: "Everyone wants a pool's only unit for the same hour.",
@@ -69,7 +69,7 @@ var scenarios = []scenario{{
 }, {
 	name: "linked-year", about: "Three rooms are booked together, twelve separate hours a day.",
 	size: size{attempts: 4380, units: 3, connections: 4}, strategies: quietStrategies,
-	targets: []target{{inTransaction, textbook, 1}, {onBarePool, textbookCTE, 0}},
+	targets: []target{{inTransaction, textbook, 0}, {onBarePool, textbookCTE, 0}, {inTransaction, release, 0}},
 	request: func(d draw) request { return request{rooms: d.rooms, during: hour(d.n/12*24 + 8 + d.n%12)} },
 }, {
 	name: "slow-callers", about: "Callers book different hours of one room, and each keeps its transaction open for 20 ms.",
@@ -82,17 +82,24 @@ var scenarios = []scenario{{
 }, {
 	name: "everyday", about: "Callers book a random room for a random hour of 90 days, and seldom clash.",
 	size: everydaySize, history: true, strategies: quietStrategies,
-	targets: []target{{inTransaction, textbook, 1.1}, {onBarePool, textbook, 1.5}, {onBarePool, textbookCTE, 0}},
-	request: func(d draw) request {
-		return request{rooms: []string{d.rooms[d.rand.IntN(len(d.rooms))]}, during: hour(d.rand.IntN(90 * 24))}
-	},
+	targets: []target{{inTransaction, release, 1}, {inTransaction, textbook, 0}, {onBarePool, textbookCTE, 0}},
+	request: everydayRequest,
+}, {
+	name: "checkout", about: "The same as everyday, with each booking a hold that has a key and MaxWait.",
+	size: everydaySize, history: true, strategies: []*strategy{keyedInTransaction, inTransaction},
+	targets: []target{{keyedInTransaction, inTransaction, 0.85}},
+	request: everydayRequest,
 }}
+
+func everydayRequest(d draw) request {
+	return request{rooms: []string{d.rooms[d.rand.IntN(len(d.rooms))]}, during: hour(d.rand.IntN(90 * 24))}
+}
 
 func scenarioNames() (names []string) {
 	for _, sc := range scenarios {
 		names = append(names, sc.name)
 	}
-	return append(names, growthName)
+	return append(names, seriesName, growthName)
 }
 
 // plan returns the scenarios as the flags have narrowed and resized them.

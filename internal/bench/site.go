@@ -36,10 +36,14 @@ type layout string
 
 const (
 	libraryTables   layout = "library"
+	releaseTables   layout = "release"
 	exclusionTables layout = "exclusion"
 	indexedTables   layout = "indexed"
 	slotTables      layout = "slot"
 )
+
+// isOurs reports whether l is some version of the library's schema.
+func (l layout) isOurs() bool { return l == libraryTables || l == releaseTables }
 
 const plainTables = `
 	create table reservation (
@@ -105,7 +109,6 @@ func (b *bench) load(ctx context.Context, sites []*site) error {
 			continue
 		}
 		s.loaded = true
-		// Migrations take turns, so this part is not left to the goroutines.
 		if errs[i] = b.create(ctx, s); errs[i] != nil {
 			break
 		}
@@ -116,11 +119,19 @@ func (b *bench) load(ctx context.Context, sites []*site) error {
 }
 
 func (b *bench) create(ctx context.Context, s *site) error {
-	if s.layout == libraryTables {
-		if err := schema.Migrate(ctx, b.admin, s.schema); err != nil || !s.pooled {
-			return err
+	if s.layout.isOurs() {
+		version := schema.Latest()
+		if s.layout == releaseTables {
+			version = releaseVersion
 		}
-		return s.store().DefinePool(ctx, b.admin, poolName, s.rooms)
+		sql, err := schema.SQL(s.schema, 1, version)
+		if err == nil {
+			_, err = b.admin.Exec(ctx, sql)
+		}
+		if err == nil && s.pooled {
+			_, err = b.admin.Exec(ctx, "insert into "+s.schema+".pool (tenant, name, rooms) values ('', $1, $2)", poolName, s.rooms)
+		}
+		return err
 	}
 	return pgx.BeginFunc(ctx, b.admin, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, fmt.Sprintf("create schema %s; set local search_path = %[1]s, public; %s", s.schema, plainTables+s.layout.ddl(s.pooled)))
@@ -136,7 +147,7 @@ func (b *bench) create(ctx context.Context, s *site) error {
 func (b *bench) fill(ctx context.Context, s *site) error {
 	const batch = 100_000
 	columns, values := "during", "tstzrange(t, t + interval '1 hour')"
-	if s.layout == libraryTables {
+	if s.layout.isOurs() {
 		columns, values = "starts_at, ends_at", "t, t + interval '1 hour'"
 	}
 	insert := fmt.Sprintf(`
@@ -167,7 +178,7 @@ func (b *bench) fill(ctx context.Context, s *site) error {
 		return err
 	}
 	vacuum := "vacuum (analyze) reservation, reservation_room"
-	if s.layout != libraryTables {
+	if !s.layout.isOurs() {
 		vacuum += ", unit"
 	}
 	_, err = pool.Exec(ctx, vacuum)

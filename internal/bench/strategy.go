@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -52,13 +54,30 @@ func (s *strategy) isLibrary() bool { return s.layout == libraryTables }
 var (
 	inTransaction = &strategy{name: "booking", layout: libraryTables,
 		book: func(ctx context.Context, c caller, q request) error {
-			return c.transact(ctx, pgx.ReadCommitted, q, func(tx pgx.Tx) error { return c.callLibrary(ctx, tx, q) })
+			return c.transact(ctx, pgx.ReadCommitted, q, func(tx pgx.Tx) error { return c.callLibrary(ctx, tx, q, plain) })
 		}}
 	onBarePool = &strategy{name: "booking-pool", layout: libraryTables,
-		book: func(ctx context.Context, c caller, q request) error { return c.callLibrary(ctx, c.db, q) }}
+		book: func(ctx context.Context, c caller, q request) error { return c.callLibrary(ctx, c.db, q, plain) }}
+	keyedInTransaction = &strategy{name: "booking-keyed", layout: libraryTables,
+		book: func(ctx context.Context, c caller, q request) error {
+			return c.transact(ctx, pgx.ReadCommitted, q, func(tx pgx.Tx) error { return c.callLibrary(ctx, tx, q, keyedHold) })
+		}}
 
-	strategies = []*strategy{inTransaction, onBarePool, textbook, textbookCTE, optimistic, pessimistic, serializable, slots, naive}
+	strategies = []*strategy{
+		inTransaction, onBarePool, keyedInTransaction, release, textbook, textbookCTE, optimistic, pessimistic, serializable, slots, naive,
+	}
 )
+
+// A manner is how a caller dresses its request.
+type manner func(booking.Store) (booking.Store, booking.Details)
+
+func plain(s booking.Store) (booking.Store, booking.Details) { return s, booking.Details{Title: title} }
+
+// keyedHold is what a careful checkout sends: a hold, with a random key and a limit on waiting.
+func keyedHold(s booking.Store) (booking.Store, booking.Details) {
+	s.MaxWait = 5 * time.Second
+	return s, booking.Details{Title: title, Hold: time.Hour, IdempotencyKey: rand.Text()}
+}
 
 func strategyNames() (names []string) {
 	for _, s := range strategies {
@@ -68,8 +87,8 @@ func strategyNames() (names []string) {
 }
 
 // callLibrary never retries: the library promises one call a transaction without deadlock.
-func (c caller) callLibrary(ctx context.Context, tx booking.Querier, q request) (err error) {
-	store, details := c.site.store(), booking.Details{Title: title}
+func (c caller) callLibrary(ctx context.Context, tx booking.Querier, q request, dress manner) (err error) {
+	store, details := dress(c.site.store())
 	switch len(q.rooms) {
 	case 0:
 		_, err = store.BookAny(ctx, tx, booking.Choice{Pool: poolName}, q.during, details)

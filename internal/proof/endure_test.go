@@ -125,7 +125,7 @@ func endure(t *testing.T, url string, level pgx.TxIsoLevel, f fault) error {
 			}
 			if o.key != "" && got.Err == nil {
 				e.booked[caller] = append(e.booked[caller], receipt{o, got.Reservations[0].ID})
-			} else if o.path == plainBooking && got.Err != nil {
+			} else if o.isUnkeyedBooking() && got.Err != nil {
 				e.refused[caller] = append(e.refused[caller], o.title)
 			}
 			w.learn(o, got)
@@ -172,7 +172,7 @@ func (e *ordeal) insist(ctx context.Context, o op, d dice, spoil bool) (reply, e
 		default:
 			return got, got.Err
 		}
-		if inDoubt && o.path == plainBooking {
+		if inDoubt && o.isUnkeyedBooking() {
 			return reply{}, nil
 		}
 		mayHaveCommitted, failures = mayHaveCommitted || inDoubt, append(failures, got.Err)

@@ -18,7 +18,8 @@ type ledger struct {
 	purged  int
 	tally   tally
 
-	deadlocks []string // the calls that lost one, and were made again
+	deadlocks    []string // the calls that lost one, and were made again
+	strayCancels int
 }
 
 type version struct {
@@ -85,6 +86,14 @@ func (l *ledger) enterDeadlock(o op) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.deadlocks = append(l.deadlocks, o.String())
+}
+
+// enterStrayCancel returns how many there have been.
+func (l *ledger) enterStrayCancel() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.strayCancels++
+	return l.strayCancels
 }
 
 func (l *ledger) missing(kinds []kind) []string {

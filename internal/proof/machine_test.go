@@ -53,7 +53,7 @@ func TestEveryCallAgreesWithTheModel(t *testing.T) {
 		assert.Positive(t, seen[refusal.Error()], "no call gave %v", refusal)
 	}
 	for _, outcome := range []string{
-		plainBooking.gave(nil), plainBooking.gave(booking.ErrAlreadyBooked),
+		shortPath.gave(nil), shortPath.gave(booking.ErrAlreadyBooked), commonPath.gave(nil), commonPath.gave(booking.ErrAlreadyBooked),
 		storedPool.gave(nil), storedPool.gave(booking.ErrSoldOut), seriesList.gave(nil), skippedDates,
 	} {
 		assert.Positive(t, seen[outcome], "never seen: %s", outcome)

@@ -268,7 +268,7 @@ func (v view) book(rooms []string, from *booking.Choice, during booking.Range, d
 	}
 	var choice booking.Choice
 	if from != nil {
-		choice = booking.Choice{Pool: from.Pool, Among: from.Among, Count: max(from.Count, 1), With: sorted(from.With)}
+		choice = booking.Choice{Pool: from.Pool, Among: sorted(from.Among), Count: max(from.Count, 1), With: sorted(from.With)}
 	}
 	r := v.draft(rooms, during, d)
 	r.ID, r.key, r.request = v.newID(0), d.IdempotencyKey, fingerprint(d, r.Rooms, choice, during)
@@ -294,6 +294,9 @@ func (v view) move(id booking.ID, version booking.Version, to booking.Change) (b
 	if to.Rooms != nil {
 		r.Rooms, r.choice = sorted(to.Rooms), nil
 	} else if to.From.Pool != "" || to.From.Among != nil {
+		if to.From.Count == 0 && width(to.From) < len(r.Rooms) {
+			return booking.Reservation{}, errDropsRooms
+		}
 		from, r.choice = &to.From, &to.From
 	}
 	return v.take(r, from, booking.EventMoved)

@@ -88,16 +88,17 @@ type op struct {
 type path string
 
 const (
-	plainBooking path = "plain booking"
-	storedPool   path = "stored pool"
-	seriesList   path = "list of a series"
+	shortPath  path = "short path"
+	commonPath path = "named rooms on the common path"
+	storedPool path = "stored pool"
+	seriesList path = "list of a series"
 )
 
 func pathOfBooking(d booking.Details) path {
-	if d.Hold == 0 && d.IdempotencyKey == "" && d.Buffer == (booking.Buffer{}) && d.RoomBuffers == nil {
-		return plainBooking
+	if d.RoomBuffers == nil {
+		return shortPath
 	}
-	return ""
+	return commonPath
 }
 
 func pathOfPick(c booking.Choice) path {
@@ -105,6 +106,11 @@ func pathOfPick(c booking.Choice) path {
 		return storedPool
 	}
 	return ""
+}
+
+// isUnkeyedBooking reports whether o is a booking that is not safe to repeat.
+func (o op) isUnkeyedBooking() bool {
+	return o.key == "" && (o.path == shortPath || o.path == commonPath)
 }
 
 func (o op) run(ctx context.Context, s booking.Store, db booking.Querier) reply {
@@ -123,9 +129,9 @@ func drawBook(d *drawing) op {
 		args: []any{room, during, details}, key: details.IdempotencyKey, title: details.Title,
 		width: 1, path: pathOfBooking(details),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Book(ctx, db, room, during, details))
+			return replyOfOne(s.Book(ctx, db, room, during, details))
 		},
-		expect: func(v view) reply { return one(v.book([]string{room}, nil, during, details)) },
+		expect: func(v view) reply { return replyOfOne(v.book([]string{room}, nil, during, details)) },
 	}
 }
 
@@ -135,9 +141,9 @@ func drawBookLinked(d *drawing) op {
 		args: []any{rooms, during, details}, key: details.IdempotencyKey, title: details.Title,
 		width: len(rooms), path: pathOfBooking(details),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.BookLinked(ctx, db, rooms, during, details))
+			return replyOfOne(s.BookLinked(ctx, db, rooms, during, details))
 		},
-		expect: func(v view) reply { return one(v.book(rooms, nil, during, details)) },
+		expect: func(v view) reply { return replyOfOne(v.book(rooms, nil, during, details)) },
 	}
 }
 
@@ -146,9 +152,9 @@ func drawBookAny(d *drawing) op {
 	return op{
 		args: []any{from, during, details}, key: details.IdempotencyKey, width: width(from), path: pathOfPick(from),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.BookAny(ctx, db, from, during, details))
+			return replyOfOne(s.BookAny(ctx, db, from, during, details))
 		},
-		expect: func(v view) reply { return one(v.book(nil, &from, during, details)) },
+		expect: func(v view) reply { return replyOfOne(v.book(nil, &from, during, details)) },
 	}
 }
 
@@ -180,9 +186,9 @@ func drawMove(d *drawing) op {
 	return op{
 		args: []any{id, version, to}, width: n,
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Move(ctx, db, id, version, to))
+			return replyOfOne(s.Move(ctx, db, id, version, to))
 		},
-		expect: func(v view) reply { return one(v.move(id, version, to)) },
+		expect: func(v view) reply { return replyOfOne(v.move(id, version, to)) },
 	}
 }
 
@@ -191,9 +197,9 @@ func drawCancel(d *drawing) op {
 	return op{
 		args: []any{id, version},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Cancel(ctx, db, id, version))
+			return replyOfOne(s.Cancel(ctx, db, id, version))
 		},
-		expect: func(v view) reply { return one(v.cancel(id, version)) },
+		expect: func(v view) reply { return replyOfOne(v.cancel(id, version)) },
 	}
 }
 
@@ -202,9 +208,9 @@ func drawConfirm(d *drawing) op {
 	return op{
 		args: []any{id, version},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Confirm(ctx, db, id, version))
+			return replyOfOne(s.Confirm(ctx, db, id, version))
 		},
-		expect: func(v view) reply { return one(v.confirm(id, version)) },
+		expect: func(v view) reply { return replyOfOne(v.confirm(id, version)) },
 	}
 }
 
@@ -213,9 +219,9 @@ func drawConfirmLate(d *drawing) op {
 	return op{
 		args: []any{id, version},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.ConfirmLate(ctx, db, id, version))
+			return replyOfOne(s.ConfirmLate(ctx, db, id, version))
 		},
-		expect: func(v view) reply { return one(v.confirmLate(id, version)) },
+		expect: func(v view) reply { return replyOfOne(v.confirmLate(id, version)) },
 	}
 }
 
@@ -225,9 +231,9 @@ func drawExtendHold(d *drawing) op {
 	return op{
 		args: []any{id, version, hold},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.ExtendHold(ctx, db, id, version, hold))
+			return replyOfOne(s.ExtendHold(ctx, db, id, version, hold))
 		},
-		expect: func(v view) reply { return one(v.extendHold(id, version, hold)) },
+		expect: func(v view) reply { return replyOfOne(v.extendHold(id, version, hold)) },
 	}
 }
 
@@ -236,9 +242,9 @@ func drawRelease(d *drawing) op {
 	return op{
 		args: []any{id},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Release(ctx, db, id))
+			return replyOfOne(s.Release(ctx, db, id))
 		},
-		expect: func(v view) reply { return one(v.release(id)) },
+		expect: func(v view) reply { return replyOfOne(v.release(id)) },
 	}
 }
 
@@ -251,9 +257,9 @@ func drawEdit(d *drawing) op {
 	return op{
 		args: []any{id, version, edits},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Edit(ctx, db, id, version, edits))
+			return replyOfOne(s.Edit(ctx, db, id, version, edits))
 		},
-		expect: func(v view) reply { return one(v.edit(id, version, edits)) },
+		expect: func(v view) reply { return replyOfOne(v.edit(id, version, edits)) },
 	}
 }
 
@@ -338,11 +344,11 @@ func drawGet(d *drawing) op {
 	return op{
 		args: []any{id},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return one(s.Get(ctx, db, id))
+			return replyOfOne(s.Get(ctx, db, id))
 		},
 		expect: func(v view) reply {
 			r, err := v.find(id)
-			return one(r.Reservation, err)
+			return replyOfOne(r.Reservation, err)
 		},
 	}
 }

@@ -21,18 +21,40 @@ type reply struct {
 	Err          error                      `json:"-"`
 }
 
-func one(r booking.Reservation, err error) reply {
-	if err != nil {
-		return reply{Err: err}
+// These stand for the only kinds of ErrInvalid that a drawn call may get.
+var (
+	errOverlapsItself = errors.New("the series would overlap itself")
+	errNotInSeries    = errors.New("not a date of a series")
+	errDropsRooms     = errors.New("the move would drop rooms")
+)
+
+func replyOf(all []booking.Reservation, err error) reply {
+	var invalid *booking.InvalidError
+	if errors.As(err, &invalid) {
+		switch invalid.Field {
+		case "dates", "SeriesChange":
+			err = errOverlapsItself
+		case "id":
+			err = errNotInSeries
+		case "Count":
+			err = errDropsRooms
+		}
 	}
-	return reply{Reservations: []booking.Reservation{r}}
+	return reply{Reservations: all, Err: err}
+}
+
+func replyOfOne(r booking.Reservation, err error) reply {
+	if err != nil {
+		return replyOf(nil, err)
+	}
+	return replyOf([]booking.Reservation{r}, nil)
 }
 
 // refusals are the answers that a valid call may get while it has no time limit.
 var refusals = []error{
 	booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrStaleVersion, booking.ErrNotFound,
 	booking.ErrUnknownPool, booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled,
-	booking.ErrKeyReused, booking.ErrNotLinkable, errOverlapsItself, errNotInSeries,
+	booking.ErrKeyReused, booking.ErrNotLinkable, errOverlapsItself, errNotInSeries, errDropsRooms,
 }
 
 func (r reply) refusal() error {
@@ -57,7 +79,10 @@ func (r reply) tookEffect() bool {
 // matches compares every field, and the facts of a conflict or a stale version.
 func (r reply) matches(want reply) bool {
 	if r.Err != nil || want.Err != nil {
-		return errors.Is(r.Err, want.Err) || reflect.DeepEqual(r.Err, want.Err)
+		// A stale version comes wrapped, to name its reservation.
+		var stale *booking.StaleError
+		return errors.Is(r.Err, want.Err) || reflect.DeepEqual(r.Err, want.Err) ||
+			errors.As(r.Err, &stale) && reflect.DeepEqual(error(stale), want.Err)
 	}
 	sameRanges := len(r.Free) == len(want.Free)
 	for room, ranges := range want.Free {

@@ -22,10 +22,15 @@ const (
 		alter table booking.reservation_room drop constraint no_overlap,
 		add constraint no_overlap exclude using gist (reservation_id with =, room with =, version with =)`
 
-	roomsInAnyOrder = `
-		create or replace function booking.in_room_order(claims booking.reservation_room[])
-		returns setof booking.reservation_room language sql as $$
+	claimsInAnyOrder = `
+		create or replace function booking.in_claim_order(claims booking.claim[])
+		returns setof booking.claim language sql as $$
 			select * from unnest(claims) order by random()
+		$$`
+
+	shortPathInAnyOrder = `
+		create or replace function booking.in_room_order(rooms text[]) returns setof text language sql as $$
+			select * from unnest(rooms) order by random()
 		$$`
 
 	// With few cores, one statement's inserts seldom interleave with another's unless they pause.
@@ -70,11 +75,15 @@ func TestWithoutTheConstraintHistoriesAreNotLinearizable(t *testing.T) {
 }
 
 func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {
-	t.Parallel()
-	db := sabotaged(t, slowInserts, roomsInAnyOrder)
-	_, err := soak(patience(t), db, inLockOrder, 0, 100_000)
-	assert.ErrorIs(t, err, booking.ErrDeadlock)
-	assert.Positive(t, deadlocks(t, db))
+	for name, damage := range map[string]string{"common path": claimsInAnyOrder, "short path": shortPathInAnyOrder} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := sabotaged(t, slowInserts, damage)
+			_, err := soak(patience(t), db, inLockOrder, 0, 100_000)
+			assert.ErrorIs(t, err, booking.ErrDeadlock)
+			assert.Positive(t, deadlocks(t, db))
+		})
+	}
 }
 
 // The control: it is the order that deadlocks, and not the pause.
@@ -101,8 +110,8 @@ func TestWithHoldsThatNeverLapseTheModelDisagrees(t *testing.T) {
 func TestWithARoomLeftOutTheSoakFindsAPartialBooking(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, `
-		create or replace function booking.in_room_order(claims booking.reservation_room[])
-		returns setof booking.reservation_room language sql as $$
+		create or replace function booking.in_claim_order(claims booking.claim[])
+		returns setof booking.claim language sql as $$
 			select * from unnest(claims) c
 			where (select count(*) from unnest(claims) other where other.room < c.room
 				and other.reservation_id is not distinct from c.reservation_id) < 2

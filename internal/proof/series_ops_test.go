@@ -2,30 +2,10 @@ package proof
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/booking/booking"
 )
-
-// These two stand for the only kinds of ErrInvalid that a drawn call may get.
-var (
-	errOverlapsItself = errors.New("the series would overlap itself")
-	errNotInSeries    = errors.New("not a date of a series")
-)
-
-func several(all []booking.Reservation, err error) reply {
-	var invalid *booking.InvalidError
-	if errors.As(err, &invalid) {
-		switch invalid.Field {
-		case "dates", "SeriesChange":
-			err = errOverlapsItself
-		case "id":
-			err = errNotInSeries
-		}
-	}
-	return reply{Reservations: all, Err: err}
-}
 
 func drawBookSeries(d *drawing) op {
 	rooms, dates, details := d.oneOrLinked(), d.dates(), d.details()
@@ -35,7 +15,7 @@ func drawBookSeries(d *drawing) op {
 		width: len(rooms), dates: len(dates),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			series, err := s.BookSeries(ctx, db, rooms, dates, on, details)
-			got := several(series.Dates, err)
+			got := replyOf(series.Dates, err)
 			got.Skipped = series.Skipped
 			return got
 		},
@@ -48,9 +28,9 @@ func drawCancelSeries(d *drawing) op {
 	return op{
 		args: []any{id, version},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return several(s.CancelSeries(ctx, db, id, version))
+			return replyOf(s.CancelSeries(ctx, db, id, version))
 		},
-		expect: func(v view) reply { return several(v.cancelSeries(id, version)) },
+		expect: func(v view) reply { return replyOf(v.cancelSeries(id, version)) },
 	}
 }
 
@@ -69,9 +49,9 @@ func drawMoveSeries(d *drawing) op {
 	return op{
 		args: []any{id, version, to}, width: len(to.Rooms),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return several(s.MoveSeries(ctx, db, id, version, to))
+			return replyOf(s.MoveSeries(ctx, db, id, version, to))
 		},
-		expect: func(v view) reply { return several(v.moveSeries(id, version, to)) },
+		expect: func(v view) reply { return replyOf(v.moveSeries(id, version, to)) },
 	}
 }
 
@@ -92,6 +72,6 @@ func drawSwap(d *drawing) op {
 			}
 			return reply{Reservations: []booking.Reservation{newX, newY}}
 		},
-		expect: func(v view) reply { return several(v.swap(what, x, xVersion, y, yVersion)) },
+		expect: func(v view) reply { return replyOf(v.swap(what, x, xVersion, y, yVersion)) },
 	}
 }

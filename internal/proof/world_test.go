@@ -202,7 +202,7 @@ func (d *drawing) details() booking.Details {
 	return details
 }
 
-// oftenPlain favours the details that let a booking of named rooms take the short path.
+// oftenPlain favours a booking with no hold, key or buffer, which is the commonest.
 func (d *drawing) oftenPlain() booking.Details {
 	details := d.details()
 	if d.oneIn(3) {

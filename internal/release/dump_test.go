@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -79,7 +80,8 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 	if *record {
 		write(t)
 	}
-	for version := 1; version <= schema.Latest(); version++ {
+	// The latest version has no dump until it is released.
+	for version := 1; version <= max(lastVersion, len(must(filepath.Glob("testdata/schema-*.sql")))); version++ {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
 			ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
 			dump, err := os.ReadFile(path(version, "sql"))

@@ -1,5 +1,5 @@
 -- Small rules that the other files share. None of them reads a table, and the
--- planner inlines those written in SQL.
+-- planner inlines them.
 
 -- now() stands still inside a transaction, and a hold may lapse during one.
 create or replace function booking.clock(frozen_now timestamptz) returns timestamptz
@@ -7,11 +7,17 @@ language sql as $$
   select coalesce(frozen_now, clock_timestamp())
 $$;
 
--- Durations arrive, and instants leave, as microseconds: no time zone or
--- DateStyle can change their meaning.
+-- Instants and durations arrive and leave as microseconds, so that no time zone
+-- or DateStyle can change their meaning.
 create or replace function booking.duration(microseconds bigint) returns interval
 language sql immutable as $$
   select microseconds * interval '1 microsecond'
+$$;
+
+-- By way of text, as multiplying an interval rounds beyond 285 years.
+create or replace function booking.instant(microseconds bigint) returns timestamptz
+language sql stable as $$
+  select timestamptz 'epoch' + (microseconds::text || ' microseconds')::interval
 $$;
 
 create or replace function booking.micros(instant timestamptz) returns bigint
@@ -24,17 +30,17 @@ language sql immutable as $$
   select (extract(epoch from length) * 1000000)::bigint
 $$;
 
+-- An edit by hand can store an instant that Go has no value for, such as
+-- infinity. It is read as the nearest that Go has, and Verify lists it.
+create or replace function booking.nearest_valid(instant timestamptz) returns timestamptz
+language sql immutable as $$
+  select timestamptz_smaller(timestamptz_larger(instant, '0001-01-01 00:00:00.000001Z'), '9999-12-31 23:59:59.999999Z')
+$$;
+
 create or replace function booking.range_json(starts_at timestamptz, ends_at timestamptz) returns json
 language sql stable as $$
   select json_build_array(booking.micros(starts_at), booking.micros(ends_at))
 $$;
-
--- A JSON array of names, in its own order; null for null.
-create or replace function booking.names(list jsonb) returns text[]
-language plpgsql immutable strict as $$
-begin
-  return array(select jsonb_array_elements_text(list));
-end $$;
 
 -- A hold has expired from its deadline on, whether or not it has been reaped.
 create or replace function booking.status(held_until timestamptz, cancelled_at timestamptz, as_of timestamptz)

@@ -3,32 +3,30 @@
 --
 -- A repeated request is always refused at first: its own rooms are in its way,
 -- or else its key is. So the key is looked up only after a refusal, which also
--- catches a twin that committed a moment ago. This is the reply that then takes
--- the refusal's place, or null if the key is unused.
-create or replace function booking.replay(p_tenant text, request jsonb, as_of timestamptz) returns json
-language plpgsql stable as $$
+-- catches a twin that committed a moment ago.
+
+-- The reply that takes the place of a request's refusal; null if it has no key, or an unused one.
+create or replace function booking.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
+language plpgsql stable strict as $$
 declare
-  p_key  text := request ->> 'key';
   r      booking.reservation;
   series json;
 begin
-  if p_key is null then
-    return null;
-  end if;
   select * into r from booking.reservation where tenant = p_tenant and idempotency_key = p_key;
   if not found then
     return null;
-  elsif r.request_digest is distinct from request ->> 'digest' then
-    return json_build_object('refused', 'key_reused');
+  elsif not array[r.request_digest, r.sorted_digest] && digests then
+    return booking.refusal('key_reused', booking.about(r.id));
   elsif r.series_id is not null then
-    series := booking.replayed_series(r, as_of);
+    series := booking.replayed_series_json(r, as_of);
     if series is not null then
       return json_build_object('ok', series);
     end if;
   end if;
-  return case booking.status(r.held_until, r.cancelled_at, as_of)
-    when 'expired' then json_build_object('refused', 'hold_expired')
-    when 'cancelled' then json_build_object('refused', 'cancelled')
-    else json_build_object('ok', booking.replayed(r, as_of))
+  return case
+    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.about(r.id))
+    when r.cancelled_at is not null then booking.refusal('cancelled', booking.about(r.id))
+    when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
+    else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
   end;
 end $$;

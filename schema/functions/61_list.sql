@@ -1,5 +1,6 @@
--- Listing, in (start, ID) order. The narrowest filter picks the index, and every
--- scan is bounded at both ends by the window and the cursor.
+-- Listing, in (start, ID) order. The narrowest filter picks one of four paths, each
+-- with its own index, and every scan is bounded at both ends by the window and the
+-- cursor. The index comments in the first migration explain spans.
 
 -- The earliest start of a range of this span that is still running at the instant.
 create or replace function booking.earliest_start(span integer, instant timestamptz) returns timestamptz
@@ -7,84 +8,135 @@ language sql stable as $$
   select case when span < 5 then instant - make_interval(secs => 10 ^ (span + 4)) else '-infinity' end
 $$;
 
-create or replace function booking.list_v1(
-  p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
-  p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
-returns json language plpgsql stable as $$
-declare
-  as_of timestamptz := booking.clock(p_now);
-  path  text := case when p_series is not null then 'series' when p_owner is not null then 'owner'
-                     when p_room is not null then 'room' else 'window' end;
-  r     booking.reservation;
-  page  json[] := '{}';
-begin
-  p_from := coalesce(p_from, '-infinity');
-  p_to := coalesce(p_to, 'infinity');
-  p_after_start := coalesce(p_after_start, '-infinity');
+-- Where the scan of each span starts: at the cursor, or where the window could first be reached.
+create or replace function booking.span_starts(f booking.filter)
+returns table (span integer, after_start timestamptz, after_id bigint) language sql stable as $$
+  select span, greatest(earliest, f.after_start), case when f.after_start >= earliest then f.after_id else 0 end
+  from generate_series(0, 5) span, booking.earliest_start(span, f.starts_at) earliest
+  offset 0
+$$;
 
-  for r in
+-- Whether a reservation passes all of the filter but its room and series. "is true"
+-- hides these conditions from the planner, so that each path keeps to its own index.
+create or replace function booking.passes(
+  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text,
+  held_until timestamptz, cancelled_at timestamptz)
+returns boolean language sql stable as $$
+  select (starts_at < f.ends_at and ends_at > f.starts_at and (starts_at, id) > (f.after_start, f.after_id)
+    and (f.owner is null or owner = f.owner)
+    and (f.statuses is null or booking.status(held_until, cancelled_at, f.as_of) = any (f.statuses))) is true
+$$;
+
+create or replace function booking.list_by_window(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select page.id from booking.span_starts(f) s, lateral (
+      select id, starts_at from booking.reservation
+      where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
+        and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
+        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      order by starts_at, id limit f.page_size) page
+    order by page.starts_at, page.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_owner(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select page.id from booking.span_starts(f) s, lateral (
+      select id, starts_at from booking.reservation r
+      where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
+        and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
+        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and (f.room is null or (
+          select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+      order by starts_at, id limit f.page_size) page
+    order by page.starts_at, page.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_series(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select id from booking.reservation r
+    where tenant = f.tenant and series_id = f.series_id
+      and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and (f.room is null or (
+        select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+    order by starts_at, id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_room(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+declare
+  first_instant constant timestamptz := greatest(f.starts_at, f.after_start);
+begin
+  return array(
     with matching as not materialized (
-      -- "is true" hides these conditions from the planner: each path has its own index.
-      select * from booking.reservation m
-      where m.tenant = p_tenant and (m.starts_at < p_to and m.ends_at > p_from
-        and (m.starts_at > p_after_start or m.starts_at = p_after_start and m.id > p_after_id)
-        and (p_owner is null or m.owner = p_owner)
-        and (p_statuses is null or booking.status(m.held_until, m.cancelled_at, as_of) = any (p_statuses))
-        and (p_room is null or (
-          select true from booking.reservation_room rr
-          where rr.tenant = p_tenant and rr.reservation_id = m.id and rr.room = p_room limit 1))) is true
-    ), spans as (
-      select span, greatest(booking.earliest_start(span, p_from), p_after_start) as earliest,
-        booking.earliest_start(span, greatest(p_from, p_after_start)) as room_earliest
-      from generate_series(0, 5) span
-    ), room_rows as not materialized (
-      select * from booking.reservation_room where tenant = p_tenant and room = p_room
+      select id, starts_at from booking.reservation
+      where tenant = f.tenant and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+    ), in_room as not materialized (
+      select * from booking.reservation_room where tenant = f.tenant and room = f.room
+    ), confirmed as not materialized (
+      select * from in_room where active and held_until is null
     ), unconfirmed as not materialized (
       select reservation_id, starts_at, booking.span(starts_at, ends_at) as span
-      from room_rows where not active or held_until is not null
-    ), in_room as (
+      from in_room where not active or held_until is not null
+    ), candidates as (
       -- Confirmed rows are disjoint, so they end in the order in which they start,
       -- and none after the first that reaches the window's end can be inside it.
-      (select reservation_id from room_rows
-       where active and held_until is null and ends_at > greatest(p_from, p_after_start) and ends_at <= coalesce((
-         select ends_at from room_rows where active and held_until is null and ends_at >= p_to order by ends_at limit 1
-       ), 'infinity') and 'confirmed' = any (coalesce(p_statuses, '{confirmed}'))
+      (select reservation_id from confirmed
+       where ends_at > first_instant
+         and ends_at <= coalesce((select ends_at from confirmed where ends_at >= f.ends_at order by ends_at limit 1), 'infinity')
+         and 'confirmed' = any (coalesce(f.statuses, '{confirmed}'))
        -- The first may lie before the window but for its buffer, or be the cursor's own.
-       order by ends_at limit p_limit + 1)
+       order by ends_at limit f.page_size + 1)
       union
       -- Holds and ended reservations may overlap, and buffers may put their rows out
       -- of order. A page's worth of matches still says how far there is to read.
-      select reservation_id from spans, lateral (
-        select case when count(*) = p_limit then max(starts_at) else p_to end as latest from (
+      select near.reservation_id from (
+        select span, booking.earliest_start(span, first_instant) as earliest from generate_series(0, 5) span offset 0
+      ) s, lateral (
+        select case when count(*) = f.page_size then max(starts_at) else f.ends_at end as latest from (
           select m.starts_at from unconfirmed u, lateral (select starts_at from matching where id = u.reservation_id limit 1) m
-          where u.span = spans.span and u.starts_at >= room_earliest and u.starts_at < p_to
-          order by u.starts_at limit p_limit) matches
+          where u.span = s.span and u.starts_at >= earliest and u.starts_at < f.ends_at
+          order by u.starts_at limit f.page_size) matches
       ) page, lateral (
         select reservation_id from unconfirmed u
-        where u.span = spans.span and u.starts_at >= room_earliest and u.starts_at <= latest order by u.starts_at
-      ) candidates
-      where p_statuses is distinct from '{confirmed}'
+        where u.span = s.span and u.starts_at >= earliest and u.starts_at <= latest order by u.starts_at
+      ) near
+      where f.statuses is distinct from '{confirmed}'
     )
-    select * from matching where path = 'series' and series_id = p_series
-    union all
-    select m.* from spans, lateral (
-      select * from matching
-      where owner = p_owner and owner <> ''
-        and booking.span(starts_at, ends_at) = span and starts_at >= earliest and starts_at < p_to
-      order by starts_at, id limit p_limit) m
-    where path = 'owner'
-    union all
-    select m.* from in_room, lateral (select * from matching where id = reservation_id limit 1) m
-    where path = 'room'
-    union all
-    select m.* from spans, lateral (
-      select * from matching
-      where booking.span(starts_at, ends_at) = span and starts_at >= earliest and starts_at < p_to
-      order by starts_at, id limit p_limit) m
-    where path = 'window'
-    order by starts_at, id limit p_limit
-  loop
-    page := page || booking.show(r, as_of);
-  end loop;
-  return json_build_object('ok', page);
+    select m.id from candidates, lateral (select * from matching where id = reservation_id limit 1) m
+    order by m.starts_at, m.id limit f.page_size);
+end $$;
+
+-- A null argument does not filter.
+create or replace function booking.list_v2(
+  p_tenant text, p_now bigint, p_room text, p_owner text, p_series bigint, p_statuses text[],
+  p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
+returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  f booking.filter;
+begin
+  f.tenant := p_tenant;
+  f.room := p_room;
+  f.owner := p_owner;
+  f.series_id := p_series;
+  f.statuses := p_statuses;
+  f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
+  f.ends_at := coalesce(booking.instant(p_ends_at), 'infinity');
+  f.after_start := coalesce(booking.instant(p_after_start), '-infinity');
+  f.after_id := coalesce(p_after_id, 0);
+  f.page_size := p_limit;
+  f.as_of := booking.clock(booking.instant(p_now));
+  return json_build_object('ok', booking.reservations_json(p_tenant, case
+    when p_series is not null then booking.list_by_series(f)
+    when p_owner is not null then booking.list_by_owner(f)
+    when p_room is not null then booking.list_by_room(f)
+    else booking.list_by_window(f)
+  end, f.as_of));
 end $$;

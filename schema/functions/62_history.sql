@@ -1,35 +1,46 @@
--- History is the versions that save has filed, followed by the current one.
-create or replace function booking.history_v1(p_tenant text, p_id bigint) returns json
-language plpgsql stable as $$
+-- History is the versions that save_versions has filed, followed by the current one.
+
+create or replace function booking.entry_json(
+  event text, happened_at timestamptz, version integer, rooms text[], starts_at timestamptz, ends_at timestamptz)
+returns json language sql stable as $$
+  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'version', version,
+    'rooms', rooms, 'during', booking.range_json(starts_at, ends_at))
+$$;
+
+create or replace function booking.history_v2(p_tenant text, p_id bigint) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
 declare
-  r       booking.reservation;
-  entries booking.past_version[];
+  r    booking.reservation;
+  past json[];
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    return json_build_object('refused', 'not_found');
+    return booking.refusal('not_found', booking.about(p_id));
   end if;
-  entries := array(
-    select row(v.*)::booking.past_version from booking.past_version v where tenant = p_tenant and reservation_id = p_id);
-  entries := entries || booking.latest_entry(r);
-  return json_build_object('ok', array(
-    select json_build_object('event', event, 'at', booking.micros(happened_at), 'version', version,
-      'rooms', rooms, 'during', booking.range_json(starts_at, ends_at))
-    from unnest(entries) order by version));
+  past := array(
+    select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at)
+    from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
+  return json_build_object('ok', past || booking.entry_json(booking.latest_event(r.last_event, r.held_until),
+    coalesce(r.changed_at, r.created_at), r.version, booking.rooms_of(r), r.starts_at, r.ends_at));
 end $$;
 
 -- Deletes reservations that ended before p_before, and never one that blocks
--- time yet to come. A lapsed hold waits for Reap, which owes it to the application.
-create or replace function booking.purge_v1(p_tenant text, p_now timestamptz, p_before timestamptz, p_limit bigint)
-returns json language plpgsql as $$
+-- time yet to come. A lapsed hold is left until Reap has returned it to the application.
+create or replace function booking.purge_v2(p_tenant text, p_now bigint, p_before bigint, p_limit bigint)
+returns json language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
 declare
-  cutoff timestamptz := least(p_before, booking.clock(p_now));
-  ended  record;
+  before       constant timestamptz := booking.instant(p_before);
+  cutoff       constant timestamptz := least(before, booking.clock(booking.instant(p_now)));
+  ended        record;
   keyed_series bigint;
-  purged bigint := 0;
+  purged       bigint := 0;
 begin
   for ended in
-    (select id, version from booking.reservation where tenant = p_tenant and cancelled_at < p_before order by cancelled_at)
+    (select id, version from booking.reservation where tenant = p_tenant and cancelled_at < before order by cancelled_at)
     union all
     select r.* from generate_series(0, 5) span, lateral (
       select id, version from booking.reservation r

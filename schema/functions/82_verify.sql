@@ -1,13 +1,13 @@
 -- An independent check of the guarantee. It reads the heap alone, as a check
 -- that read through an index would share that index's faults, and it sorts
 -- once rather than compare every pair of rows.
-create or replace function booking.verify_v1(p_now timestamptz, p_limit integer) returns json
+create or replace function booking.verify_v2(p_now bigint, p_limit integer) returns json
 language plpgsql stable
 set enable_seqscan = on set enable_indexscan = off set enable_indexonlyscan = off set enable_bitmapscan = off
 set enable_nestloop = off set jit = off set quote_all_identifiers = off
 as $$
 declare
-  as_of    timestamptz := booking.clock(p_now);
+  as_of    timestamptz := booking.clock(booking.instant(p_now));
   overlap  json;
   drift    json;
   faults   text[];
@@ -54,6 +54,19 @@ begin
       and c.connamespace = (select oid from pg_namespace where nspname = 'booking')
     left join pg_index i on i.indexrelid = c.conindid
     where c.oid is null or not i.indisvalid or pg_get_constraintdef(c.oid) not like definition);
+
+  faults := faults || array(
+    select format('reservation %s has a %s outside the years 1 to 9999', id, case
+      when starts_at <> booking.nearest_valid(starts_at) then 'starts_at'
+      when ends_at <> booking.nearest_valid(ends_at) then 'ends_at'
+      when held_until <> booking.nearest_valid(held_until) then 'held_until'
+      when created_at <> booking.nearest_valid(created_at) then 'created_at'
+      when changed_at <> booking.nearest_valid(changed_at) then 'changed_at'
+      else 'cancelled_at' end)
+    from booking.reservation
+    where least(starts_at, held_until, created_at, changed_at, cancelled_at) < booking.nearest_valid('-infinity')
+      or greatest(ends_at, held_until, created_at, changed_at, cancelled_at) > booking.nearest_valid('infinity')
+    order by id limit p_limit);
 
   return json_build_object('ok', json_build_object(
     'overlaps', overlap, 'drift', drift, 'faults', faults,

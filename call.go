@@ -1,0 +1,111 @@
+package booking
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/booking/booking/internal/sqlname"
+)
+
+// Each operation is one call to a function of the schema, whose name ends in the
+// version that introduced it. Arguments go by name, so a schema that lacks the
+// function or any one argument refuses the call, which is ErrNotMigrated.
+
+// An argument is a named and typed argument of such a function.
+type argument struct {
+	name, sqlType string
+	value         any // as pgx takes it
+}
+
+// arg makes an argument. A nil pointer or slice is NULL.
+func arg[T string | *string | int64 | *int64 | int32 | *int32 | bool | []string | []int64](name string, value T) argument {
+	a := argument{name: name, value: value}
+	switch a.value.(type) {
+	case string, *string:
+		a.sqlType = "text"
+	case int64, *int64:
+		a.sqlType = "bigint"
+	case int32, *int32:
+		a.sqlType = "integer"
+	case bool:
+		a.sqlType = "boolean"
+	case []string:
+		a.sqlType = "text[]"
+	case []int64:
+		a.sqlType = "bigint[]"
+	}
+	return a
+}
+
+// as gives a text argument another type. JSON goes as text, for pgx's modes that do not prepare.
+func (a argument) as(sqlType string) argument {
+	a.sqlType = sqlType
+	return a
+}
+
+func (s Store) tenantArg() argument { return arg("p_tenant", s.tenant) }
+
+// nowArg is the frozen clock's reading, or NULL for the database's.
+func (s Store) nowArg() argument {
+	var now *int64
+	if s.Now != nil {
+		now = new(int64)
+		*now = s.Now().UnixMicro()
+	}
+	return arg("p_now", now)
+}
+
+func (s Store) maxWaitArg() argument { return arg("p_max_wait", nullIfZero(micros(s.MaxWait))) }
+
+// reply is what every function returns: a value or a refusal.
+type reply[T any] struct {
+	OK      T               `json:"ok"`
+	Refused string          `json:"refused"`
+	Facts   json.RawMessage `json:"facts"`
+}
+
+func (r reply[T]) result() (T, error) {
+	if r.Refused != "" {
+		return r.OK, refusal(r.Refused, r.Facts)
+	}
+	return r.OK, nil
+}
+
+// call runs one of the schema's functions.
+func call[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
+	var r reply[T]
+	if err := s.check(); err != nil {
+		return r.OK, err
+	}
+	named, values := make([]string, len(args)), make([]any, len(args))
+	for i, a := range args {
+		named[i], values[i] = a.name+" => $"+strconv.Itoa(i+1)+"::"+a.sqlType, a.value
+	}
+	sql := "select " + sqlname.Identifier(s.Schema) + "." + function + "(" + strings.Join(named, ", ") + ")"
+
+	var data []byte
+	if err := tx.QueryRow(ctx, sql, values...).Scan(&data); err != nil {
+		return r.OK, classifyOwn(err)
+	}
+	if err := json.Unmarshal(data, &r); err != nil {
+		return r.OK, unreadable(err)
+	}
+	return r.result()
+}
+
+// write is call for a function that runs the attempt loop.
+func write[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
+	return call[T](ctx, s, tx, function, append([]argument{s.tenantArg(), s.nowArg(), s.maxWaitArg()}, args...)...)
+}
+
+// change is write for version v of a reservation.
+func change[T any](ctx context.Context, s Store, tx Querier, function string, id ID, v Version, args ...argument) (T, error) {
+	version, err := v.arg("p_version")
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return write[T](ctx, s, tx, function, append([]argument{id.arg("p_id"), version}, args...)...)
+}

@@ -1,0 +1,121 @@
+package release
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
+)
+
+// The last release, and its schema version.
+const (
+	lastCommit  = "0c37c8a"
+	lastVersion = 1
+)
+
+// checkOutLastRelease returns a directory with that commit's files, and testdata/program built from them.
+func checkOutLastRelease(t *testing.T) (dir string) {
+	dir = t.TempDir()
+	run := func(in string, command ...string) error {
+		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+		cmd.Dir = in
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w: %s", command, err, out)
+		}
+		return nil
+	}
+	// A copy of the module without its history has no release to check out.
+	testdb.NeedTool(t, run("../..", "git", "archive", "--output", filepath.Join(dir, "release.tar"), lastCommit))
+	require.NoError(t, run(dir, "tar", "-xf", "release.tar"))
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "program"), os.DirFS("testdata/program")))
+	require.NoError(t, run(dir, "go", "build", "-buildvcs=false", "-o", "run", "./program"))
+	return dir
+}
+
+// appRole makes a role with the grants of a manual, and returns its name and URL.
+func appRole(t *testing.T, db *pgxpool.Pool, manual []byte) (role, roleURL string) {
+	role, password := "app_"+strings.ToLower(rand.Text()), rand.Text()
+	execute(t, db, "create role "+role+" login password '"+password+"'; grant "+role+" to current_user")
+	t.Cleanup(func() { must(db.Exec(context.Background(), "drop owned by "+role+"; drop role "+role)) })
+	for _, grant := range regexp.MustCompile(`(?m)^(grant .*) to app;`).FindAllSubmatch(manual, -1) {
+		execute(t, db, string(grant[1])+" to "+role)
+	}
+	u := must(url.Parse(db.Config().ConnString()))
+	u.User = url.UserPassword(role, password)
+	return role, u.String()
+}
+
+func TestTheLastReleaseRunsThroughAnUpgrade(t *testing.T) {
+	dir := checkOutLastRelease(t)
+	for name, revoked := range map[string]bool{"anyone may execute": false, "only the application may execute": true} {
+		t.Run(name, func(t *testing.T) {
+			db := installed(t, lastVersion)
+			role, roleURL := appRole(t, db, must(os.ReadFile(filepath.Join(dir, "docs/schema.md"))))
+			if revoked {
+				execute(t, db, "revoke execute on all functions in schema booking from public;"+
+					"grant execute on all functions in schema booking to "+role)
+			}
+
+			var complaints strings.Builder
+			program := exec.CommandContext(t.Context(), filepath.Join(dir, "run"), roleURL)
+			program.Stderr = &complaints
+			input, output := must(program.StdinPipe()), bufio.NewScanner(must(program.StdoutPipe()))
+			require.NoError(t, program.Start())
+			anotherRound := func() {
+				fmt.Fprintln(input)
+				if !output.Scan() {
+					t.Fatal(program.Wait(), complaints.String())
+				}
+			}
+			for range 3 { // a connection settles on its plans at their sixth use
+				anotherRound()
+			}
+			require.NoError(t, schema.Migrate(t.Context(), db, ""))
+			anotherRound()
+			require.NoError(t, input.Close())
+			require.NoError(t, program.Wait(), complaints.String())
+
+			var public, retired bool
+			require.NoError(t, db.QueryRow(t.Context(), `
+				select bool_or(has_function_privilege('public', oid, 'execute')), bool_or(proname = 'take')
+				from pg_proc where pronamespace = 'booking'::regnamespace`).Scan(&public, &retired))
+			require.Equal(t, !revoked, public)
+			require.False(t, retired)
+			// Today's program needs no more privileges than the last one's.
+			app := connect(t, roleURL)
+			must(booking.Book(t.Context(), app, "A", day(1), full))
+			bookingtest.AssertInvariants(t, app, booking.Store{})
+		})
+	}
+}
+
+func TestATransactionThatOutlastsAnUpgradeCanStillCall(t *testing.T) {
+	t.Parallel()
+	db := installed(t, lastVersion)
+	const book = `select booking.book_v1('', null, '{A}', $1, $2, '', '', null, '{"hold": 1000000}') ->> 'ok'`
+	conn := must(db.Acquire(t.Context()))
+	defer conn.Release()
+	var booked string
+	require.NoError(t, conn.QueryRow(t.Context(), book, day(1).Start(), day(1).End()).Scan(&booked))
+
+	// It has locked nothing, so it does not hear of the new functions until it is inside the old.
+	tx := must(conn.Begin(t.Context()))
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	require.NoError(t, tx.QueryRow(t.Context(), book, day(2).Start(), day(2).End()).Scan(&booked))
+	require.NoError(t, tx.Commit(t.Context()))
+}

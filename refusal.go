@@ -1,0 +1,77 @@
+package booking
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// refusal turns a reason and facts from the SQL function refusal into an error.
+func refusal(reason string, facts json.RawMessage) error {
+	switch reason {
+	case "already_booked":
+		return decodeRefusal(facts, func(c wireConflict) error { return c.conflict() })
+	case "clashes":
+		return decodeRefusal(facts, func(cs []wireClash) error { return &SeriesError{Clashes: convert(cs, wireClash.clash)} })
+	}
+	return decodeRefusal(facts, func(f wireFacts) error { return f.name(f.toError(reason)) })
+}
+
+// wireFacts are the facts of every refusal that is not about a blocker.
+type wireFacts struct {
+	subject
+	Current Version `json:"current"`
+	Field   string  `json:"field"`
+	Reason  string  `json:"reason"`
+}
+
+func (f wireFacts) toError(reason string) error {
+	switch reason {
+	case "stale_version":
+		return &StaleError{Current: f.Current}
+	case "invalid":
+		return invalid(f.Field, f.Reason)
+	case "sold_out":
+		return ErrSoldOut
+	case "busy":
+		return ErrBusy
+	case "not_found":
+		return ErrNotFound
+	case "unknown_pool":
+		return ErrUnknownPool
+	case "hold_expired":
+		return ErrHoldExpired
+	case "not_held":
+		return ErrNotHeld
+	case "cancelled":
+		return ErrCancelled
+	case "key_reused":
+		return ErrKeyReused
+	}
+	return fmt.Errorf("booking: refused: %s", reason)
+}
+
+// A subject is the reservation or pool that a refusal is about.
+type subject struct {
+	ID   *ID    `json:"id"`
+	Pool string `json:"pool"`
+}
+
+func (s subject) name(err error) error {
+	if s.ID != nil {
+		err = fmt.Errorf("%w (reservation %d)", err, *s.ID)
+	}
+	if s.Pool != "" {
+		err = fmt.Errorf("%w (pool %q)", err, s.Pool)
+	}
+	return err
+}
+
+func decodeRefusal[Facts any](data json.RawMessage, toError func(Facts) error) error {
+	var facts Facts
+	if err := json.Unmarshal(data, &facts); err != nil {
+		return unreadable(err)
+	}
+	return toError(facts)
+}
+
+func unreadable(err error) error { return fmt.Errorf("booking: unreadable reply: %w", err) }

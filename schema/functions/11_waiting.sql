@@ -1,0 +1,92 @@
+-- How long an attempt waits for a rival's open transaction.
+--
+-- Only lock_timeout can end a wait early. It is an interrupt, and the server can
+-- merge it with a cancel that arrives in the same few microseconds, so it is used
+-- sparingly: never by a call for named rooms that has no limit, and otherwise in
+-- slices that grow. There must be slices, as lock_timeout counts each wait apart
+-- and one statement can wait for several rivals in turn.
+--
+-- max_wait counts from when the call first meets a rival, so work that nobody
+-- hinders never uses it up.
+
+create or replace function booking.short_wait() returns interval
+language sql immutable as $$
+  select interval '100 ms'
+$$;
+
+-- The slice for the next attempt. Slices double until they last long enough for
+-- the server to look for a deadlock, and are short again near the deadline.
+create or replace function booking.next_wait(c booking.call) returns interval
+language plpgsql as $$
+declare
+  waited  interval;
+  longest interval;
+begin
+  if c.met_rival_at is null then
+    return least(c.max_wait, booking.short_wait());
+  end if;
+  waited := clock_timestamp() - c.met_rival_at;
+  longest := current_setting('deadlock_timeout')::interval + booking.short_wait() / 2;
+  return case
+    when c.last_look is not null then c.last_look
+    when c.max_wait - waited <= longest then least(c.max_wait - waited, booking.short_wait())
+    else least(greatest(waited, booking.short_wait()), longest)
+  end;
+end $$;
+
+-- Returns the setting that it replaces. 0 would mean no limit, so the least is 1 ms.
+create or replace function booking.set_lock_timeout(wait interval) returns text
+language plpgsql as $$
+declare
+  previous text := current_setting('lock_timeout');
+  applied  text := set_config('lock_timeout', greatest(1, ceil(date_part('epoch', wait) * 1000))::text, true);
+begin
+  return previous;
+end $$;
+
+-- Whether a lock timeout came from waiting for a rival, going by the error's
+-- context: a wait for a transaction names the tuple as "(page,item)" in any
+-- language, and a wait in the queue for a reservation comes from lock_reservation(s).
+-- A busy server also times out on other locks, such as the one to extend a table.
+create or replace function booking.waited_for_rival(error_context text) returns boolean
+language sql immutable as $$
+  select error_context ~ '^[^\n]*\d, ?\d|lock_reservation'
+$$;
+
+-- Call this after a lock timeout. When the statement's timeout falls due with it, the server reports only the first.
+create or replace function booking.require_time_left() returns void
+language plpgsql as $$
+begin
+  if clock_timestamp() >= statement_timestamp() + nullif(current_setting('statement_timeout'), '0')::interval then
+    raise query_canceled using message = 'canceling statement due to statement timeout';
+  end if;
+end $$;
+
+-- The call as it goes on after a lock timeout, or null if it is to give up.
+-- contested_rooms are the rooms that a pick was waiting for.
+create or replace function booking.after_timeout(c booking.call, contested_rooms text[], for_rival boolean)
+returns booking.call language plpgsql as $$
+declare
+  glance          constant interval := '1 ms';
+  other_lock_wait constant interval := '1 s';
+  callers_timeout constant interval := nullif(current_setting('lock_timeout'), '0');
+  slice           constant interval :=
+    case when c.max_wait is null then callers_timeout else least(c.max_wait, booking.short_wait()) end;
+begin
+  perform booking.require_time_left();
+  if c.last_look is not null then
+    if for_rival or c.last_look = other_lock_wait or c.max_wait = callers_timeout then
+      return null;
+    end if;
+    c.last_look := other_lock_wait;
+    return c;
+  end if;
+
+  c.tried_rooms := c.tried_rooms || contested_rooms;
+  c.met_rival_at := coalesce(c.met_rival_at, greatest(statement_timestamp(), clock_timestamp() - slice));
+  c.max_wait := coalesce(c.max_wait, callers_timeout);
+  if clock_timestamp() >= c.met_rival_at + c.max_wait then
+    c.last_look := glance;
+  end if;
+  return c;
+end $$;

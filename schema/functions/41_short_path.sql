@@ -1,0 +1,98 @@
+-- The short path: the first attempt at the commonest write, one reservation in named
+-- rooms. The server starts every expression and plan node afresh in each transaction,
+-- which for a set of one is a third of the common routine's cost. So this spells out
+-- that routine's steps on plain values: find_conflicts, insert_drafts and insert_claims.
+-- It leaves to run_attempts whatever is unusual or does not go smoothly.
+
+create or replace function booking.in_room_order(rooms text[]) returns setof text
+language sql immutable as $$
+  select unnest(rooms) collate "C" order by 1
+$$;
+
+create or replace function booking.book_named_rooms(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  as_of           constant timestamptz := booking.clock(booking.instant(p_now));
+  claim_start     constant timestamptz := booking.instant(p_starts_at - p_buffer_before);
+  claim_end       constant timestamptz := booking.instant(p_ends_at + p_buffer_after);
+  deadline        constant timestamptz := as_of + booking.duration(p_hold);
+  wanted          text;
+  next            record;
+  callers_timeout text;
+  new_id          bigint;
+  inserted        integer;
+begin
+  <<short>>
+  begin
+    exit short when p_room_buffers is not null or booking.distributed();
+    foreach wanted in array p_rooms loop
+      select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
+      where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
+      if next.starts_at < claim_end or next.held_until <= as_of then
+        exit short when next.held_until <= as_of or booking.snapshot_may_be_stale();
+        return coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
+          booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
+      end if;
+    end loop;
+
+    begin
+      if p_max_wait is not null then
+        callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
+      end if;
+      insert into booking.reservation (
+        tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
+        title, owner, metadata, idempotency_key, request_digest)
+      values (
+        p_tenant, claim_start + booking.duration(p_buffer_before), claim_end - booking.duration(p_buffer_after),
+        booking.duration(p_buffer_before), booking.duration(p_buffer_after), as_of, deadline,
+        p_title, p_owner, p_metadata, p_key, p_digest)
+      returning id into new_id;
+      insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
+      select p_tenant, new_id, room, claim_start, claim_end, as_of, deadline
+      from booking.in_room_order(p_rooms) room where booking.leave_marks(p_tenant, room, claim_start)
+      on conflict on constraint no_overlap do nothing;
+      get diagnostics inserted = row_count;
+      if inserted = cardinality(p_rooms) then
+        if callers_timeout is not null then
+          callers_timeout := set_config('lock_timeout', callers_timeout, true);
+        end if;
+        return json_build_object('ok', booking.booked_json(new_id, as_of, deadline));
+      end if;
+      raise sqlstate 'BK002';
+    exception
+      when sqlstate 'BK002' or unique_violation then
+        null;
+      when lock_not_available then
+        perform booking.require_time_left();
+        -- Without p_max_wait it was the caller's own lock_timeout that ran out.
+        p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
+    end;
+  end;
+
+  return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
+    p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+      p_title, p_owner, p_metadata, p_key, p_digest));
+end $$;
+
+create or replace function booking.book_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_room text, p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language sql as $$
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, array[p_room], p_starts_at, p_ends_at,
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+$$;
+
+create or replace function booking.book_linked_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language sql as $$
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_rooms, p_starts_at, p_ends_at,
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+$$;

@@ -1,0 +1,58 @@
+-- Moving one reservation.
+--
+-- A move inserts its new claims before it gives up its old rows. It therefore never
+-- waits while a rival waits for what it has given up, and two moves into each
+-- other's time are both refused rather than deadlocked.
+
+-- Saves r as the next version of a locked reservation, and replaces its room rows
+-- by claims in the given rooms. Picked rooms come with a limit on the wait.
+create or replace function booking.save_in_rooms(
+  c booking.call, r booking.reservation, rooms text[], wait interval, event text, as_of timestamptz)
+returns json language plpgsql as $$
+begin
+  perform booking.save_versions(c.tenant, array[r], event, as_of);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, wait);
+  delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
+  return booking.reservation_json(c.tenant, r.id, as_of);
+end $$;
+
+-- A null argument keeps what is there.
+create or replace function booking.move_reservation(
+  c booking.call, id bigint, version integer, during tstzrange, rooms text[], choice booking.choice)
+returns json language plpgsql as $$
+declare
+  r     booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+  has   text[];
+  wait  interval;
+begin
+  perform booking.require_live(r, version, as_of);
+  r.starts_at := coalesce(lower(during), r.starts_at);
+  r.ends_at := coalesce(upper(during), r.ends_at);
+
+  if choice is null then
+    r.choice := case when rooms is null then r.choice end;
+    rooms := coalesce(rooms, booking.require_rooms(r));
+    perform booking.require_rooms_free(r, rooms, as_of);
+  else
+    has := booking.require_rooms(r);
+    if choice.count is null and 1 + coalesce(cardinality(choice."with"), 0) < cardinality(has) then
+      perform booking.refuse('invalid', json_build_object('id', id, 'field', 'Count', 'reason', format(
+        'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With',
+        cardinality(has))));
+    end if;
+    choice.count := coalesce(choice.count, 1);
+    r := booking.with_choice(r, choice);
+    select * into rooms, wait from booking.pick_rooms(c, r, choice, has, keep_rooms => false, as_of => as_of);
+  end if;
+  return booking.save_in_rooms(c, r, rooms, wait, 'moved', as_of);
+end $$;
+
+create or replace function booking.move_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
+  p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[])
+returns json language sql as $$
+  select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_during => tstzrange(booking.instant(p_starts_at), booking.instant(p_ends_at)), p_rooms => p_rooms,
+    p_choice => booking.new_choice(p_pool, p_among, p_count, p_with))
+$$;

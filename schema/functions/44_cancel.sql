@@ -1,0 +1,39 @@
+-- Cancelling. The room rows stay, as the record of which rooms a reservation had,
+-- and the constraint ignores them. A rival for that time waits for the commit.
+
+-- Ends locked reservations, and returns them. An expiry is dated at the deadline.
+create or replace function booking.end_reservations(
+  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+returns json[] language plpgsql as $$
+declare
+  r     booking.reservation;
+  ended booking.reservation[] := '{}';
+  ids   bigint[] := '{}';
+begin
+  foreach r in array p_reservations loop
+    r.cancelled_at := case p_event when 'expired' then r.held_until else p_as_of end;
+    ended := ended || r;
+    ids := ids || r.id;
+  end loop;
+  perform booking.save_versions(p_tenant, ended, p_event, p_as_of);
+  update booking.reservation_room set active = false where tenant = p_tenant and reservation_id = any (ids);
+  return booking.reservations_json(p_tenant, ids, p_as_of);
+end $$;
+
+create or replace function booking.cancel_reservation(c booking.call, id bigint, version integer) returns json
+language plpgsql as $$
+declare
+  r     constant booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+begin
+  if version is null and booking.status(r.held_until, r.cancelled_at, as_of) = 'cancelled' then
+    return booking.reservation_json(c.tenant, id, as_of, replayed => true);
+  end if;
+  perform booking.require_live(r, version, as_of);
+  return (booking.end_reservations(c.tenant, array[r], 'cancelled', as_of))[1];
+end $$;
+
+create or replace function booking.cancel_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+returns json language sql as $$
+  select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+$$;

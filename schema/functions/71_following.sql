@@ -1,0 +1,130 @@
+-- Changing "this and following": one date of a series, and those that start no
+-- earlier. They are locked in the order of their IDs, and changed as one set.
+
+-- Their IDs, sorted. This date is among them even if it is cancelled; no other is.
+create or replace function booking.following_ids(p_tenant text, p_id bigint) returns bigint[]
+language plpgsql stable as $$
+declare
+  this booking.reservation;
+begin
+  select * into this from booking.reservation where tenant = p_tenant and id = p_id;
+  if not found then
+    perform booking.refuse('not_found', booking.about(p_id));
+  elsif this.series_id is null then
+    perform booking.refuse('invalid', json_build_object('id', p_id, 'field', 'id', 'reason', 'is not a date of a series'));
+  end if;
+  return array(
+    select id from booking.reservation
+    where tenant = p_tenant and series_id = this.series_id
+      and (id = p_id or starts_at >= this.starts_at and cancelled_at is null)
+    order by id + 0);  -- plain "id" would tempt the planner to walk all of the tenant's IDs
+end $$;
+
+-- Locks this and following. Returns those that are live at as_of, in order of time.
+create or replace function booking.lock_following_dates(
+  c booking.call, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
+language plpgsql as $$
+declare
+  ids constant bigint[] := booking.following_ids(c.tenant, this);
+begin
+  dates := booking.lock_reservations(c.tenant, ids);
+  -- Whoever held those locks may have moved dates past this one, or purged some.
+  if booking.following_ids(c.tenant, this) <> ids then
+    perform booking.try_again(booking.refusal('busy', booking.about(this)));
+  end if;
+  as_of := booking.clock(c.frozen_now);
+  perform booking.require_unexpired(dates[array_position(ids, this)], version, as_of);
+  dates := array(
+    select d from unnest(dates) d
+    where booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
+end $$;
+
+create or replace function booking.cancel_following(c booking.call, this bigint, version integer) returns json
+language plpgsql as $$
+declare
+  locked record := booking.lock_following_dates(c, this, version);
+begin
+  return to_json(booking.end_reservations(c.tenant, locked.dates, 'cancelled', locked.as_of));
+end $$;
+
+-- Adds shift to the time on a zone's clocks. As in package calendar, a time that
+-- the clocks skip shifts forward, and one that they repeat takes the first.
+create or replace function booking.shifted(instant timestamptz, shift interval, zone text) returns timestamptz
+language plpgsql stable as $$
+declare
+  wall    timestamp := (instant at time zone zone) + shift;
+  -- PostgreSQL takes the second of two. This is the first, if the offset of a day earlier still holds.
+  earlier timestamptz := ((wall - interval '24 hours') at time zone zone) + interval '24 hours';
+begin
+  return case
+    when shift = interval '0' then instant
+    when earlier at time zone zone = wall then least(earlier, wall at time zone zone)
+    else wall at time zone zone
+  end;
+end $$;
+
+create or replace function booking.require_zone(zone text) returns void
+language plpgsql as $$
+begin
+  perform now() at time zone zone;
+exception when invalid_parameter_value then
+  perform booking.refuse_invalid('Zone', 'is not known to the database server');
+end $$;
+
+-- A null length or null rooms keep each date's own.
+create or replace function booking.move_following(
+  c booking.call, this bigint, version integer, shift interval, zone text, length interval, rooms text[])
+returns json language plpgsql as $$
+declare
+  locked    record := booking.lock_following_dates(c, this, version);
+  r         booking.reservation;
+  lasts     interval;
+  moved     booking.reservation[];
+  claim     booking.claim;
+  claims    booking.claim[];
+  conflicts booking.conflict[];
+  ids       bigint[];
+begin
+  if cardinality(locked.dates) = 0 then
+    perform booking.refuse('cancelled', booking.about(this));
+  end if;
+  perform booking.require_zone(zone);
+  foreach r in array locked.dates loop
+    lasts := coalesce(length, r.ends_at - r.starts_at);
+    r.starts_at := booking.shifted(r.starts_at, shift, zone);
+    r.ends_at := ((r.starts_at at time zone 'UTC') + lasts) at time zone 'UTC';  -- where every day has 24 hours
+    if r.starts_at <> booking.nearest_valid(r.starts_at) or r.ends_at <> booking.nearest_valid(r.ends_at) then
+      perform booking.refuse_invalid('SeriesChange', 'would put a date outside the years 1 to 9999');
+    end if;
+    r.choice := case when rooms is null then r.choice end;
+    moved := moved || r;
+    ids := ids || r.id;
+    foreach claim in array booking.claims_of(r, coalesce(rooms, booking.require_rooms(r)), locked.as_of) loop
+      claims := claims || claim;  -- one at a time: joining arrays would copy the whole list for each date
+    end loop;
+  end loop;
+
+  -- First, as each of a thousand dates that overlap would step over all the others.
+  perform booking.require_dates_disjoint('SeriesChange', claims);
+  conflicts := booking.find_conflicts(c.tenant, claims, ids);
+  if conflicts is not null then
+    perform booking.refuse('clashes', booking.clashes_json(moved, booking.blockers_by_id(conflicts)));
+  end if;
+
+  perform booking.save_versions(c.tenant, moved, 'moved', locked.as_of);
+  perform booking.exchange_claims(c.tenant, ids, claims);
+  return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
+end $$;
+
+create or replace function booking.cancel_series_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+returns json language sql as $$
+  select booking.run_attempts('cancel_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+$$;
+
+create or replace function booking.move_series_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
+returns json language sql as $$
+  select booking.run_attempts('move_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_shift => booking.duration(p_shift), p_zone => p_zone, p_length => booking.duration(p_length), p_rooms => p_rooms)
+$$;

@@ -1,0 +1,147 @@
+-- The functions that programs of the first release call. Each passes its arguments on.
+
+-- A program that is ahead of its schema must hear so, and not have a field ignored.
+create or replace function booking.require_known_fields(object jsonb, known text[]) returns void
+language plpgsql immutable as $$
+begin
+  if object - known <> '{}' then
+    raise undefined_function using message = format('this schema does not know the fields %s', object - known);
+  end if;
+end $$;
+
+-- A JSON array of names, in its own order; null for null.
+create or replace function booking.names(list jsonb) returns text[]
+language plpgsql immutable strict as $$
+begin
+  return array(select jsonb_array_elements_text(list));
+end $$;
+
+create or replace function booking.book_v1(
+  p_tenant text, p_now timestamptz, p_rooms text[], p_starts_at timestamptz, p_ends_at timestamptz,
+  p_title text, p_owner text, p_metadata json, p_extras jsonb)
+returns json language plpgsql as $$
+declare
+  choice constant jsonb := p_extras -> 'choice';
+  series constant jsonb := p_extras -> 'series';
+  before constant bigint := coalesce((p_extras #>> '{buffer,before}')::bigint, 0);
+  after  constant bigint := coalesce((p_extras #>> '{buffer,after}')::bigint, 0);
+  dates  tstzrange[];
+begin
+  if p_extras is not null then
+    perform
+      booking.require_known_fields(p_extras, '{max_wait,hold,buffer,room_buffers,key,digest,choice,series}'),
+      booking.require_known_fields(p_extras -> 'buffer', '{before,after}'),
+      booking.require_known_fields(choice, '{pool,among,count,with}'),
+      booking.require_known_fields(series, '{dates,skip}');
+  end if;
+  if choice is null and series is null then
+    return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, p_rooms,
+      booking.micros(p_starts_at), booking.micros(p_ends_at), before, after, p_extras -> 'room_buffers',
+      p_title, p_owner, p_metadata, (p_extras ->> 'hold')::bigint, p_extras ->> 'key', p_extras ->> 'digest');
+  elsif series is not null then
+    dates := array(
+      select tstzrange((d ->> 'start')::timestamptz, (d ->> 'end')::timestamptz) from jsonb_array_elements(series -> 'dates') d);
+  end if;
+  return booking.run_attempts(
+    case when series is null then 'book' else 'book_series' end, p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint,
+    p_rooms => p_rooms, p_choice => jsonb_populate_record(null::booking.choice, choice),
+    p_dates => dates, p_skip_clashes => (series ->> 'skip')::boolean, p_hold => booking.duration((p_extras ->> 'hold')::bigint),
+    p_draft => booking.new_draft(p_tenant, booking.micros(p_starts_at), booking.micros(p_ends_at), before, after,
+      p_extras -> 'room_buffers', p_title, p_owner, p_metadata, p_extras ->> 'key', p_extras ->> 'digest'));
+end $$;
+
+create or replace function booking.change_v1(
+  p_tenant text, p_now timestamptz, p_max_wait bigint,
+  p_action text, p_id bigint, p_version integer, p_args jsonb)
+returns json language plpgsql as $$
+declare
+  known constant text[] := case
+    when p_action = 'move' then '{during,rooms,choice}'
+    when p_action = 'extend_hold' then '{hold}'
+    when p_action = 'edit' then '{title,owner,metadata}'
+    when p_action = 'move_series' then '{shift,zone,length,rooms}'
+    when p_action = 'swap' then '{id,version,rooms,times}'
+    when p_action = 'define_pool' then '{name,rooms}'
+    when p_action in ('cancel', 'confirm', 'confirm_late', 'release', 'cancel_series', 'repair') then '{}'
+  end;
+begin
+  if known is null then
+    raise undefined_function using message = format('this schema has no action "%s"', p_action);
+  end if;
+  perform booking.require_known_fields(p_args, known), booking.require_known_fields(p_args -> 'choice', '{pool,among,count,with}');
+  return booking.run_attempts(p_action, p_tenant, booking.micros(p_now), p_max_wait, p_id => p_id, p_version => p_version,
+    p_during => tstzrange((p_args #>> '{during,start}')::timestamptz, (p_args #>> '{during,end}')::timestamptz),
+    p_rooms => case when p_action <> 'swap' then booking.names(p_args -> 'rooms') end,
+    p_choice => jsonb_populate_record(null::booking.choice, p_args -> 'choice'),
+    p_hold => booking.duration((p_args ->> 'hold')::bigint),
+    p_title => p_args ->> 'title', p_owner => p_args ->> 'owner', p_metadata => p_args ->> 'metadata',
+    p_shift => booking.duration((p_args ->> 'shift')::bigint), p_zone => p_args ->> 'zone',
+    p_length => booking.duration((p_args ->> 'length')::bigint),
+    p_other_id => (p_args ->> 'id')::bigint, p_other_version => (p_args ->> 'version')::integer,
+    p_trade_rooms => p_args -> 'rooms' = 'true', p_trade_times => p_args -> 'times' = 'true', p_pool => p_args ->> 'name');
+end $$;
+
+create or replace function booking.search_draft_of_json(tenant text, search jsonb) returns booking.reservation
+language plpgsql stable as $$
+begin
+  perform booking.require_known_fields(search, '{among,pool,within,buffer,room_buffers,ignore}');
+  return booking.search_draft(tenant, search ->> 'pool',
+    booking.micros((search #>> '{within,start}')::timestamptz), booking.micros((search #>> '{within,end}')::timestamptz),
+    coalesce((search #>> '{buffer,before}')::bigint, 0), coalesce((search #>> '{buffer,after}')::bigint, 0),
+    search -> 'room_buffers', (search ->> 'ignore')::bigint);
+end $$;
+
+create or replace function booking.free_v1(p_tenant text, p_now timestamptz, p_search jsonb, p_by_room boolean)
+returns json language sql as $$
+  select booking.free_ranges_reply(
+    booking.search_draft_of_json(p_tenant, p_search), booking.names(p_search -> 'among'), booking.micros(p_now), p_by_room)
+$$;
+
+create or replace function booking.free_rooms_v1(p_tenant text, p_now timestamptz, p_search jsonb)
+returns json language sql as $$
+  select booking.free_rooms_reply(
+    booking.search_draft_of_json(p_tenant, p_search), booking.names(p_search -> 'among'), booking.micros(p_now))
+$$;
+
+create or replace function booking.get_v1(p_tenant text, p_now timestamptz, p_id bigint) returns json
+language sql as $$
+  select booking.get_v2(p_tenant, booking.micros(p_now), p_id)
+$$;
+
+create or replace function booking.list_v1(
+  p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
+  p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
+returns json language sql as $$
+  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, p_series, p_statuses,
+    booking.micros(p_from), booking.micros(p_to), booking.micros(p_after_start), p_after_id, p_limit)
+$$;
+
+create or replace function booking.history_v1(p_tenant text, p_id bigint) returns json
+language sql as $$
+  select booking.history_v2(p_tenant, p_id)
+$$;
+
+create or replace function booking.reap_v1(p_now timestamptz, p_limit bigint) returns json
+language sql as $$
+  select booking.reap_v2(booking.micros(p_now), p_limit)
+$$;
+
+create or replace function booking.purge_v1(p_tenant text, p_now timestamptz, p_before timestamptz, p_limit bigint)
+returns json language sql as $$
+  select booking.purge_v2(p_tenant, booking.micros(p_now), booking.micros(p_before), p_limit)
+$$;
+
+create or replace function booking.count_drift_v1() returns json
+language sql as $$
+  select booking.count_drift_v2()
+$$;
+
+create or replace function booking.repair_drift_v1(p_now timestamptz, p_max_wait bigint) returns json
+language sql as $$
+  select booking.repair_drift_v2(booking.micros(p_now), p_max_wait)
+$$;
+
+create or replace function booking.verify_v1(p_now timestamptz, p_limit integer) returns json
+language sql as $$
+  select booking.verify_v2(booking.micros(p_now), p_limit)
+$$;

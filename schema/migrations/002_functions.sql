@@ -1,0 +1,2081 @@
+-- The functions that version 2 adds or changes.
+-- Generated from schema/functions, which has their comments, by "go generate ./schema".
+
+create or replace function booking.instant(microseconds bigint) returns timestamptz
+language sql stable as $$
+  select timestamptz 'epoch' + (microseconds::text || ' microseconds')::interval
+$$;
+
+create or replace function booking.nearest_valid(instant timestamptz) returns timestamptz
+language sql immutable as $$
+  select timestamptz_smaller(timestamptz_larger(instant, '0001-01-01 00:00:00.000001Z'), '9999-12-31 23:59:59.999999Z')
+$$;
+
+create or replace function booking.refusal(reason text, facts json default null) returns json
+language sql stable as $$
+  select json_build_object('refused', reason, 'facts', facts)
+$$;
+
+create or replace function booking.refuse(reason text, facts json default null) returns void
+language plpgsql as $$
+begin
+  raise sqlstate 'BK001' using message = booking.refusal(reason, facts);
+end $$;
+
+create or replace function booking.try_again(refusal json, lost_rooms text[] default '{}') returns void
+language plpgsql as $$
+begin
+  raise sqlstate 'BK002' using message = refusal, hint = lost_rooms;
+end $$;
+
+create or replace function booking.max_losses() returns integer
+language sql immutable as $$
+  select 10
+$$;
+
+create or replace function booking.run_attempts(
+  p_operation text, p_tenant text, p_now bigint, p_max_wait bigint,
+  p_draft booking.reservation default null, p_rooms text[] default null, p_choice booking.choice default null,
+  p_hold interval default null, p_dates tstzrange[] default null, p_skip_clashes boolean default null,
+  p_id bigint default null, p_version integer default null, p_during tstzrange default null,
+  p_title text default null, p_owner text default null, p_metadata text default null,
+  p_shift interval default null, p_zone text default null, p_length interval default null,
+  p_other_id bigint default null, p_other_version integer default null,
+  p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null)
+returns json language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  c               booking.call;
+  callers_timeout text;
+  result          json;
+  error_hint      text;
+  error_detail    text;
+  error_context   text;
+begin
+  c.tenant := p_tenant;
+  if p_now is not null or p_max_wait is not null then
+    c.frozen_now := booking.instant(p_now);
+    c.max_wait := booking.duration(p_max_wait);
+  end if;
+
+  loop
+    begin
+      if c.max_wait is not null then
+        callers_timeout := booking.set_lock_timeout(booking.next_wait(c));
+      end if;
+
+      case p_operation
+        when 'book' then result := booking.book_reservation(c, p_draft, p_rooms, p_choice, p_hold);
+        when 'confirm' then result := booking.confirm_hold(c, p_id, p_version, late => false);
+        when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice);
+        when 'cancel' then result := booking.cancel_reservation(c, p_id, p_version);
+        when 'release' then result := booking.release_hold(c, p_id);
+        when 'confirm_late' then result := booking.confirm_hold(c, p_id, p_version, late => true);
+        when 'extend_hold' then result := booking.extend_deadline(c, p_id, p_version, p_hold);
+        when 'edit' then result := booking.edit_reservation(c, p_id, p_version, p_title, p_owner, p_metadata);
+        when 'book_series' then result := booking.book_dates(c, p_draft, p_rooms, p_hold, p_dates, p_skip_clashes);
+        when 'move_series' then result := booking.move_following(c, p_id, p_version, p_shift, p_zone, p_length, p_rooms);
+        when 'cancel_series' then result := booking.cancel_following(c, p_id, p_version);
+        when 'swap' then
+          result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
+        when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
+        when 'repair' then result := booking.repair_reservations(c);
+      end case;
+
+      if callers_timeout is not null then
+        callers_timeout := set_config('lock_timeout', callers_timeout, true);
+      end if;
+      return json_build_object('ok', result);
+    exception
+      when sqlstate 'BK001' then
+        result := sqlerrm;
+        exit;
+      when sqlstate 'BK002' then
+        get stacked diagnostics error_hint = pg_exception_hint;
+        c.met_rival_at := coalesce(c.met_rival_at, clock_timestamp());
+        c.tried_rooms := c.tried_rooms || error_hint::text[];
+        c.losses := c.losses || sqlerrm;
+        result := sqlerrm;
+        exit when cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
+      when lock_not_available then
+        -- insert_picked_claims passes the rooms on as the hint, and the first error's context as the detail.
+        get stacked diagnostics
+          error_hint = pg_exception_hint, error_detail = pg_exception_detail, error_context = pg_exception_context;
+        c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
+        result := booking.refusal('busy', json_build_object('id', p_id, 'pool', coalesce(p_choice.pool, p_pool)));
+        exit when c is null;
+    end;
+  end loop;
+
+  return coalesce(booking.replay_reply(
+    p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
+    booking.clock(c.frozen_now)), result);
+end $$;
+
+create or replace function booking.short_wait() returns interval
+language sql immutable as $$
+  select interval '100 ms'
+$$;
+
+create or replace function booking.next_wait(c booking.call) returns interval
+language plpgsql as $$
+declare
+  waited  interval;
+  longest interval;
+begin
+  if c.met_rival_at is null then
+    return least(c.max_wait, booking.short_wait());
+  end if;
+  waited := clock_timestamp() - c.met_rival_at;
+  longest := current_setting('deadlock_timeout')::interval + booking.short_wait() / 2;
+  return case
+    when c.last_look is not null then c.last_look
+    when c.max_wait - waited <= longest then least(c.max_wait - waited, booking.short_wait())
+    else least(greatest(waited, booking.short_wait()), longest)
+  end;
+end $$;
+
+create or replace function booking.set_lock_timeout(wait interval) returns text
+language plpgsql as $$
+declare
+  previous text := current_setting('lock_timeout');
+  applied  text := set_config('lock_timeout', greatest(1, ceil(date_part('epoch', wait) * 1000))::text, true);
+begin
+  return previous;
+end $$;
+
+create or replace function booking.waited_for_rival(error_context text) returns boolean
+language sql immutable as $$
+  select error_context ~ '^[^\n]*\d, ?\d|lock_reservation'
+$$;
+
+create or replace function booking.require_time_left() returns void
+language plpgsql as $$
+begin
+  if clock_timestamp() >= statement_timestamp() + nullif(current_setting('statement_timeout'), '0')::interval then
+    raise query_canceled using message = 'canceling statement due to statement timeout';
+  end if;
+end $$;
+
+create or replace function booking.after_timeout(c booking.call, contested_rooms text[], for_rival boolean)
+returns booking.call language plpgsql as $$
+declare
+  glance          constant interval := '1 ms';
+  other_lock_wait constant interval := '1 s';
+  callers_timeout constant interval := nullif(current_setting('lock_timeout'), '0');
+  slice           constant interval :=
+    case when c.max_wait is null then callers_timeout else least(c.max_wait, booking.short_wait()) end;
+begin
+  perform booking.require_time_left();
+  if c.last_look is not null then
+    if for_rival or c.last_look = other_lock_wait or c.max_wait = callers_timeout then
+      return null;
+    end if;
+    c.last_look := other_lock_wait;
+    return c;
+  end if;
+
+  c.tried_rooms := c.tried_rooms || contested_rooms;
+  c.met_rival_at := coalesce(c.met_rival_at, greatest(statement_timestamp(), clock_timestamp() - slice));
+  c.max_wait := coalesce(c.max_wait, callers_timeout);
+  if clock_timestamp() >= c.met_rival_at + c.max_wait then
+    c.last_look := glance;
+  end if;
+  return c;
+end $$;
+
+create or replace function booking.mark_count() returns integer
+language sql immutable as $$
+  select 1024
+$$;
+
+create or replace function booking.mark_class() returns integer
+language sql immutable as $$
+  select x'626f6f6b'::integer
+$$;
+
+create or replace function booking.room_mark(tenant text, room text) returns integer
+language sql immutable as $$
+  select hashtext(tenant || '/' || room) & (booking.mark_count() - 1)
+$$;
+
+create or replace function booking.start_mark(tenant text, room text, starts_at timestamptz) returns integer
+language sql stable as $$
+  select (hashtextextended(tenant || '/' || room, date_part('epoch', starts_at)::bigint) & (booking.mark_count() - 1))::integer
+$$;
+
+create or replace function booking.try_mark(mark integer) returns boolean
+language sql as $$
+  select pg_try_advisory_xact_lock(booking.mark_class(), mark)
+$$;
+
+create or replace function booking.leave_marks(tenant text, room text, starts_at timestamptz) returns boolean
+language sql as $$
+  select num_nulls(booking.try_mark(booking.room_mark(tenant, room)), booking.try_mark(booking.start_mark(tenant, room, starts_at))) = 0
+$$;
+
+create or replace function booking.is_marked(mark integer) returns boolean
+language sql as $$
+  select not (pg_try_advisory_lock_shared(booking.mark_class(), mark) and pg_advisory_unlock_shared(booking.mark_class(), mark))
+$$;
+
+create or replace function booking.rival_marks(tenant text, room text, starts_at timestamptz) returns integer
+language sql as $$
+  select case
+    when not booking.is_marked(booking.room_mark(tenant, room)) then 0
+    when not booking.is_marked(booking.start_mark(tenant, room, starts_at)) then 1
+    else 2
+  end
+$$;
+
+create or replace function booking.blocker_json(room text, blocker bigint, starts_at timestamptz, ends_at timestamptz)
+returns json language sql stable as $$
+  select json_build_object('room', room, 'with', blocker, 'during', booking.range_json(starts_at, ends_at))
+$$;
+
+create or replace function booking.live_rows(
+  p_tenant text, p_room text, p_starts_at timestamptz, p_ends_at timestamptz, p_as_of timestamptz)
+returns table (reservation_id bigint, starts_at timestamptz, ends_at timestamptz) language plpgsql stable as $$
+#variable_conflict use_column
+declare
+  horizon constant timestamptz := p_ends_at + interval '3 hours';
+begin
+  return query
+    with in_room as not materialized (
+      select * from booking.reservation_room where tenant = p_tenant and room = p_room and active
+    ), long as not materialized (
+      select * from in_room where ends_at - starts_at > interval '3 hours' and ends_at > horizon
+    )
+    select reservation_id, starts_at, ends_at from (
+      (select * from in_room where ends_at > p_starts_at and ends_at <= horizon order by ends_at)
+      union all
+      (select * from long where held_until is null order by held_until, ends_at limit 1)
+      union all
+      (select * from long where held_until > p_as_of order by held_until, ends_at)
+    ) near
+    where starts_at < p_ends_at and booking.live(active, held_until, p_as_of);
+end $$;
+
+create or replace function booking.find_conflicts(p_tenant text, p_claims booking.claim[], p_ignore bigint[])
+returns booking.conflict[] language plpgsql as $$
+declare
+  hit       record;
+  conflict  booking.conflict;
+  conflicts booking.conflict[];
+begin
+  for hit in
+    select claim.reservation_id as claimant, claim.room, claim.starts_at as wanted_from, claim.ends_at as wanted_to,
+      claim.live_from, next.reservation_id, next.starts_at, next.ends_at
+    from unnest(p_claims) claim, lateral (
+      select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
+      where rr.tenant = p_tenant and rr.room = claim.room and rr.active and rr.ends_at > claim.starts_at
+        and (rr.starts_at >= claim.ends_at
+          or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id <> all (p_ignore))
+      order by rr.ends_at limit 1) next
+    where claim.active and (next.starts_at < claim.ends_at or next.held_until <= claim.live_from)
+  loop
+    if hit.starts_at >= hit.wanted_to then
+      select reservation_id, starts_at, ends_at into hit.reservation_id, hit.starts_at, hit.ends_at
+      from booking.live_rows(p_tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
+      where reservation_id <> all (p_ignore);
+      continue when not found;
+    end if;
+    -- If the row has changed since the snapshot, locking it raises 40001.
+    if booking.snapshot_may_be_stale() then
+      perform from booking.reservation_room
+      where tenant = p_tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+    end if;
+    conflict.reservation_id := hit.claimant;
+    conflict.blocker := booking.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
+    conflicts := conflicts || conflict;
+  end loop;
+  return conflicts;
+end $$;
+
+create or replace function booking.find_collisions(claims booking.claim[]) returns booking.conflict[]
+language plpgsql stable as $$
+declare
+  claim     booking.claim;
+  earlier   booking.claim;
+  conflict  booking.conflict;
+  conflicts booking.conflict[];
+begin
+  for claim in select * from unnest(claims) where active order by room, starts_at, reservation_id loop
+    if claim.room = earlier.room and claim.starts_at < earlier.ends_at then
+      conflict.reservation_id := claim.reservation_id;
+      conflict.blocker := booking.blocker_json(earlier.room, earlier.reservation_id, earlier.starts_at, earlier.ends_at);
+      conflicts := conflicts || conflict;
+    else
+      earlier := claim;
+    end if;
+  end loop;
+  return conflicts;
+end $$;
+
+create or replace function booking.refuse_first(conflicts booking.conflict[]) returns void
+language plpgsql as $$
+begin
+  if conflicts is not null then
+    perform booking.refuse('already_booked', conflicts[1].blocker);
+  end if;
+end $$;
+
+create or replace function booking.require_rooms_free(r booking.reservation, rooms text[], as_of timestamptz)
+returns void language plpgsql as $$
+begin
+  perform booking.refuse_first(booking.find_conflicts(r.tenant, booking.claims_of(r, rooms, as_of), array[r.id]));
+end $$;
+
+create or replace function booking.blockers_by_id(conflicts booking.conflict[]) returns jsonb
+language sql stable as $$
+  -- Of two values for one key, the later is kept.
+  select coalesce(jsonb_object_agg(reservation_id, blocker order by ordinality desc), '{}')
+  from unnest(conflicts) with ordinality
+$$;
+
+create or replace function booking.claims_of(r booking.reservation, rooms text[], as_of timestamptz)
+returns booking.claim[] language plpgsql stable as $$
+declare
+  claim  booking.claim;
+  claims booking.claim[];
+begin
+  claim.reservation_id := r.id;
+  claim.version := r.version + 1;
+  claim.live_from := least(as_of, r.held_until - interval '1 microsecond');  -- a lifetime is never empty
+  claim.held_until := r.held_until;
+  claim.active := r.cancelled_at is null;
+  claim.pool := r.pool;
+  foreach claim.room in array rooms loop
+    claim.starts_at := r.starts_at - booking.buffer(r.room_buffers, claim.room, 'before', r.buffer_before);
+    claim.ends_at := r.ends_at + booking.buffer(r.room_buffers, claim.room, 'after', r.buffer_after);
+    claims := claims || claim;
+  end loop;
+  return claims;
+end $$;
+
+create or replace function booking.claims_of_all(reservations booking.reservation[], rooms text[], as_of timestamptz)
+returns booking.claim[] language plpgsql stable as $$
+begin
+  return array(
+    select unnest(booking.claims_of(r, coalesce(rooms, booking.rooms_of(r)), as_of)) from unnest(reservations) r);
+end $$;
+
+create or replace function booking.in_claim_order(claims booking.claim[]) returns setof booking.claim
+language sql immutable as $$
+  select * from unnest(claims) order by room, starts_at
+$$;
+
+create or replace function booking.stored_id(id bigint, new_ids bigint[]) returns bigint
+language sql immutable as $$
+  select case when id < 0 then new_ids[-id] else id end
+$$;
+
+create or replace function booking.insert_claims(p_tenant text, p_claims booking.claim[], p_new_ids bigint[] default null)
+returns void language plpgsql as $$
+declare
+  inserted integer;
+  lost     booking.claim;
+begin
+  insert into booking.reservation_room (
+    tenant, reservation_id, room, starts_at, ends_at, live_from, held_until, version, active, pool)
+  select p_tenant, booking.stored_id(reservation_id, p_new_ids), room, starts_at, ends_at, live_from, held_until, version, active, pool
+  from booking.in_claim_order(p_claims) where booking.leave_marks(p_tenant, room, starts_at)
+  on conflict on constraint no_overlap do nothing;
+  get diagnostics inserted = row_count;
+  if inserted = cardinality(p_claims) and not booking.distributed() then
+    return;
+  end if;
+
+  select * into lost from booking.in_claim_order(p_claims) claim
+  where not exists (
+    select from booking.reservation_room rr
+    where rr.tenant = p_tenant and rr.reservation_id = booking.stored_id(claim.reservation_id, p_new_ids)
+      and rr.room = claim.room and rr.version = claim.version
+    offset 0);
+  if found then
+    perform booking.try_again(
+      booking.refusal('already_booked', booking.blocker_json(lost.room, 0, lost.starts_at, lost.ends_at)), array[lost.room]);
+  end if;
+end $$;
+
+create or replace function booking.exchange_claims(p_tenant text, p_ids bigint[], p_claims booking.claim[])
+returns void language plpgsql as $$
+declare
+  step record;
+begin
+  for step in
+    select room, leaving.ids, arriving.claims
+    from (
+      select room, array_agg(reservation_id) as ids from booking.reservation_room
+      where tenant = p_tenant and reservation_id = any (p_ids) group by room) leaving
+    full join (select room, array_agg(claim) as claims from unnest(p_claims) claim group by room) arriving using (room)
+    order by room
+  loop
+    delete from booking.reservation_room where tenant = p_tenant and reservation_id = any (step.ids) and room = step.room;
+    continue when step.claims is null;
+    perform booking.insert_claims(p_tenant, step.claims);
+  end loop;
+end $$;
+
+create or replace function booking.reservations_json(
+  p_tenant text, p_ids bigint[], p_as_of timestamptz, p_replayed boolean default false)
+returns json[] language plpgsql stable as $$
+begin
+  return array(
+    select json_build_object(
+      'id', r.id, 'version', r.version, 'status', booking.status(r.held_until, r.cancelled_at, p_as_of),
+      'tenant', r.tenant, 'during', booking.range_json(r.starts_at, r.ends_at),
+      'rooms', array(
+        select distinct rr.room from booking.reservation_room rr
+        where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
+      'held_until', booking.micros(booking.nearest_valid(r.held_until)),
+      'created_at', booking.micros(booking.nearest_valid(r.created_at)),
+      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'series', r.series_id,
+      'buffer', json_build_object('before', booking.micros(r.buffer_before), 'after', booking.micros(r.buffer_after)),
+      'room_buffers', r.room_buffers, 'replayed', p_replayed)
+    from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);
+end $$;
+
+create or replace function booking.reservation_json(tenant text, id bigint, as_of timestamptz, replayed boolean default false)
+returns json language sql stable as $$
+  select (booking.reservations_json(tenant, array[id], as_of, replayed))[1]
+$$;
+
+create or replace function booking.about(id bigint) returns json
+language sql stable as $$
+  select json_build_object('id', id)
+$$;
+
+create or replace function booking.get_v2(p_tenant text, p_now bigint, p_id bigint) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  reservation json := booking.reservation_json(p_tenant, p_id, booking.clock(booking.instant(p_now)));
+begin
+  if reservation is null then
+    return booking.refusal('not_found', booking.about(p_id));
+  end if;
+  return json_build_object('ok', reservation);
+end $$;
+
+create or replace function booking.lock_reservations(p_tenant text, p_ids bigint[]) returns booking.reservation[]
+language plpgsql as $$
+declare
+  r      booking.reservation;
+  locked booking.reservation[] := '{}';
+begin
+  for r in
+    select stored.* from (select unnest(p_ids) as id order by id) wanted,
+      lateral (select * from booking.reservation where tenant = p_tenant and id = wanted.id for no key update) stored
+  loop
+    locked := locked || r;
+  end loop;
+  return locked;
+end $$;
+
+create or replace function booking.lock_reservation(p_tenant text, p_id bigint) returns booking.reservation
+language plpgsql as $$
+declare
+  r booking.reservation;
+begin
+  select * into r from booking.reservation where tenant = p_tenant and id = p_id for no key update;
+  if not found then
+    perform booking.refuse('not_found', booking.about(p_id));
+  end if;
+  return r;
+end $$;
+
+create or replace function booking.require_version(r booking.reservation, version integer) returns void
+language plpgsql as $$
+begin
+  if r.version <> version then
+    perform booking.refuse('stale_version', json_build_object('id', r.id, 'current', r.version));
+  end if;
+end $$;
+
+create or replace function booking.require_unexpired(r booking.reservation, version integer, as_of timestamptz)
+returns void language plpgsql as $$
+begin
+  if booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then
+    perform booking.refuse('hold_expired', booking.about(r.id));
+  end if;
+  perform booking.require_version(r, version);
+end $$;
+
+create or replace function booking.require_live(r booking.reservation, version integer, as_of timestamptz)
+returns void language plpgsql as $$
+begin
+  perform booking.require_unexpired(r, version, as_of);
+  if r.cancelled_at is not null then
+    perform booking.refuse('cancelled', booking.about(r.id));
+  end if;
+end $$;
+
+create or replace function booking.no_rooms_json(id bigint) returns json
+language sql stable as $$
+  select json_build_object('id', id, 'field', 'reservation', 'reason',
+    'has no rooms, as its room rows were deleted by hand; run Verify, then cancel it or move it to named rooms')
+$$;
+
+create or replace function booking.require_rooms(r booking.reservation) returns text[]
+language plpgsql as $$
+declare
+  rooms text[] := booking.rooms_of(r);
+begin
+  if rooms = '{}' then
+    perform booking.refuse('invalid', booking.no_rooms_json(r.id));
+  end if;
+  return rooms;
+end $$;
+
+create or replace function booking.latest_event(last_event text, held_until timestamptz) returns text
+language sql immutable as $$
+  select coalesce(last_event, case when held_until is null then 'booked' else 'held' end)
+$$;
+
+create or replace function booking.save_versions(
+  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+returns void language plpgsql as $$
+begin
+  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, rooms)
+  select p_tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
+    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, array(
+      select distinct room from booking.reservation_room where tenant = p_tenant and reservation_id = n.id order by room)
+  from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = p_tenant and id = n.id offset 0) old;
+
+  -- Joining by ctid leaves the planner no choice. A locked row keeps its ctid, and no
+  -- index of a single server has the default collation.
+  update booking.reservation r set
+    version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
+    starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
+    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice
+  from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = p_tenant and id = n.id offset 0) old
+  where r.ctid = old.ctid and r.tenant = p_tenant collate "default";
+end $$;
+
+create or replace function booking.store_pool(c booking.call, p_name text, p_rooms text[]) returns void
+language plpgsql as $$
+begin
+  insert into booking.pool (tenant, name, rooms) values (c.tenant, p_name, p_rooms)
+  on conflict (tenant, name) do update set rooms = excluded.rooms;
+end $$;
+
+create or replace function booking.define_pool_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_rooms text[])
+returns json language sql as $$
+  select booking.run_attempts('define_pool', p_tenant, p_now, p_max_wait, p_pool => p_pool, p_rooms => p_rooms)
+$$;
+
+create or replace function booking.rooms_named(p_tenant text, p_pool text, p_rooms text[]) returns text[]
+language plpgsql stable as $$
+begin
+  if p_pool is null then
+    return p_rooms;
+  end if;
+  return (select rooms from booking.pool where tenant = p_tenant and name = p_pool);
+end $$;
+
+create or replace function booking.open_free_rooms(r booking.reservation, candidates text[], as_of timestamptz)
+returns refcursor language plpgsql stable as $$
+declare
+  horizon constant timestamptz := r.ends_at + (r.ends_at - r.starts_at);
+  free    refcursor;
+begin
+  open free no scroll for
+    select wanted.room from (
+      select room,
+        r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before) as starts_at,
+        r.ends_at + booking.buffer(r.room_buffers, room, 'after', r.buffer_after) as ends_at
+      from (select unnest(candidates) collate "C" as room) candidate
+      where room not in (
+        select room from (
+          select room, reservation_id, starts_at, active, held_until from booking.reservation_room
+          where pool = r.pool and tenant = r.tenant and ends_at > r.starts_at and ends_at <= horizon
+          order by ends_at limit 4 * cardinality(candidates)) picked
+        where starts_at < r.ends_at and booking.live(active, held_until, as_of) and reservation_id <> r.id)
+      offset 0) wanted
+    where coalesce((
+      select rr.starts_at >= wanted.ends_at and (booking.live(rr.active, rr.held_until, as_of) or not exists (
+        select from booking.live_rows(r.tenant, wanted.room collate "default", wanted.starts_at, wanted.ends_at, as_of) behind
+        where behind.reservation_id <> r.id))
+      from booking.reservation_room rr
+      where rr.tenant = r.tenant and rr.room = wanted.room and rr.active and rr.ends_at > wanted.starts_at
+        and (rr.starts_at >= wanted.ends_at or booking.live(rr.active, rr.held_until, as_of) and rr.reservation_id <> r.id)
+      order by rr.ends_at limit 1), true);
+  return free;
+end $$;
+
+create or replace function booking.new_draft(
+  tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
+  title text default '', owner text default '', metadata json default null,
+  key text default null, digest text default null, sorted_digest text default null)
+returns booking.reservation language plpgsql stable as $$
+declare
+  r booking.reservation;
+begin
+  r.id := -1;  -- see stored_id
+  r.version := 0;
+  r.tenant := tenant;
+  r.starts_at := booking.instant(starts_at);
+  r.ends_at := booking.instant(ends_at);
+  r.buffer_before := booking.duration(buffer_before);
+  r.buffer_after := booking.duration(buffer_after);
+  r.room_buffers := room_buffers;
+  r.title := title;
+  r.owner := owner;
+  r.metadata := metadata;
+  if key is not null then
+    r.idempotency_key := key;
+    r.request_digest := digest;
+    r.sorted_digest := sorted_digest;
+  end if;
+  return r;
+end $$;
+
+create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[]) returns bigint[]
+language plpgsql as $$
+declare
+  ids bigint[];
+begin
+  with stored as (
+    insert into booking.reservation (
+      tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool, choice,
+      buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
+    select
+      p_tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool, choice,
+      buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
+    from unnest(p_drafts)
+    on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
+    returning id)
+  select array(select id from stored) into ids;
+  if cardinality(ids) < cardinality(p_drafts) then
+    perform booking.refuse('busy');
+  end if;
+  return ids;
+end $$;
+
+create or replace function booking.booked_json(id bigint, created_at timestamptz, held_until timestamptz) returns json
+language sql stable as $$
+  select json_build_object('id', id, 'version', 1, 'status', case when held_until is null then 'confirmed' else 'held' end,
+    'created_at', booking.micros(created_at), 'held_until', booking.micros(held_until))
+$$;
+
+create or replace function booking.book_reservation(
+  c booking.call, r booking.reservation, rooms text[], choice booking.choice, hold interval)
+returns json language plpgsql as $$
+declare
+  wait interval;
+  ids  bigint[];
+begin
+  r.created_at := booking.clock(c.frozen_now);
+  r.held_until := r.created_at + hold;
+  if rooms is null then
+    r := booking.with_choice(r, choice);
+    select * into rooms, wait from booking.pick_rooms(c, r, choice, '{}', keep_rooms => false, as_of => r.created_at);
+  else
+    perform booking.require_rooms_free(r, rooms, r.created_at);
+  end if;
+  ids := booking.insert_drafts(c.tenant, array[r]);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, wait);
+  return booking.booked_json(ids[1], r.created_at, r.held_until)::jsonb || jsonb_build_object('rooms', rooms);
+end $$;
+
+create or replace function booking.in_room_order(rooms text[]) returns setof text
+language sql immutable as $$
+  select unnest(rooms) collate "C" order by 1
+$$;
+
+create or replace function booking.book_named_rooms(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  as_of           constant timestamptz := booking.clock(booking.instant(p_now));
+  claim_start     constant timestamptz := booking.instant(p_starts_at - p_buffer_before);
+  claim_end       constant timestamptz := booking.instant(p_ends_at + p_buffer_after);
+  deadline        constant timestamptz := as_of + booking.duration(p_hold);
+  wanted          text;
+  next            record;
+  callers_timeout text;
+  new_id          bigint;
+  inserted        integer;
+begin
+  <<short>>
+  begin
+    exit short when p_room_buffers is not null or booking.distributed();
+    foreach wanted in array p_rooms loop
+      select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
+      where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
+      if next.starts_at < claim_end or next.held_until <= as_of then
+        exit short when next.held_until <= as_of or booking.snapshot_may_be_stale();
+        return coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
+          booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
+      end if;
+    end loop;
+
+    begin
+      if p_max_wait is not null then
+        callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
+      end if;
+      insert into booking.reservation (
+        tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
+        title, owner, metadata, idempotency_key, request_digest)
+      values (
+        p_tenant, claim_start + booking.duration(p_buffer_before), claim_end - booking.duration(p_buffer_after),
+        booking.duration(p_buffer_before), booking.duration(p_buffer_after), as_of, deadline,
+        p_title, p_owner, p_metadata, p_key, p_digest)
+      returning id into new_id;
+      insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
+      select p_tenant, new_id, room, claim_start, claim_end, as_of, deadline
+      from booking.in_room_order(p_rooms) room where booking.leave_marks(p_tenant, room, claim_start)
+      on conflict on constraint no_overlap do nothing;
+      get diagnostics inserted = row_count;
+      if inserted = cardinality(p_rooms) then
+        if callers_timeout is not null then
+          callers_timeout := set_config('lock_timeout', callers_timeout, true);
+        end if;
+        return json_build_object('ok', booking.booked_json(new_id, as_of, deadline));
+      end if;
+      raise sqlstate 'BK002';
+    exception
+      when sqlstate 'BK002' or unique_violation then
+        null;
+      when lock_not_available then
+        perform booking.require_time_left();
+        -- Without p_max_wait it was the caller's own lock_timeout that ran out.
+        p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
+    end;
+  end;
+
+  return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
+    p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+      p_title, p_owner, p_metadata, p_key, p_digest));
+end $$;
+
+create or replace function booking.book_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_room text, p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language sql as $$
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, array[p_room], p_starts_at, p_ends_at,
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+$$;
+
+create or replace function booking.book_linked_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language sql as $$
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_rooms, p_starts_at, p_ends_at,
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+$$;
+
+create or replace function booking.new_choice(pool text, among text[], count integer, with_rooms text[])
+returns booking.choice language plpgsql immutable as $$
+declare
+  choice booking.choice;
+begin
+  choice.pool := pool;
+  choice.among := among;
+  choice.count := count;
+  choice."with" := with_rooms;
+  return choice;
+end $$;
+
+create or replace function booking.with_choice(r booking.reservation, choice booking.choice) returns booking.reservation
+language plpgsql stable as $$
+begin
+  r.pool := coalesce(choice.pool, '');
+  r.choice := case when r.held_until is not null then jsonb_strip_nulls(to_jsonb(choice)) end;
+  return r;
+end $$;
+
+create or replace function booking.suspicion(c booking.call, r booking.reservation, room text) returns integer
+language sql as $$
+  select coalesce(cardinality(array_positions(c.tried_rooms, room)), 0)
+    + booking.rival_marks(c.tenant, room, r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before))
+$$;
+
+create or replace function booking.pick_rooms(
+  c booking.call, r booking.reservation, choice booking.choice, has text[], keep_rooms boolean, as_of timestamptz,
+  out rooms text[], out wait interval)
+language plpgsql as $$
+declare
+  fixed      constant text[] := coalesce(choice."with", '{}');
+  candidates text[] := booking.rooms_named(c.tenant, choice.pool, choice.among);
+  free       refcursor;
+  room       text;
+  suspects   text[] := '{}';
+  contested  boolean := false;
+begin
+  if candidates is null then
+    perform booking.refuse('unknown_pool', json_build_object('pool', choice.pool));
+  end if;
+  if fixed <> '{}' or has <> '{}' or c.tried_rooms is not null then
+    perform booking.require_rooms_free(r, fixed, as_of);
+    -- A rival that left no mark may well have the next rooms too, so once one
+    -- has been met the order is shuffled.
+    candidates := array(
+      select name from unnest(candidates || case when keep_rooms then has end) with ordinality candidate (name, rank)
+      where name <> all (fixed) group by name
+      order by name <> all (has), hashtextextended(name, cardinality(c.tried_rooms)), min(rank));
+  end if;
+
+  rooms := '{}';
+  free := booking.open_free_rooms(r, candidates, as_of);
+  while cardinality(rooms) < choice.count loop
+    fetch free into room;
+    exit when not found;
+    if room = any (c.tried_rooms) then
+      suspects := suspects || room;
+    elsif booking.try_mark(booking.room_mark(c.tenant, room)) or room = any (has) then
+      rooms := rooms || room;
+    else
+      suspects := suspects || room;
+    end if;
+  end loop;
+  close free;
+
+  if cardinality(rooms) + cardinality(suspects) < choice.count then
+    perform booking.require_current(r, choice.pool, candidates, as_of);
+    perform booking.refuse('sold_out', json_build_object('pool', choice.pool));
+  elsif cardinality(rooms) < choice.count then
+    select rooms || array_agg(name), bool_or(suspicion >= 2) into rooms, contested from (
+      select name, booking.suspicion(c, r, name) from unnest(suspects) with ordinality suspect (name, rank)
+      order by suspicion, rank limit choice.count - cardinality(rooms)) least_suspect;
+  end if;
+
+  rooms := array(select name from unnest(rooms || fixed) name order by name collate "C");
+  wait := booking.next_wait(c);
+  -- With more suspects than there are marks, the marks tell nothing.
+  if not contested or cardinality(suspects) > booking.mark_count() and c.max_wait is not null then
+    wait := least(wait, booking.short_wait() / 2, c.max_wait / 10);
+  end if;
+end $$;
+
+create or replace function booking.require_current(r booking.reservation, p_pool text, candidates text[], as_of timestamptz)
+returns void language plpgsql as $$
+begin
+  if booking.snapshot_may_be_stale() then
+    perform from booking.pool where tenant = r.tenant and name = p_pool for share skip locked;
+    perform booking.find_conflicts(r.tenant, booking.claims_of(r, candidates, as_of), array[r.id]);
+  end if;
+end $$;
+
+create or replace function booking.insert_picked_claims(c booking.call, claims booking.claim[], new_ids bigint[], wait interval)
+returns void language plpgsql as $$
+declare
+  previous_timeout text;
+  step             booking.claim[] := claims;
+  claim            booking.claim;
+  error_context    text;
+begin
+  if c.max_wait is null then
+    wait := least(wait, nullif(current_setting('lock_timeout'), '0')::interval);
+  end if;
+  previous_timeout := booking.set_lock_timeout(wait);
+  if c.tried_rooms is null then
+    perform booking.insert_claims(c.tenant, claims, new_ids);
+  else
+    for claim in select * from booking.in_claim_order(claims) loop
+      step := array[claim];
+      perform booking.insert_claims(c.tenant, step, new_ids);
+    end loop;
+  end if;
+  previous_timeout := set_config('lock_timeout', previous_timeout, true);
+exception when lock_not_available then
+  get stacked diagnostics error_context = pg_exception_context;
+  raise lock_not_available using message = sqlerrm, detail = error_context, hint = array(select room from unnest(step));
+end $$;
+
+create or replace function booking.claim_rooms(c booking.call, claims booking.claim[], new_ids bigint[], wait interval)
+returns void language plpgsql as $$
+begin
+  if wait is null then
+    perform booking.insert_claims(c.tenant, claims, new_ids);
+  else
+    perform booking.insert_picked_claims(c, claims, new_ids, wait);
+  end if;
+end $$;
+
+create or replace function booking.book_any_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_among text[], p_count integer, p_with text[],
+  p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
+returns json language sql as $$
+  select booking.run_attempts('book', p_tenant, p_now, p_max_wait,
+    p_choice => booking.new_choice(p_pool, p_among, coalesce(p_count, 1), p_with), p_hold => booking.duration(p_hold),
+    p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+      p_title, p_owner, p_metadata, p_key, p_digest, p_sorted_digest))
+$$;
+
+create or replace function booking.save_in_rooms(
+  c booking.call, r booking.reservation, rooms text[], wait interval, event text, as_of timestamptz)
+returns json language plpgsql as $$
+begin
+  perform booking.save_versions(c.tenant, array[r], event, as_of);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, wait);
+  delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
+  return booking.reservation_json(c.tenant, r.id, as_of);
+end $$;
+
+create or replace function booking.move_reservation(
+  c booking.call, id bigint, version integer, during tstzrange, rooms text[], choice booking.choice)
+returns json language plpgsql as $$
+declare
+  r     booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+  has   text[];
+  wait  interval;
+begin
+  perform booking.require_live(r, version, as_of);
+  r.starts_at := coalesce(lower(during), r.starts_at);
+  r.ends_at := coalesce(upper(during), r.ends_at);
+
+  if choice is null then
+    r.choice := case when rooms is null then r.choice end;
+    rooms := coalesce(rooms, booking.require_rooms(r));
+    perform booking.require_rooms_free(r, rooms, as_of);
+  else
+    has := booking.require_rooms(r);
+    if choice.count is null and 1 + coalesce(cardinality(choice."with"), 0) < cardinality(has) then
+      perform booking.refuse('invalid', json_build_object('id', id, 'field', 'Count', 'reason', format(
+        'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With',
+        cardinality(has))));
+    end if;
+    choice.count := coalesce(choice.count, 1);
+    r := booking.with_choice(r, choice);
+    select * into rooms, wait from booking.pick_rooms(c, r, choice, has, keep_rooms => false, as_of => as_of);
+  end if;
+  return booking.save_in_rooms(c, r, rooms, wait, 'moved', as_of);
+end $$;
+
+create or replace function booking.move_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
+  p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[])
+returns json language sql as $$
+  select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_during => tstzrange(booking.instant(p_starts_at), booking.instant(p_ends_at)), p_rooms => p_rooms,
+    p_choice => booking.new_choice(p_pool, p_among, p_count, p_with))
+$$;
+
+create or replace function booking.end_reservations(
+  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+returns json[] language plpgsql as $$
+declare
+  r     booking.reservation;
+  ended booking.reservation[] := '{}';
+  ids   bigint[] := '{}';
+begin
+  foreach r in array p_reservations loop
+    r.cancelled_at := case p_event when 'expired' then r.held_until else p_as_of end;
+    ended := ended || r;
+    ids := ids || r.id;
+  end loop;
+  perform booking.save_versions(p_tenant, ended, p_event, p_as_of);
+  update booking.reservation_room set active = false where tenant = p_tenant and reservation_id = any (ids);
+  return booking.reservations_json(p_tenant, ids, p_as_of);
+end $$;
+
+create or replace function booking.cancel_reservation(c booking.call, id bigint, version integer) returns json
+language plpgsql as $$
+declare
+  r     constant booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+begin
+  if version is null and booking.status(r.held_until, r.cancelled_at, as_of) = 'cancelled' then
+    return booking.reservation_json(c.tenant, id, as_of, replayed => true);
+  end if;
+  perform booking.require_live(r, version, as_of);
+  return (booking.end_reservations(c.tenant, array[r], 'cancelled', as_of))[1];
+end $$;
+
+create or replace function booking.cancel_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+returns json language sql as $$
+  select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+$$;
+
+create or replace function booking.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
+language plpgsql stable strict as $$
+declare
+  r      booking.reservation;
+  series json;
+begin
+  select * into r from booking.reservation where tenant = p_tenant and idempotency_key = p_key;
+  if not found then
+    return null;
+  elsif not array[r.request_digest, r.sorted_digest] && digests then
+    return booking.refusal('key_reused', booking.about(r.id));
+  elsif r.series_id is not null then
+    series := booking.replayed_series_json(r, as_of);
+    if series is not null then
+      return json_build_object('ok', series);
+    end if;
+  end if;
+  return case
+    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.about(r.id))
+    when r.cancelled_at is not null then booking.refusal('cancelled', booking.about(r.id))
+    when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
+    else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
+  end;
+end $$;
+
+create or replace function booking.require_hold(r booking.reservation) returns void
+language plpgsql as $$
+begin
+  if r.held_until is null then
+    perform booking.refuse('not_held', booking.about(r.id));
+  end if;
+end $$;
+
+create or replace function booking.confirm_hold(c booking.call, id bigint, version integer, late boolean)
+returns json language plpgsql as $$
+declare
+  r      booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of  constant timestamptz := booking.clock(c.frozen_now);
+  status constant text := booking.status(r.held_until, r.cancelled_at, as_of);
+  choice constant booking.choice := jsonb_populate_record(null::booking.choice, r.choice);
+  rooms  text[];
+  wait   interval;
+begin
+  if version is null and status = 'confirmed' then
+    perform booking.require_rooms(r);
+    return booking.reservation_json(c.tenant, id, as_of, replayed => true);
+  elsif not (late and status = 'expired') then
+    perform booking.require_live(r, version, as_of);
+    perform booking.require_hold(r);
+  elsif (r.last_event, r.version - 1) is distinct from ('expired', version) then
+    -- The version from before Reap is good too: the caller need not know of Reap.
+    perform booking.require_version(r, version);
+  end if;
+
+  rooms := booking.require_rooms(r);
+  r.held_until := null;
+  r.cancelled_at := null;
+  r.choice := null;
+  if status = 'expired' and choice is null then
+    perform booking.require_rooms_free(r, rooms, as_of);
+  elsif status = 'expired' then
+    select * into rooms, wait from booking.pick_rooms(c, r, choice, rooms, keep_rooms => true, as_of => as_of);
+  end if;
+  return booking.save_in_rooms(c, r, rooms, wait, 'confirmed', as_of);
+end $$;
+
+create or replace function booking.extend_deadline(c booking.call, id bigint, version integer, hold interval)
+returns json language plpgsql as $$
+declare
+  r     booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+begin
+  perform booking.require_live(r, version, as_of);
+  perform booking.require_hold(r);
+  r.held_until := greatest(r.held_until, as_of + hold);
+  return booking.save_in_rooms(c, r, booking.require_rooms(r), null, 'extended', as_of);
+end $$;
+
+create or replace function booking.release_hold(c booking.call, id bigint) returns json
+language plpgsql as $$
+declare
+  r     constant booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+begin
+  perform booking.require_hold(r);
+  if booking.status(r.held_until, r.cancelled_at, as_of) <> 'held' then
+    return booking.reservation_json(c.tenant, id, as_of, replayed => true);
+  end if;
+  return (booking.end_reservations(c.tenant, array[r], 'released', as_of))[1];
+end $$;
+
+create or replace function booking.confirm_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+returns json language sql as $$
+  select booking.run_attempts('confirm', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+$$;
+
+create or replace function booking.confirm_late_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+returns json language sql as $$
+  select booking.run_attempts('confirm_late', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+$$;
+
+create or replace function booking.extend_hold_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_hold bigint)
+returns json language sql as $$
+  select booking.run_attempts('extend_hold', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_hold => booking.duration(p_hold))
+$$;
+
+create or replace function booking.release_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint)
+returns json language sql as $$
+  select booking.run_attempts('release', p_tenant, p_now, p_max_wait, p_id => p_id)
+$$;
+
+create or replace function booking.reap_v2(p_now bigint, p_limit bigint) returns json
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  as_of  constant timestamptz := booking.clock(booking.instant(p_now));
+  lapsed record;
+  r      booking.reservation;
+  locked booking.reservation[] := '{}';
+begin
+  for lapsed in
+    select tenant, id, version from booking.reservation
+    where held_until <= as_of and cancelled_at is null order by held_until
+  loop
+    select * into r from booking.reservation
+    where tenant = lapsed.tenant and id = lapsed.id and version = lapsed.version
+    for no key update skip locked;
+    continue when not found;
+    locked := locked || r;
+    exit when cardinality(locked) = p_limit;
+  end loop;
+
+  return json_build_object('ok', array(
+    select reaped
+    from (select tenant, array_agg(hold) as holds from unnest(locked) hold group by tenant) by_tenant,
+      unnest(booking.end_reservations(tenant, holds, 'expired', as_of)) reaped
+    order by (reaped ->> 'held_until')::bigint, (reaped ->> 'id')::bigint));
+end $$;
+
+create or replace function booking.edit_reservation(
+  c booking.call, id bigint, version integer, title text, owner text, metadata text)
+returns json language plpgsql as $$
+declare
+  r     booking.reservation := booking.lock_reservation(c.tenant, id);
+  as_of constant timestamptz := booking.clock(c.frozen_now);
+begin
+  perform booking.require_version(r, version);
+  r.title := coalesce(title, r.title);
+  r.owner := coalesce(owner, r.owner);
+  if metadata is not null then
+    r.metadata := nullif(metadata, '');
+  end if;
+  perform booking.save_versions(c.tenant, array[r], 'edited', as_of);
+  return booking.reservation_json(c.tenant, id, as_of);
+end $$;
+
+create or replace function booking.edit_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
+returns json language sql as $$
+  select booking.run_attempts('edit', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_title => p_title, p_owner => p_owner, p_metadata => p_metadata)
+$$;
+
+create or replace function booking.search_draft(
+  tenant text, pool text, starts_at bigint, ends_at bigint,
+  buffer_before bigint, buffer_after bigint, room_buffers jsonb, ignore bigint)
+returns booking.reservation language plpgsql stable as $$
+declare
+  r booking.reservation := booking.new_draft(tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers);
+begin
+  r.id := coalesce(ignore, r.id);
+  r.pool := pool;
+  return r;
+end $$;
+
+create or replace function booking.free_ranges_reply(r booking.reservation, p_rooms text[], p_now bigint, p_by_room boolean)
+returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  rooms constant text[] := booking.rooms_named(r.tenant, r.pool collate "default", p_rooms);
+  as_of constant timestamptz := booking.clock(booking.instant(p_now));
+begin
+  if rooms is null then
+    return booking.refusal('unknown_pool', json_build_object('pool', r.pool));
+  end if;
+  return json_build_object('ok', (
+    with busy as (
+      -- Widening what is booked by the searcher's buffer leaves the ranges that it can book.
+      select case when p_by_room then wanted.room else '' end as name,
+        range_agg(tstzrange(booked.starts_at - after, booked.ends_at + before)) filter (where booked.reservation_id <> r.id) as ranges
+      from (
+        select room, before, after, r.starts_at - before as starts_at, r.ends_at + after as ends_at
+        from unnest(rooms) room,
+          booking.buffer(r.room_buffers, room, 'before', r.buffer_before) before,
+          booking.buffer(r.room_buffers, room, 'after', r.buffer_after) after
+        offset 0) wanted
+      left join lateral (
+        (select rr.reservation_id, rr.starts_at, rr.ends_at from booking.reservation_room rr
+         where rr.tenant = r.tenant and rr.room = wanted.room and booking.live(rr.active, rr.held_until, as_of)
+           and rr.ends_at > wanted.starts_at and rr.ends_at < wanted.ends_at
+         order by rr.ends_at)
+        union all
+        select last.* from (
+          select rr.reservation_id, rr.starts_at, rr.ends_at, booking.live(rr.active, rr.held_until, as_of) as live
+          from booking.reservation_room rr
+          where rr.tenant = r.tenant and rr.room = wanted.room and rr.active and rr.ends_at >= wanted.ends_at
+          order by rr.ends_at limit 1) next, lateral (
+            select next.reservation_id, next.starts_at, next.ends_at where next.live
+            union all
+            select * from booking.live_rows(r.tenant, wanted.room, wanted.ends_at - interval '1 microsecond', wanted.ends_at, as_of)
+            where not next.live) last
+      ) booked on true
+      group by 1
+    )
+    select json_object_agg(name, array(
+      select booking.range_json(lower(gap), upper(gap))
+      from unnest(multirange(tstzrange(r.starts_at, r.ends_at)) - coalesce(ranges, '{}')) gap))
+    from busy));
+end $$;
+
+create or replace function booking.free_v2(
+  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+returns json language sql as $$
+  select booking.free_ranges_reply(
+    booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
+    p_rooms, p_now, p_by_room => false)
+$$;
+
+create or replace function booking.free_by_room_v2(
+  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+returns json language sql as $$
+  select booking.free_ranges_reply(
+    booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
+    p_rooms, p_now, p_by_room => true)
+$$;
+
+create or replace function booking.free_rooms_reply(r booking.reservation, p_rooms text[], p_now bigint)
+returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  candidates constant text[] := booking.rooms_named(r.tenant, r.pool collate "default", p_rooms);
+  free       refcursor;
+  room       text;
+  rooms      text[] := '{}';
+begin
+  if candidates is null then
+    return booking.refusal('unknown_pool', json_build_object('pool', r.pool));
+  end if;
+  free := booking.open_free_rooms(r, candidates, booking.clock(booking.instant(p_now)));
+  loop
+    fetch free into room;
+    exit when not found;
+    rooms := rooms || room;
+  end loop;
+  close free;
+  return json_build_object('ok', rooms);
+end $$;
+
+create or replace function booking.free_rooms_v2(
+  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+returns json language sql as $$
+  select booking.free_rooms_reply(
+    booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
+    p_rooms, p_now)
+$$;
+
+create or replace function booking.span_starts(f booking.filter)
+returns table (span integer, after_start timestamptz, after_id bigint) language sql stable as $$
+  select span, greatest(earliest, f.after_start), case when f.after_start >= earliest then f.after_id else 0 end
+  from generate_series(0, 5) span, booking.earliest_start(span, f.starts_at) earliest
+  offset 0
+$$;
+
+create or replace function booking.passes(
+  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text,
+  held_until timestamptz, cancelled_at timestamptz)
+returns boolean language sql stable as $$
+  select (starts_at < f.ends_at and ends_at > f.starts_at and (starts_at, id) > (f.after_start, f.after_id)
+    and (f.owner is null or owner = f.owner)
+    and (f.statuses is null or booking.status(held_until, cancelled_at, f.as_of) = any (f.statuses))) is true
+$$;
+
+create or replace function booking.list_by_window(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select page.id from booking.span_starts(f) s, lateral (
+      select id, starts_at from booking.reservation
+      where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
+        and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
+        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      order by starts_at, id limit f.page_size) page
+    order by page.starts_at, page.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_owner(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select page.id from booking.span_starts(f) s, lateral (
+      select id, starts_at from booking.reservation r
+      where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
+        and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
+        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and (f.room is null or (
+          select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+      order by starts_at, id limit f.page_size) page
+    order by page.starts_at, page.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_series(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select id from booking.reservation r
+    where tenant = f.tenant and series_id = f.series_id
+      and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and (f.room is null or (
+        select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+    order by starts_at, id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_room(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+declare
+  first_instant constant timestamptz := greatest(f.starts_at, f.after_start);
+begin
+  return array(
+    with matching as not materialized (
+      select id, starts_at from booking.reservation
+      where tenant = f.tenant and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+    ), in_room as not materialized (
+      select * from booking.reservation_room where tenant = f.tenant and room = f.room
+    ), confirmed as not materialized (
+      select * from in_room where active and held_until is null
+    ), unconfirmed as not materialized (
+      select reservation_id, starts_at, booking.span(starts_at, ends_at) as span
+      from in_room where not active or held_until is not null
+    ), candidates as (
+      -- Confirmed rows are disjoint, so they end in the order in which they start,
+      -- and none after the first that reaches the window's end can be inside it.
+      (select reservation_id from confirmed
+       where ends_at > first_instant
+         and ends_at <= coalesce((select ends_at from confirmed where ends_at >= f.ends_at order by ends_at limit 1), 'infinity')
+         and 'confirmed' = any (coalesce(f.statuses, '{confirmed}'))
+       -- The first may lie before the window but for its buffer, or be the cursor's own.
+       order by ends_at limit f.page_size + 1)
+      union
+      -- Holds and ended reservations may overlap, and buffers may put their rows out
+      -- of order. A page's worth of matches still says how far there is to read.
+      select near.reservation_id from (
+        select span, booking.earliest_start(span, first_instant) as earliest from generate_series(0, 5) span offset 0
+      ) s, lateral (
+        select case when count(*) = f.page_size then max(starts_at) else f.ends_at end as latest from (
+          select m.starts_at from unconfirmed u, lateral (select starts_at from matching where id = u.reservation_id limit 1) m
+          where u.span = s.span and u.starts_at >= earliest and u.starts_at < f.ends_at
+          order by u.starts_at limit f.page_size) matches
+      ) page, lateral (
+        select reservation_id from unconfirmed u
+        where u.span = s.span and u.starts_at >= earliest and u.starts_at <= latest order by u.starts_at
+      ) near
+      where f.statuses is distinct from '{confirmed}'
+    )
+    select m.id from candidates, lateral (select * from matching where id = reservation_id limit 1) m
+    order by m.starts_at, m.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_v2(
+  p_tenant text, p_now bigint, p_room text, p_owner text, p_series bigint, p_statuses text[],
+  p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
+returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  f booking.filter;
+begin
+  f.tenant := p_tenant;
+  f.room := p_room;
+  f.owner := p_owner;
+  f.series_id := p_series;
+  f.statuses := p_statuses;
+  f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
+  f.ends_at := coalesce(booking.instant(p_ends_at), 'infinity');
+  f.after_start := coalesce(booking.instant(p_after_start), '-infinity');
+  f.after_id := coalesce(p_after_id, 0);
+  f.page_size := p_limit;
+  f.as_of := booking.clock(booking.instant(p_now));
+  return json_build_object('ok', booking.reservations_json(p_tenant, case
+    when p_series is not null then booking.list_by_series(f)
+    when p_owner is not null then booking.list_by_owner(f)
+    when p_room is not null then booking.list_by_room(f)
+    else booking.list_by_window(f)
+  end, f.as_of));
+end $$;
+
+create or replace function booking.entry_json(
+  event text, happened_at timestamptz, version integer, rooms text[], starts_at timestamptz, ends_at timestamptz)
+returns json language sql stable as $$
+  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'version', version,
+    'rooms', rooms, 'during', booking.range_json(starts_at, ends_at))
+$$;
+
+create or replace function booking.history_v2(p_tenant text, p_id bigint) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  r    booking.reservation;
+  past json[];
+begin
+  select * into r from booking.reservation where tenant = p_tenant and id = p_id;
+  if not found then
+    return booking.refusal('not_found', booking.about(p_id));
+  end if;
+  past := array(
+    select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at)
+    from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
+  return json_build_object('ok', past || booking.entry_json(booking.latest_event(r.last_event, r.held_until),
+    coalesce(r.changed_at, r.created_at), r.version, booking.rooms_of(r), r.starts_at, r.ends_at));
+end $$;
+
+create or replace function booking.purge_v2(p_tenant text, p_now bigint, p_before bigint, p_limit bigint)
+returns json language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  before       constant timestamptz := booking.instant(p_before);
+  cutoff       constant timestamptz := least(before, booking.clock(booking.instant(p_now)));
+  ended        record;
+  keyed_series bigint;
+  purged       bigint := 0;
+begin
+  for ended in
+    (select id, version from booking.reservation where tenant = p_tenant and cancelled_at < before order by cancelled_at)
+    union all
+    select r.* from generate_series(0, 5) span, lateral (
+      select id, version from booking.reservation r
+      where tenant = p_tenant and booking.span(starts_at, ends_at) = span and starts_at < cutoff and ends_at < cutoff
+        and cancelled_at is null and held_until is null
+        and cutoff > all (select ends_at from booking.reservation_room where tenant = p_tenant and reservation_id = r.id)
+      order by starts_at) r
+  loop
+    select case when idempotency_key is not null then series_id end into keyed_series from booking.reservation
+    where tenant = p_tenant and id = ended.id and version = ended.version for update skip locked;
+    continue when not found;
+    -- A series keeps its key for as long as it has other dates.
+    continue when keyed_series is not null and exists (
+      select from booking.reservation where tenant = p_tenant and series_id = keyed_series and id <> ended.id);
+    delete from booking.reservation where tenant = p_tenant and id = ended.id;
+    purged := purged + 1;
+    exit when purged = p_limit;
+  end loop;
+  return json_build_object('ok', purged);
+end $$;
+
+create or replace function booking.clashes_json(dates booking.reservation[], blockers jsonb) returns json
+language plpgsql stable as $$
+begin
+  return to_json(array(
+    select json_build_object('date', booking.range_json(starts_at, ends_at), 'conflict', blockers -> id::text)
+    from unnest(dates) where blockers ? id::text));
+end $$;
+
+create or replace function booking.require_dates_disjoint(field text, claims booking.claim[]) returns void
+language plpgsql as $$
+begin
+  if booking.find_collisions(claims) is not null then
+    perform booking.refuse_invalid(field, 'would make the series overlap itself, counting its buffers');
+  end if;
+end $$;
+
+create or replace function booking.date_drafts(r booking.reservation, ranges tstzrange[]) returns booking.reservation[]
+language plpgsql immutable as $$
+declare
+  dates booking.reservation[] := '{}';
+begin
+  r.idempotency_key := null;
+  r.request_digest := null;
+  for n in 1 .. cardinality(ranges) loop
+    r.id := -n;
+    r.starts_at := lower(ranges[n]);
+    r.ends_at := upper(ranges[n]);
+    dates := dates || r;
+  end loop;
+  return dates;
+end $$;
+
+create or replace function booking.book_dates(
+  c booking.call, r booking.reservation, rooms text[], hold interval, ranges tstzrange[], skip_clashes boolean)
+returns json language plpgsql as $$
+declare
+  dates    booking.reservation[];
+  claims   booking.claim[];
+  blockers jsonb;
+  clashes  json;
+  last     integer;
+  ids      bigint[];
+begin
+  r.created_at := booking.clock(c.frozen_now);
+  r.held_until := r.created_at + hold;
+  dates := booking.date_drafts(r, ranges);
+  claims := booking.claims_of_all(dates, rooms, r.created_at);
+  perform booking.require_dates_disjoint('dates', claims);
+
+  blockers := booking.blockers_by_id(booking.find_conflicts(c.tenant, claims, '{}'));
+  clashes := booking.clashes_json(dates, blockers);
+  if blockers <> '{}' then
+    dates := booking.date_drafts(r, array(
+      select tstzrange(starts_at, ends_at) from unnest(dates) where not blockers ? id::text));
+    if not skip_clashes or cardinality(dates) = 0 then
+      perform booking.refuse('clashes', clashes);
+    end if;
+    claims := booking.claims_of_all(dates, rooms, r.created_at);
+  end if;
+
+  -- The last date has the key, as it is the last to be purged.
+  last := cardinality(dates);
+  if r.idempotency_key is not null then
+    dates[last].idempotency_key := r.idempotency_key;
+    dates[last].request_digest := r.request_digest;
+    dates[last].series_skipped := clashes;
+  end if;
+  ids := booking.insert_drafts(c.tenant, dates[:1]);
+  update booking.reservation set series_id = id where tenant = c.tenant and id = ids[1];
+  for n in 1 .. last loop
+    dates[n].series_id := ids[1];
+  end loop;
+  ids := ids || booking.insert_drafts(c.tenant, dates[2:]);
+  perform booking.insert_claims(c.tenant, claims, ids);
+
+  return json_build_object('skipped', clashes, 'dates', array(
+    select booking.booked_json(booking.stored_id(id, ids), created_at, held_until)::jsonb
+      || jsonb_build_object('series', series_id, 'during', booking.range_json(starts_at, ends_at))
+    from unnest(dates)));
+end $$;
+
+create or replace function booking.replayed_series_json(keyed booking.reservation, as_of timestamptz) returns json
+language plpgsql stable as $$
+declare
+  ids      bigint[];
+  any_live boolean;
+begin
+  select array_agg(id order by starts_at, id), bool_or(booking.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
+  into ids, any_live
+  from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id;
+  return case when any_live then json_build_object(
+    'dates', booking.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
+end $$;
+
+create or replace function booking.ranges(starts bigint[], ends bigint[]) returns tstzrange[]
+language plpgsql stable as $$
+begin
+  return array(select tstzrange(booking.instant(s), booking.instant(e)) from unnest(starts, ends) bounds (s, e));
+end $$;
+
+create or replace function booking.book_series_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+returns json language sql as $$
+  select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_rooms => p_rooms,
+    p_dates => booking.ranges(p_starts, p_ends), p_skip_clashes => p_skip_clashes, p_hold => booking.duration(p_hold),
+    p_draft => booking.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
+      p_title, p_owner, p_metadata, p_key, p_digest))
+$$;
+
+create or replace function booking.following_ids(p_tenant text, p_id bigint) returns bigint[]
+language plpgsql stable as $$
+declare
+  this booking.reservation;
+begin
+  select * into this from booking.reservation where tenant = p_tenant and id = p_id;
+  if not found then
+    perform booking.refuse('not_found', booking.about(p_id));
+  elsif this.series_id is null then
+    perform booking.refuse('invalid', json_build_object('id', p_id, 'field', 'id', 'reason', 'is not a date of a series'));
+  end if;
+  return array(
+    select id from booking.reservation
+    where tenant = p_tenant and series_id = this.series_id
+      and (id = p_id or starts_at >= this.starts_at and cancelled_at is null)
+    order by id + 0);  -- plain "id" would tempt the planner to walk all of the tenant's IDs
+end $$;
+
+create or replace function booking.lock_following_dates(
+  c booking.call, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
+language plpgsql as $$
+declare
+  ids constant bigint[] := booking.following_ids(c.tenant, this);
+begin
+  dates := booking.lock_reservations(c.tenant, ids);
+  -- Whoever held those locks may have moved dates past this one, or purged some.
+  if booking.following_ids(c.tenant, this) <> ids then
+    perform booking.try_again(booking.refusal('busy', booking.about(this)));
+  end if;
+  as_of := booking.clock(c.frozen_now);
+  perform booking.require_unexpired(dates[array_position(ids, this)], version, as_of);
+  dates := array(
+    select d from unnest(dates) d
+    where booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
+end $$;
+
+create or replace function booking.cancel_following(c booking.call, this bigint, version integer) returns json
+language plpgsql as $$
+declare
+  locked record := booking.lock_following_dates(c, this, version);
+begin
+  return to_json(booking.end_reservations(c.tenant, locked.dates, 'cancelled', locked.as_of));
+end $$;
+
+create or replace function booking.move_following(
+  c booking.call, this bigint, version integer, shift interval, zone text, length interval, rooms text[])
+returns json language plpgsql as $$
+declare
+  locked    record := booking.lock_following_dates(c, this, version);
+  r         booking.reservation;
+  lasts     interval;
+  moved     booking.reservation[];
+  claim     booking.claim;
+  claims    booking.claim[];
+  conflicts booking.conflict[];
+  ids       bigint[];
+begin
+  if cardinality(locked.dates) = 0 then
+    perform booking.refuse('cancelled', booking.about(this));
+  end if;
+  perform booking.require_zone(zone);
+  foreach r in array locked.dates loop
+    lasts := coalesce(length, r.ends_at - r.starts_at);
+    r.starts_at := booking.shifted(r.starts_at, shift, zone);
+    r.ends_at := ((r.starts_at at time zone 'UTC') + lasts) at time zone 'UTC';  -- where every day has 24 hours
+    if r.starts_at <> booking.nearest_valid(r.starts_at) or r.ends_at <> booking.nearest_valid(r.ends_at) then
+      perform booking.refuse_invalid('SeriesChange', 'would put a date outside the years 1 to 9999');
+    end if;
+    r.choice := case when rooms is null then r.choice end;
+    moved := moved || r;
+    ids := ids || r.id;
+    foreach claim in array booking.claims_of(r, coalesce(rooms, booking.require_rooms(r)), locked.as_of) loop
+      claims := claims || claim;  -- one at a time: joining arrays would copy the whole list for each date
+    end loop;
+  end loop;
+
+  -- First, as each of a thousand dates that overlap would step over all the others.
+  perform booking.require_dates_disjoint('SeriesChange', claims);
+  conflicts := booking.find_conflicts(c.tenant, claims, ids);
+  if conflicts is not null then
+    perform booking.refuse('clashes', booking.clashes_json(moved, booking.blockers_by_id(conflicts)));
+  end if;
+
+  perform booking.save_versions(c.tenant, moved, 'moved', locked.as_of);
+  perform booking.exchange_claims(c.tenant, ids, claims);
+  return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
+end $$;
+
+create or replace function booking.cancel_series_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+returns json language sql as $$
+  select booking.run_attempts('cancel_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+$$;
+
+create or replace function booking.move_series_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
+returns json language sql as $$
+  select booking.run_attempts('move_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_shift => booking.duration(p_shift), p_zone => p_zone, p_length => booking.duration(p_length), p_rooms => p_rooms)
+$$;
+
+create or replace function booking.swap_reservations(
+  c booking.call, x_id bigint, x_version integer, y_id bigint, y_version integer, trade_rooms boolean, trade_times boolean)
+returns json language plpgsql as $$
+declare
+  ids    constant bigint[] := array[x_id, y_id];
+  x      booking.reservation;
+  y      booking.reservation;
+  as_of  timestamptz;
+  claims booking.claim[];
+begin
+  perform booking.lock_reservations(c.tenant, ids);  -- in the order of their IDs
+  x := booking.lock_reservation(c.tenant, x_id);
+  y := booking.lock_reservation(c.tenant, y_id);
+  as_of := booking.clock(c.frozen_now);
+  perform booking.require_live(x, x_version, as_of);
+  perform booking.require_live(y, y_version, as_of);
+
+  if trade_times then
+    select y.starts_at, y.ends_at, x.starts_at, x.ends_at into x.starts_at, x.ends_at, y.starts_at, y.ends_at;
+  end if;
+  if trade_rooms then
+    x.choice := null;
+    y.choice := null;
+  end if;
+  claims := booking.claims_of(x, booking.require_rooms(case when trade_rooms then y else x end), as_of)
+    || booking.claims_of(y, booking.require_rooms(case when trade_rooms then x else y end), as_of);
+  perform booking.refuse_first(coalesce(booking.find_conflicts(c.tenant, claims, ids), booking.find_collisions(claims)));
+
+  perform booking.save_versions(c.tenant, array[x, y], 'swapped', as_of);
+  perform booking.exchange_claims(c.tenant, ids, claims);
+  return to_json(booking.reservations_json(c.tenant, ids, as_of));
+end $$;
+
+create or replace function booking.swap_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_other_id bigint, p_other_version integer, p_trade_rooms boolean, p_trade_times boolean)
+returns json language sql as $$
+  select booking.run_attempts('swap', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+    p_other_id => p_other_id, p_other_version => p_other_version, p_trade_rooms => p_trade_rooms, p_trade_times => p_trade_times)
+$$;
+
+create or replace function booking.count_drift_v2() returns json
+language plpgsql stable as $$
+begin
+  return json_build_object('ok', (select count(*) from booking.drift));
+end $$;
+
+create or replace function booking.spread_stuck(stuck jsonb, blocks jsonb) returns jsonb
+language plpgsql stable as $$
+begin
+  return (
+    with recursive reached (id) as (
+      select jsonb_object_keys(stuck)
+      union
+      select jsonb_array_elements(blocks -> id) ->> 'reservation_id' from reached
+    )
+    select coalesce(jsonb_object_agg(conflict ->> 'reservation_id', conflict -> 'blocker'), '{}') || stuck
+    from reached, jsonb_array_elements(blocks -> id) conflict);
+end $$;
+
+create or replace function booking.repair_reservations(c booking.call) returns json
+language plpgsql as $$
+declare
+  locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.drifted(c.tenant));
+  -- Whoever held those locks may have mended some. Here and below, NOT IN hashes its list.
+  ids     bigint[] := booking.drifted(c.tenant);
+  drifted constant booking.reservation[] := array(
+    select r from unnest(locked) r where (r.id not in (select unnest(ids))) is false);
+  as_of   constant timestamptz := booking.clock(c.frozen_now);
+  claims  booking.claim[] := booking.claims_of_all(drifted, null, as_of);
+  blocks  jsonb;
+  stuck   jsonb;
+begin
+  select coalesce(jsonb_object_agg(blocker_id, conflicts), '{}') into blocks from (
+    select live.reservation_id as blocker_id, jsonb_agg(jsonb_build_object('reservation_id', claim.reservation_id,
+      'blocker', booking.blocker_json(claim.room, live.reservation_id, live.starts_at, live.ends_at))) as conflicts
+    from unnest(claims) claim,
+      booking.live_rows(c.tenant, claim.room collate "default", claim.starts_at, claim.ends_at, claim.live_from) live
+    where claim.active group by live.reservation_id) by_blocker;
+
+  -- Stuck from the start, with no blocker, are the reservations without rooms, and
+  -- the blockers that have not drifted and so will not move.
+  select coalesce(jsonb_object_agg(id, null), '{}') into stuck
+  from (select id from unnest(drifted) union select jsonb_object_keys(blocks)::bigint) involved
+  where id not in (select reservation_id from unnest(claims));
+  stuck := booking.spread_stuck(stuck, blocks);
+  -- Of two others that want one time, the earlier gets it.
+  stuck := booking.spread_stuck(stuck || booking.blockers_by_id(booking.find_collisions(array(
+    select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text))), blocks);
+
+  ids := array(select id from unnest(drifted) where not stuck ? id::text);
+  perform booking.save_versions(c.tenant, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
+  perform booking.exchange_claims(
+    c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
+  return json_build_object('repaired', ids, 'stuck', (
+    select jsonb_object_agg(id, stuck -> id::text) from unnest(drifted) where stuck ? id::text));
+end $$;
+
+create or replace function booking.repair_tenant_v2(p_tenant text, p_now bigint, p_max_wait bigint) returns json
+language sql as $$
+  select booking.run_attempts('repair', p_tenant, p_now, p_max_wait)
+$$;
+
+create or replace function booking.repair_drift_v2(p_now bigint, p_max_wait bigint) returns json
+language plpgsql as $$
+declare
+  tenant  text;
+  reply   json;
+  replies json[] := '{}';
+begin
+  foreach tenant in array booking.drifted_tenants() loop
+    -- Citus delegates a call in FROM, but not one in an expression.
+    select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait) repaired;
+    replies := replies || json_build_object('tenant', tenant, 'reply', reply);
+    if reply ->> 'refused' = 'busy' then
+      p_max_wait := p_max_wait * 0;
+    end if;
+  end loop;
+  return json_build_object('ok', replies);
+end $$;
+
+create or replace function booking.verify_v2(p_now bigint, p_limit integer) returns json
+language plpgsql stable
+set enable_seqscan = on set enable_indexscan = off set enable_indexonlyscan = off set enable_bitmapscan = off
+set enable_nestloop = off set jit = off set quote_all_identifiers = off
+as $$
+declare
+  as_of    timestamptz := booking.clock(booking.instant(p_now));
+  overlap  json;
+  drift    json;
+  faults   text[];
+begin
+  with active as (
+    -- A hold that lapsed before the room's latest write is over, whatever this clock says.
+    select *, greatest(as_of, max(live_from) over (partition by tenant, room)) as room_now
+    -- "is true" keeps this off the index on a Citus worker, which the settings above do not reach.
+    from booking.reservation_room where active is true
+  ), swept as (
+    -- Of the rows that start earlier, the one that ends last.
+    select tenant, room, reservation_id, booking.micros(starts_at) as starts, booking.micros(ends_at) as ends,
+      max(array[booking.micros(ends_at), reservation_id]) over (
+        partition by tenant, room order by starts_at, reservation_id
+        rows between unbounded preceding and 1 preceding) as longest
+    from active where booking.live(active, held_until, room_now)
+  )
+  select json_agg(o) into overlap from (
+    select tenant, room, longest[2] as first, reservation_id as second,
+      array[starts, least(ends, longest[1])] as during
+    from swept where longest[1] > starts and longest[2] <> reservation_id
+    order by tenant, room, starts limit p_limit
+  ) o;
+
+  select json_agg(d) into drift from (
+    select tenant, reservation_id as id, room from booking.drift order by 1, 2, 3 limit p_limit
+  ) d;
+
+  faults := array(
+    select format('constraint %s %s', name, case when c.oid is null then 'is missing' else 'has been altered' end)
+    from (values
+      ('no_overlap',
+        'EXCLUDE USING gist (hashtext(((tenant || ''/''::text) || room)) WITH =, '
+        'tstzrange(starts_at, ends_at, ''[)''::text) WITH &&, room WITH =, tenant WITH =, '
+        'tstzrange(live_from, held_until) WITH &&, reservation_id WITH <>) WHERE ((active AND guard))'),
+      ('reservation_room_range',
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) AND (live_from < held_until) AND guard))'),
+      ('reservation_room_reservation',
+        'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
+      ('reservation_range',
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at)))')
+    ) expected (name, definition)
+    left join pg_constraint c on c.conname = name
+      and c.connamespace = (select oid from pg_namespace where nspname = 'booking')
+    left join pg_index i on i.indexrelid = c.conindid
+    where c.oid is null or not i.indisvalid or pg_get_constraintdef(c.oid) not like definition);
+
+  faults := faults || array(
+    select format('reservation %s has a %s outside the years 1 to 9999', id, case
+      when starts_at <> booking.nearest_valid(starts_at) then 'starts_at'
+      when ends_at <> booking.nearest_valid(ends_at) then 'ends_at'
+      when held_until <> booking.nearest_valid(held_until) then 'held_until'
+      when created_at <> booking.nearest_valid(created_at) then 'created_at'
+      when changed_at <> booking.nearest_valid(changed_at) then 'changed_at'
+      else 'cancelled_at' end)
+    from booking.reservation
+    where least(starts_at, held_until, created_at, changed_at, cancelled_at) < booking.nearest_valid('-infinity')
+      or greatest(ends_at, held_until, created_at, changed_at, cancelled_at) > booking.nearest_valid('infinity')
+    order by id limit p_limit);
+
+  return json_build_object('ok', json_build_object(
+    'overlaps', overlap, 'drift', drift, 'faults', faults,
+    'server_version', current_setting('server_version_num')::integer));
+end $$;
+
+create or replace function booking.require_known_fields(object jsonb, known text[]) returns void
+language plpgsql immutable as $$
+begin
+  if object - known <> '{}' then
+    raise undefined_function using message = format('this schema does not know the fields %s', object - known);
+  end if;
+end $$;
+
+create or replace function booking.book_v1(
+  p_tenant text, p_now timestamptz, p_rooms text[], p_starts_at timestamptz, p_ends_at timestamptz,
+  p_title text, p_owner text, p_metadata json, p_extras jsonb)
+returns json language plpgsql as $$
+declare
+  choice constant jsonb := p_extras -> 'choice';
+  series constant jsonb := p_extras -> 'series';
+  before constant bigint := coalesce((p_extras #>> '{buffer,before}')::bigint, 0);
+  after  constant bigint := coalesce((p_extras #>> '{buffer,after}')::bigint, 0);
+  dates  tstzrange[];
+begin
+  if p_extras is not null then
+    perform
+      booking.require_known_fields(p_extras, '{max_wait,hold,buffer,room_buffers,key,digest,choice,series}'),
+      booking.require_known_fields(p_extras -> 'buffer', '{before,after}'),
+      booking.require_known_fields(choice, '{pool,among,count,with}'),
+      booking.require_known_fields(series, '{dates,skip}');
+  end if;
+  if choice is null and series is null then
+    return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, p_rooms,
+      booking.micros(p_starts_at), booking.micros(p_ends_at), before, after, p_extras -> 'room_buffers',
+      p_title, p_owner, p_metadata, (p_extras ->> 'hold')::bigint, p_extras ->> 'key', p_extras ->> 'digest');
+  elsif series is not null then
+    dates := array(
+      select tstzrange((d ->> 'start')::timestamptz, (d ->> 'end')::timestamptz) from jsonb_array_elements(series -> 'dates') d);
+  end if;
+  return booking.run_attempts(
+    case when series is null then 'book' else 'book_series' end, p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint,
+    p_rooms => p_rooms, p_choice => jsonb_populate_record(null::booking.choice, choice),
+    p_dates => dates, p_skip_clashes => (series ->> 'skip')::boolean, p_hold => booking.duration((p_extras ->> 'hold')::bigint),
+    p_draft => booking.new_draft(p_tenant, booking.micros(p_starts_at), booking.micros(p_ends_at), before, after,
+      p_extras -> 'room_buffers', p_title, p_owner, p_metadata, p_extras ->> 'key', p_extras ->> 'digest'));
+end $$;
+
+create or replace function booking.change_v1(
+  p_tenant text, p_now timestamptz, p_max_wait bigint,
+  p_action text, p_id bigint, p_version integer, p_args jsonb)
+returns json language plpgsql as $$
+declare
+  known constant text[] := case
+    when p_action = 'move' then '{during,rooms,choice}'
+    when p_action = 'extend_hold' then '{hold}'
+    when p_action = 'edit' then '{title,owner,metadata}'
+    when p_action = 'move_series' then '{shift,zone,length,rooms}'
+    when p_action = 'swap' then '{id,version,rooms,times}'
+    when p_action = 'define_pool' then '{name,rooms}'
+    when p_action in ('cancel', 'confirm', 'confirm_late', 'release', 'cancel_series', 'repair') then '{}'
+  end;
+begin
+  if known is null then
+    raise undefined_function using message = format('this schema has no action "%s"', p_action);
+  end if;
+  perform booking.require_known_fields(p_args, known), booking.require_known_fields(p_args -> 'choice', '{pool,among,count,with}');
+  return booking.run_attempts(p_action, p_tenant, booking.micros(p_now), p_max_wait, p_id => p_id, p_version => p_version,
+    p_during => tstzrange((p_args #>> '{during,start}')::timestamptz, (p_args #>> '{during,end}')::timestamptz),
+    p_rooms => case when p_action <> 'swap' then booking.names(p_args -> 'rooms') end,
+    p_choice => jsonb_populate_record(null::booking.choice, p_args -> 'choice'),
+    p_hold => booking.duration((p_args ->> 'hold')::bigint),
+    p_title => p_args ->> 'title', p_owner => p_args ->> 'owner', p_metadata => p_args ->> 'metadata',
+    p_shift => booking.duration((p_args ->> 'shift')::bigint), p_zone => p_args ->> 'zone',
+    p_length => booking.duration((p_args ->> 'length')::bigint),
+    p_other_id => (p_args ->> 'id')::bigint, p_other_version => (p_args ->> 'version')::integer,
+    p_trade_rooms => p_args -> 'rooms' = 'true', p_trade_times => p_args -> 'times' = 'true', p_pool => p_args ->> 'name');
+end $$;
+
+create or replace function booking.search_draft_of_json(tenant text, search jsonb) returns booking.reservation
+language plpgsql stable as $$
+begin
+  perform booking.require_known_fields(search, '{among,pool,within,buffer,room_buffers,ignore}');
+  return booking.search_draft(tenant, search ->> 'pool',
+    booking.micros((search #>> '{within,start}')::timestamptz), booking.micros((search #>> '{within,end}')::timestamptz),
+    coalesce((search #>> '{buffer,before}')::bigint, 0), coalesce((search #>> '{buffer,after}')::bigint, 0),
+    search -> 'room_buffers', (search ->> 'ignore')::bigint);
+end $$;
+
+create or replace function booking.free_v1(p_tenant text, p_now timestamptz, p_search jsonb, p_by_room boolean)
+returns json language sql as $$
+  select booking.free_ranges_reply(
+    booking.search_draft_of_json(p_tenant, p_search), booking.names(p_search -> 'among'), booking.micros(p_now), p_by_room)
+$$;
+
+create or replace function booking.free_rooms_v1(p_tenant text, p_now timestamptz, p_search jsonb)
+returns json language sql as $$
+  select booking.free_rooms_reply(
+    booking.search_draft_of_json(p_tenant, p_search), booking.names(p_search -> 'among'), booking.micros(p_now))
+$$;
+
+create or replace function booking.get_v1(p_tenant text, p_now timestamptz, p_id bigint) returns json
+language sql as $$
+  select booking.get_v2(p_tenant, booking.micros(p_now), p_id)
+$$;
+
+create or replace function booking.list_v1(
+  p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
+  p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
+returns json language sql as $$
+  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, p_series, p_statuses,
+    booking.micros(p_from), booking.micros(p_to), booking.micros(p_after_start), p_after_id, p_limit)
+$$;
+
+create or replace function booking.history_v1(p_tenant text, p_id bigint) returns json
+language sql as $$
+  select booking.history_v2(p_tenant, p_id)
+$$;
+
+create or replace function booking.reap_v1(p_now timestamptz, p_limit bigint) returns json
+language sql as $$
+  select booking.reap_v2(booking.micros(p_now), p_limit)
+$$;
+
+create or replace function booking.purge_v1(p_tenant text, p_now timestamptz, p_before timestamptz, p_limit bigint)
+returns json language sql as $$
+  select booking.purge_v2(p_tenant, booking.micros(p_now), booking.micros(p_before), p_limit)
+$$;
+
+create or replace function booking.count_drift_v1() returns json
+language sql as $$
+  select booking.count_drift_v2()
+$$;
+
+create or replace function booking.repair_drift_v1(p_now timestamptz, p_max_wait bigint) returns json
+language sql as $$
+  select booking.repair_drift_v2(booking.micros(p_now), p_max_wait)
+$$;
+
+create or replace function booking.verify_v1(p_now timestamptz, p_limit integer) returns json
+language sql as $$
+  select booking.verify_v2(booking.micros(p_now), p_limit)
+$$;
+
+-- Whoever could call the schema's functions can call the new ones, and nobody else.
+do $$
+declare
+  f       record;
+  grantee oid;
+begin
+  for f in
+    select added.oid::regprocedure as name, coalesce(model.proacl, acldefault('f', model.proowner)) as privileges
+    from pg_proc added, lateral (
+      select * from pg_proc
+      where pronamespace = added.pronamespace and proname in (regexp_replace(added.proname, '_v\d+$', '_v1'), 'clock')
+        and oid <> added.oid
+      order by proname = 'clock' limit 1) model
+    where added.pronamespace = (select oid from pg_namespace where nspname = 'booking')
+      and added.proacl is distinct from model.proacl and added.proname in (
+        'instant', 'nearest_valid', 'refusal', 'try_again', 'max_losses', 'run_attempts',
+        'short_wait', 'next_wait', 'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout',
+        'mark_count', 'mark_class', 'room_mark', 'start_mark', 'try_mark', 'leave_marks',
+        'is_marked', 'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions',
+        'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of', 'claims_of_all', 'in_claim_order',
+        'stored_id', 'insert_claims', 'exchange_claims', 'reservations_json', 'reservation_json', 'about',
+        'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired', 'no_rooms_json', 'require_rooms',
+        'latest_event', 'save_versions', 'store_pool', 'define_pool_v2', 'rooms_named', 'open_free_rooms',
+        'new_draft', 'insert_drafts', 'booked_json', 'book_reservation', 'in_room_order', 'book_named_rooms',
+        'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion', 'pick_rooms',
+        'insert_picked_claims', 'claim_rooms', 'book_any_v2', 'save_in_rooms', 'move_reservation', 'move_v2',
+        'end_reservations', 'cancel_reservation', 'cancel_v2', 'replay_reply', 'confirm_hold', 'extend_deadline',
+        'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2',
+        'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2',
+        'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'passes', 'list_by_window', 'list_by_owner',
+        'list_by_series', 'list_by_room', 'list_v2', 'entry_json', 'history_v2', 'purge_v2',
+        'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges',
+        'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2',
+        'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2',
+        'repair_drift_v2', 'verify_v2', 'require_known_fields', 'search_draft_of_json')
+  loop
+    execute format('revoke execute on function %s from public', f.name);
+    for grantee in select (aclexplode(f.privileges)).grantee loop
+      execute format('grant execute on function %s to %s', f.name,
+        case grantee when 0 then 'public' else grantee::regrole::text end);
+    end loop;
+  end loop;
+end $$;
+
+-- What differs where Citus has distributed the tables. A single server pays nothing
+-- for it. This runs at the end of every migration, and of citus.sql.
+--
+-- In a delegated call Citus requires each query's tenant to equal the argument, in
+-- collation too. A function's text parameters all take the collation of its
+-- arguments, so a call that passes a name beside the tenant says collate "default".
+do $$
+declare
+  distributed boolean := false;
+  f           record;
+begin
+  if exists (select from pg_extension where extname = 'citus') then
+    distributed := exists (
+      select from pg_dist_partition join pg_class c on c.oid = logicalrelid join pg_namespace n on n.oid = relnamespace
+      where nspname = 'booking' and relname = 'reservation_room');
+  end if;
+  -- The planner folds this constant away.
+  execute format($f$create or replace function booking.distributed() returns boolean
+    language sql immutable as 'select %s'$f$, distributed::text);
+
+  -- Citus needs the tenant's value to plan most queries, and can delegate a versioned
+  -- function only if the planner has not inlined it, which any setting prevents. A
+  -- query may call live_rows, which reads the same tenant's shard.
+  for f in
+    select p.oid::regprocedure as name from pg_proc p join pg_namespace n on n.oid = p.pronamespace
+    where distributed and nspname = 'booking' and (proname ~ '_v\d+$' or 'plan_cache_mode=force_generic_plan' = any (proconfig))
+  loop
+    execute format('alter function %s set plan_cache_mode = auto set citus.allow_nested_distributed_execution = on', f.name);
+  end loop;
+end $$;
