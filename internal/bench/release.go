@@ -15,7 +15,8 @@ import (
 const (
 	releaseVersion = 1
 
-	releaseBook = `select %s.book_v1('', null, $1::text[], $2::timestamptz, $3::timestamptz, $4::text, '', null, $5::jsonb)`
+	releaseBook = `select %s.book_v1($1::text, $2::timestamptz, $3::text[], $4::timestamptz, $5::timestamptz,
+		$6::text, $7::text, $8::json, $9::jsonb)`
 
 	releaseChange = `select %s.change_v1('', null, null, $1::text, $2::bigint, null, $3::jsonb)`
 )
@@ -57,7 +58,8 @@ var release = &strategy{name: "release", layout: releaseTables,
 				extras = new(string)
 				*extras = `{"choice": {"pool": "` + poolName + `", "count": 1}}`
 			}
-			_, err := callRelease[releaseRecord](ctx, tx, c.site, releaseBook, q.rooms, q.during.Start(), q.during.End(), title, extras)
+			_, err := callRelease[releaseRecord](ctx, tx, c.site, releaseBook,
+				"", nil, q.rooms, q.during.Start(), q.during.End(), title, "", nil, extras)
 			return err
 		})
 	}}

@@ -65,7 +65,7 @@ func releaseSeries(db booking.Querier, at *site, dates []booking.Range) seriesCa
 			list, err := json.Marshal(dates)
 			if err == nil {
 				series, err = callRelease[struct{ Dates []releaseRecord }](ctx, db, at, releaseBook,
-					at.rooms, nil, nil, title, `{"series": {"skip": false, "dates": `+string(list)+`}}`)
+					"", nil, at.rooms, nil, nil, title, "", nil, `{"series": {"skip": false, "dates": `+string(list)+`}}`)
 			}
 			return err
 		},

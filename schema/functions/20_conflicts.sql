@@ -52,7 +52,7 @@ begin
       select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
       where rr.tenant = p_tenant and rr.room = claim.room and rr.active and rr.ends_at > claim.starts_at
         and (rr.starts_at >= claim.ends_at
-          or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id <> all (p_ignore))
+          or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id not in (select unnest(p_ignore)))
       order by rr.ends_at limit 1) next
     where claim.active and (next.starts_at < claim.ends_at or next.held_until <= claim.live_from)
   loop

@@ -65,6 +65,7 @@ begin
     return;
   end if;
 
+  -- Citus counts the rows that ON CONFLICT skipped as inserted, so there this always runs.
   select * into lost from booking.in_claim_order(p_claims) claim
   where not exists (
     select from booking.reservation_room rr

@@ -55,10 +55,13 @@ begin
 end $$;
 
 -- What the server decided about a new reservation. The rest is the caller's own words.
-create or replace function booking.booked_json(id bigint, created_at timestamptz, held_until timestamptz) returns json
-language sql stable as $$
+create or replace function booking.booked_json(
+  id bigint, created_at timestamptz, held_until timestamptz,
+  picked_rooms text[] default null, series_id bigint default null, during json default null)
+returns json language sql stable as $$
   select json_build_object('id', id, 'version', 1, 'status', case when held_until is null then 'confirmed' else 'held' end,
-    'created_at', booking.micros(created_at), 'held_until', booking.micros(held_until))
+    'created_at', booking.micros(created_at), 'held_until', booking.micros(held_until),
+    'rooms', picked_rooms, 'series', series_id, 'during', during)
 $$;
 
 -- Books r in the given rooms, or else in rooms picked from the choice.
@@ -79,5 +82,5 @@ begin
   end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
   perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, wait);
-  return booking.booked_json(ids[1], r.created_at, r.held_until)::jsonb || jsonb_build_object('rooms', rooms);
+  return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;

@@ -17,19 +17,20 @@ returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  as_of           constant timestamptz := booking.clock(booking.instant(p_now));
   claim_start     constant timestamptz := booking.instant(p_starts_at - p_buffer_before);
   claim_end       constant timestamptz := booking.instant(p_ends_at + p_buffer_after);
-  deadline        constant timestamptz := as_of + booking.duration(p_hold);
+  as_of           timestamptz;
+  deadline        timestamptz;
   wanted          text;
   next            record;
   callers_timeout text;
   new_id          bigint;
   inserted        integer;
+  lost            boolean;
 begin
   <<short>>
-  begin
-    exit short when p_room_buffers is not null or booking.distributed();
+  while p_room_buffers is null and not booking.distributed() loop
+    as_of := booking.clock(booking.instant(p_now));
     foreach wanted in array p_rooms loop
       select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
       where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
@@ -39,11 +40,13 @@ begin
           booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
       end if;
     end loop;
+    exit when lost;  -- the second look is only to name the winner of a race
 
     begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
+      deadline := as_of + booking.duration(p_hold);
       insert into booking.reservation (
         tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
         title, owner, metadata, idempotency_key, request_digest)
@@ -66,13 +69,14 @@ begin
       raise sqlstate 'BK002';
     exception
       when sqlstate 'BK002' or unique_violation then
-        null;
+        lost := true;
       when lock_not_available then
         perform booking.require_time_left();
         -- Without p_max_wait it was the caller's own lock_timeout that ran out.
         p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
+        exit;
     end;
-  end;
+  end loop;
 
   return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,

@@ -84,8 +84,8 @@ begin
   perform booking.insert_claims(c.tenant, claims, ids);
 
   return json_build_object('skipped', clashes, 'dates', array(
-    select booking.booked_json(booking.stored_id(id, ids), created_at, held_until)::jsonb
-      || jsonb_build_object('series', series_id, 'during', booking.range_json(starts_at, ends_at))
+    select booking.booked_json(booking.stored_id(id, ids), created_at, held_until,
+      series_id => series_id, during => booking.range_json(starts_at, ends_at))
     from unnest(dates)));
 end $$;
 

@@ -271,7 +271,7 @@ begin
       select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
       where rr.tenant = p_tenant and rr.room = claim.room and rr.active and rr.ends_at > claim.starts_at
         and (rr.starts_at >= claim.ends_at
-          or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id <> all (p_ignore))
+          or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id not in (select unnest(p_ignore)))
       order by rr.ends_at limit 1) next
     where claim.active and (next.starts_at < claim.ends_at or next.held_until <= claim.live_from)
   loop
@@ -387,6 +387,7 @@ begin
     return;
   end if;
 
+  -- Citus counts the rows that ON CONFLICT skipped as inserted, so there this always runs.
   select * into lost from booking.in_claim_order(p_claims) claim
   where not exists (
     select from booking.reservation_room rr
@@ -655,10 +656,13 @@ begin
   return ids;
 end $$;
 
-create or replace function booking.booked_json(id bigint, created_at timestamptz, held_until timestamptz) returns json
-language sql stable as $$
+create or replace function booking.booked_json(
+  id bigint, created_at timestamptz, held_until timestamptz,
+  picked_rooms text[] default null, series_id bigint default null, during json default null)
+returns json language sql stable as $$
   select json_build_object('id', id, 'version', 1, 'status', case when held_until is null then 'confirmed' else 'held' end,
-    'created_at', booking.micros(created_at), 'held_until', booking.micros(held_until))
+    'created_at', booking.micros(created_at), 'held_until', booking.micros(held_until),
+    'rooms', picked_rooms, 'series', series_id, 'during', during)
 $$;
 
 create or replace function booking.book_reservation(
@@ -678,7 +682,7 @@ begin
   end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
   perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, wait);
-  return booking.booked_json(ids[1], r.created_at, r.held_until)::jsonb || jsonb_build_object('rooms', rooms);
+  return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;
 
 create or replace function booking.in_room_order(rooms text[]) returns setof text
@@ -694,19 +698,20 @@ returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  as_of           constant timestamptz := booking.clock(booking.instant(p_now));
   claim_start     constant timestamptz := booking.instant(p_starts_at - p_buffer_before);
   claim_end       constant timestamptz := booking.instant(p_ends_at + p_buffer_after);
-  deadline        constant timestamptz := as_of + booking.duration(p_hold);
+  as_of           timestamptz;
+  deadline        timestamptz;
   wanted          text;
   next            record;
   callers_timeout text;
   new_id          bigint;
   inserted        integer;
+  lost            boolean;
 begin
   <<short>>
-  begin
-    exit short when p_room_buffers is not null or booking.distributed();
+  while p_room_buffers is null and not booking.distributed() loop
+    as_of := booking.clock(booking.instant(p_now));
     foreach wanted in array p_rooms loop
       select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
       where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
@@ -716,11 +721,13 @@ begin
           booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
       end if;
     end loop;
+    exit when lost;  -- the second look is only to name the winner of a race
 
     begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
+      deadline := as_of + booking.duration(p_hold);
       insert into booking.reservation (
         tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
         title, owner, metadata, idempotency_key, request_digest)
@@ -743,13 +750,14 @@ begin
       raise sqlstate 'BK002';
     exception
       when sqlstate 'BK002' or unique_violation then
-        null;
+        lost := true;
       when lock_not_available then
         perform booking.require_time_left();
         -- Without p_max_wait it was the caller's own lock_timeout that ran out.
         p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
+        exit;
     end;
-  end;
+  end loop;
 
   return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
@@ -1538,8 +1546,8 @@ begin
   perform booking.insert_claims(c.tenant, claims, ids);
 
   return json_build_object('skipped', clashes, 'dates', array(
-    select booking.booked_json(booking.stored_id(id, ids), created_at, held_until)::jsonb
-      || jsonb_build_object('series', series_id, 'during', booking.range_json(starts_at, ends_at))
+    select booking.booked_json(booking.stored_id(id, ids), created_at, held_until,
+      series_id => series_id, during => booking.range_json(starts_at, ends_at))
     from unnest(dates)));
 end $$;
 
