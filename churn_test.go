@@ -9,7 +9,16 @@ import (
 	"github.com/booking/booking/bookingtest"
 )
 
-// Not parallel: another test's open transaction would hold back the vacuum.
+// awaitOlderTransactions waits until nothing on the server, in any database, can hold back a vacuum of what is done.
+func (f *fixture) awaitOlderTransactions() {
+	now := scalar[string](f, f.db, "select pg_current_xact_id()::xid::text")
+	f.Eventually(func() bool {
+		return scalar[bool](f, f.db, `select not exists (
+			select from pg_stat_activity where greatest(age(backend_xid), age(backend_xmin)) >= age($1::text::xid))`, now)
+	}, time.Minute, 10*time.Millisecond)
+}
+
+// Not parallel: it would wait for every other test's open transactions.
 func TestChurnOfHoldsLevelsOff(t *testing.T) {
 	f := setupOn(t, bookingtest.NewPool(t), booking.Store{})
 	holds := 1000
@@ -28,6 +37,7 @@ func TestChurnOfHoldsLevelsOff(t *testing.T) {
 			f.Len(f.reap(f.db, 1000), 1000)
 			f.Equal(1000, f.purge(clock.Now(), 1000))
 		}
+		f.awaitOlderTransactions()
 		f.exec("vacuum")
 		sizes = append(sizes, scalar[int](f, f.db,
 			"select sum(pg_total_relation_size(relid)) from pg_stat_user_tables where schemaname = 'booking'"))

@@ -115,7 +115,7 @@ func (b *bench) trial(ctx context.Context, sc scenario, s *strategy, at *site, r
 	}
 
 	timed := ctx
-	if !s.isLibrary() {
+	if !s.layout.isOurs() {
 		var cancel context.CancelFunc
 		timed, cancel = context.WithTimeout(ctx, b.cap)
 		defer cancel()

@@ -29,8 +29,8 @@ const (
 		$$`
 
 	shortPathInAnyOrder = `
-		create or replace function booking.in_room_order(rooms text[]) returns setof text language sql as $$
-			select * from unnest(rooms) order by random()
+		create or replace function booking.in_room_order(rooms text[]) returns text[] language sql as $$
+			select array(select unnest(rooms) order by random())
 		$$`
 
 	// With few cores, one statement's inserts seldom interleave with another's unless they pause.

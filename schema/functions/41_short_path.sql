@@ -1,13 +1,14 @@
 -- The short path: the first attempt at the commonest write, one reservation in named
 -- rooms. The server starts every expression and plan node afresh in each transaction,
 -- which for a set of one is a third of the common routine's cost. So this spells out
--- that routine's steps on plain values: find_conflicts, insert_drafts and insert_claims.
--- It leaves to run_attempts whatever is unusual or does not go smoothly.
+-- that routine's steps on plain values: find_conflicts, insert_drafts, insert_claims and
+-- booked_json. It leaves to run_attempts whatever is unusual or does not go smoothly.
 
-create or replace function booking.in_room_order(rooms text[]) returns setof text
-language sql immutable as $$
-  select unnest(rooms) collate "C" order by 1
-$$;
+create or replace function booking.in_room_order(rooms text[]) returns text[]
+language plpgsql immutable as $$
+begin
+  return array(select unnest(rooms) collate "C" order by 1);
+end $$;
 
 create or replace function booking.book_named_rooms(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
@@ -19,6 +20,8 @@ as $$
 declare
   claim_start     constant timestamptz := booking.instant(p_starts_at - p_buffer_before);
   claim_end       constant timestamptz := booking.instant(p_ends_at + p_buffer_after);
+  before          constant interval := booking.duration(p_buffer_before);
+  after           constant interval := booking.duration(p_buffer_after);
   as_of           timestamptz;
   deadline        timestamptz;
   wanted          text;
@@ -26,8 +29,13 @@ declare
   callers_timeout text;
   new_id          bigint;
   inserted        integer;
+  marked          boolean;
   lost            boolean;
 begin
+  if cardinality(p_rooms) > 1 then
+    p_rooms := booking.in_room_order(p_rooms);
+  end if;
+
   <<short>>
   while p_room_buffers is null and not booking.distributed() loop
     as_of := booking.clock(booking.instant(p_now));
@@ -46,25 +54,30 @@ begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
-      deadline := as_of + booking.duration(p_hold);
+      if p_hold is not null then
+        deadline := as_of + booking.duration(p_hold);
+      end if;
       insert into booking.reservation (
         tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
         title, owner, metadata, idempotency_key, request_digest)
       values (
-        p_tenant, claim_start + booking.duration(p_buffer_before), claim_end - booking.duration(p_buffer_after),
-        booking.duration(p_buffer_before), booking.duration(p_buffer_after), as_of, deadline,
+        p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
         p_title, p_owner, p_metadata, p_key, p_digest)
       returning id into new_id;
+      foreach wanted in array p_rooms loop
+        marked := booking.leave_marks(p_tenant, wanted, claim_start);
+      end loop;
       insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
-      select p_tenant, new_id, room, claim_start, claim_end, as_of, deadline
-      from booking.in_room_order(p_rooms) room where booking.leave_marks(p_tenant, room, claim_start)
+      select p_tenant, new_id, unnest(p_rooms), claim_start, claim_end, as_of, deadline
       on conflict on constraint no_overlap do nothing;
       get diagnostics inserted = row_count;
       if inserted = cardinality(p_rooms) then
         if callers_timeout is not null then
           callers_timeout := set_config('lock_timeout', callers_timeout, true);
         end if;
-        return json_build_object('ok', booking.booked_json(new_id, as_of, deadline));
+        return json_build_object('ok', json_build_object(
+          'id', new_id, 'version', 1, 'status', case when deadline is null then 'confirmed' else 'held' end,
+          'created_at', booking.micros(as_of), 'held_until', booking.micros(deadline)));
       end if;
       raise sqlstate 'BK002';
     exception
