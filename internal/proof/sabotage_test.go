@@ -30,7 +30,7 @@ const (
 
 	shortPathInAnyOrder = `
 		create or replace function booking.in_room_order(rooms text[]) returns text[] language sql as $$
-			select array(select unnest(rooms) order by random())
+			select array(select * from unnest(rooms) order by random())
 		$$`
 
 	// With few cores, one statement's inserts seldom interleave with another's unless they pause.
