@@ -46,13 +46,8 @@ type Change struct {
 	From Choice
 }
 
-// Move gives a live reservation another time, other rooms, or both. The new
-// time may overlap the old one. The reservation keeps its ID, its buffers and,
-// if it is a hold, its deadline. A move that is refused changes nothing.
-//
-// Others can have the old time once tx commits.
-func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change) (Reservation, error) {
-	var err error
+// checkChange returns to with its lists sorted.
+func (s Store) checkChange(to Change) (_ Change, err error) {
 	switch {
 	case to.Rooms != nil && !to.From.isZero():
 		err = invalid("From", "is set together with Rooms")
@@ -63,6 +58,16 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 	case to.During.IsZero():
 		err = invalid("Change", "sets none of During, Rooms and From")
 	}
+	return to, err
+}
+
+// Move gives a live reservation another time, other rooms, or both. The new
+// time may overlap the old one. The reservation keeps its ID, its buffers and,
+// if it is a hold, its deadline. A move that is refused changes nothing.
+//
+// Others can have the old time once tx commits.
+func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change) (Reservation, error) {
+	to, err := s.checkChange(to)
 	if err != nil {
 		return Reservation{}, err
 	}

@@ -75,9 +75,17 @@ func (r reply[T]) result() (T, error) {
 
 // call runs one of the schema's functions.
 func call[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
-	var r reply[T]
-	if err := s.check(); err != nil {
+	r, err := send[T](ctx, s, tx, function, args...)
+	if err != nil {
 		return r.OK, err
+	}
+	return r.result()
+}
+
+// send is call for those who must tell a refusal from a failure.
+func send[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (r reply[T], err error) {
+	if err := s.check(); err != nil {
+		return r, err
 	}
 	named, values := make([]string, len(args)), make([]any, len(args))
 	for i, a := range args {
@@ -87,12 +95,12 @@ func call[T any](ctx context.Context, s Store, tx Querier, function string, args
 
 	var data []byte
 	if err := tx.QueryRow(ctx, sql, values...).Scan(&data); err != nil {
-		return r.OK, classifyOwn(err)
+		return r, classifyOwn(err)
 	}
 	if err := json.Unmarshal(data, &r); err != nil {
-		return r.OK, unreadable(err)
+		return r, unreadable(err)
 	}
-	return r.result()
+	return r, nil
 }
 
 // write is call for a function that runs the attempt loop.

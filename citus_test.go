@@ -25,6 +25,10 @@ var notOnCitus = map[string]string{
 	"TestRepairDriftIsLinearInAChain":                      "counts one server's page reads",
 	"TestUnderRowLevelSecurityALookIsStillBounded":         "counts one server's page reads",
 	"TestAReadCannotMakeTheConstraintForget":               "steers one server's index pages with a cursor",
+	"TestPicksSpreadOutWhenEveryMarkIsTaken":               "takes one server's advisory locks",
+	"TestALargeSetLeavesAMarkForEachRoomAndNoMore":         "counts one server's advisory locks",
+	"TestASetLeavesAtMostTwoSubtransactions":               "reads one server's transaction IDs",
+	"TestARequestThatTheServerRejectsFailsNoOther":         "has a trigger",
 	"TestReservationJSON":                                  "expects the first ID to be 1",
 	"TestOverlapIsRefusedAndNeighboursAreNot":              "expects the first ID to be 1",
 	"TestBookingCommitsAndRollsBackWithTheCaller":          "has a foreign key without the tenant",
@@ -57,7 +61,7 @@ func citusFixture(t *testing.T, url string, s booking.Store, configure func(*pgx
 // blockedOnCitus is pg_blocking_pids for a cluster. A global pid names the
 // coordinator's backend on whichever node its work is waiting.
 const blockedOnCitus = `select exists (select from citus_internal_global_blocked_processes()
-	where citus_pid_for_gpid(waiting_global_pid) = $1 and citus_pid_for_gpid(blocking_global_pid) = $2)`
+	where citus_pid_for_gpid(waiting_global_pid) = $1 and $2::int in (citus_pid_for_gpid(blocking_global_pid), 0))`
 
 // deadlocksOnCitus is deadlocks for the workers, where the calls run.
 func (f *fixture) deadlocksOnCitus() int {

@@ -14,9 +14,9 @@ import (
 // with a third of it cancelled and a third held.
 const crowd = `
 	with r as (
-		insert into booking.reservation (tenant, owner, starts_at, ends_at, cancelled_at, held_until, idempotency_key, series_id)
+		insert into booking.reservation (tenant, owner, starts_at, ends_at, cancelled_at, held_until, idempotency_key, series_id, ref)
 		select $1, $2, t, t + interval '1 hour', case n % 3 when 1 then timestamptz '2999-01-01Z' end,
-			case n % 3 when 2 then timestamptz '3000-01-01Z' end, n || ' ' || side, n / 10 + 1000000
+			case n % 3 when 2 then timestamptz '3000-01-01Z' end, n || ' ' || side, n / 10 + 1000000, n || ' ' || side
 		from generate_series(1, 1500) n, unnest('{-1,1}'::int[]) side,
 			lateral (select $3::timestamptz + side * (n + 500) * interval '1 hour' as t) t
 		returning *

@@ -35,6 +35,7 @@ func TestEveryQueryMode(t *testing.T) {
 			t.Parallel()
 			f := setupOn(t, connect(t, bookingtest.NewURL(t), inMode(mode)), booking.Store{})
 			f.tour(f.db)
+			f.tourBatcher()
 		})
 	}
 }
@@ -44,6 +45,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	url := testdb.PgBouncer(t, bookingtest.NewURL(t))
 	f := setupOn(t, connect(t, url, inMode(pgx.QueryExecModeExec)), booking.Store{MaxWait: patience})
 	f.tour(f.db)
+	f.tourBatcher()
 	f.Len(f.race(20, func(_ int, tx booking.Querier) (booking.Reservation, error) {
 		return f.booking("raced", 10, 11)(tx)
 	}, booking.ErrAlreadyBooked), 1)
@@ -95,6 +97,7 @@ func TestOddSchemaNamesAndSessionSettings(t *testing.T) {
 			require.NoError(t, schema.Migrate(t.Context(), db, name))
 			f := setupOn(t, db, booking.Store{Schema: name})
 			f.tour(db)
+			f.tourBatcher()
 			f.Zero(scalar[int](f, db, f.s.DriftQuery()))
 			f.Equal(1, scalar[int](f, db, "select count(*) from pg_tables where schemaname = $1 and tablename = 'reservation'", name))
 		})
@@ -140,7 +143,7 @@ func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
 	db := &countingQuerier{Querier: f.db}
 	f.tour(db)
 	f.ElementsMatch(strings.Fields(`book_v2 book_linked_v2 book_any_v2 book_series_v2 move_v2 move_series_v2 swap_v2
-		cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
+		book_all_v2 book_each_v2 move_all_v2 cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
 		get_v2 list_v2 history_v2 free_v2 free_by_room_v2 free_rooms_v2 reap_v2 purge_v2`),
 		slices.Compact(slices.Sorted(slices.Values(db.functions))))
 }

@@ -22,7 +22,7 @@ var (
 	// ErrStaleVersion means that the reservation has changed since the caller
 	// read it. A [*StaleError] has its current version.
 	ErrStaleVersion = errors.New("booking: stale version")
-	// ErrNotFound means that the Store's tenant has no reservation with that ID.
+	// ErrNotFound means that the Store's tenant has no reservation, or series, with that ID.
 	ErrNotFound = errors.New("booking: no such reservation")
 	// ErrUnknownPool means that DefinePool has not been called for that name.
 	ErrUnknownPool = errors.New("booking: no such pool; define it with DefinePool")
@@ -47,8 +47,8 @@ var (
 	ErrDeadlock = errors.New("booking: deadlock; run the transaction again")
 	// ErrSerialization is SQLSTATE 40001. Run the transaction again, as [Retry] does.
 	ErrSerialization = errors.New("booking: serialization failure; run the transaction again")
-	// ErrCommitUnknown, from [Retry], means that the reply to COMMIT was lost, so
-	// the transaction may have committed. Repeat it with the same idempotency key.
+	// ErrCommitUnknown, from [Retry] or a [Batcher], means that the reply to the commit was
+	// lost or not waited for, so the write may have happened. Repeat it with the same idempotency key.
 	ErrCommitUnknown = errors.New("booking: the commit's outcome is unknown; repeat the call with the same idempotency key")
 	// ErrNotMigrated means that the schema is missing, or older than this release.
 	ErrNotMigrated = errors.New("booking: the schema is missing or too old; run schema.Migrate")
@@ -58,7 +58,7 @@ var (
 type ConflictError struct {
 	Room   string `json:"room"`
 	During Range  `json:"during"` // the time that the blocker takes in Room, with its buffer
-	With   ID     `json:"with"`   // the blocker; 0 if it has gone, and During is then the time asked for
+	With   ID     `json:"with"`   // the blocker; 0 if it is of the same BookAll, or has gone (During is then the time asked for)
 }
 
 func (e *ConflictError) Error() string {
@@ -71,6 +71,19 @@ func (e *ConflictError) Error() string {
 
 // Unwrap returns [ErrAlreadyBooked].
 func (e *ConflictError) Unwrap() error { return ErrAlreadyBooked }
+
+// A RequestError says which request or move of a set was refused, and why.
+type RequestError struct {
+	Index int // from 0
+	Err   error
+}
+
+func (e *RequestError) Error() string {
+	return fmt.Sprintf("%v (at index %d of the set)", e.Err, e.Index)
+}
+
+// Unwrap returns Err.
+func (e *RequestError) Unwrap() error { return e.Err }
 
 // A StaleError has the version to read again. It matches [ErrStaleVersion].
 type StaleError struct {
@@ -127,8 +140,14 @@ func classifyOwn(err error) error {
 	case pgerrcode.ExclusionViolation, pgerrcode.DeadlockDetected, pgerrcode.SerializationFailure:
 		return Classify(err)
 	}
-	return fmt.Errorf("booking: %w", err)
+	return &statementError{err: err}
 }
+
+// A statementError is a failure of the driver or the server that has no other meaning.
+type statementError struct{ err error }
+
+func (e *statementError) Error() string { return "booking: " + e.err.Error() }
+func (e *statementError) Unwrap() error { return e.err }
 
 func sqlState(err error) string {
 	var coded interface{ SQLState() string }    // pgx and lib/pq

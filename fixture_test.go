@@ -234,14 +234,17 @@ func (f *fixture) waitingIn(tx, rival pgx.Tx, call op) func() (booking.Reservati
 	}
 }
 
-// untilBlocked returns once tx waits for rival, and fails if done gets an outcome first.
+// untilBlocked returns once tx waits for rival, or for anyone if that is nil, and fails if done gets an outcome first.
 func (f *fixture) untilBlocked(tx, rival pgx.Tx, done <-chan outcome) {
 	f.t.Helper()
-	blocked := "select $2::int = any (pg_blocking_pids($1))"
+	blocked := "select exists (select from unnest(pg_blocking_pids($1)) pid where $2::int in (pid, 0))"
 	if f.citus {
 		blocked = blockedOnCitus
 	}
-	pid, rivalPID := tx.Conn().PgConn().PID(), rival.Conn().PgConn().PID()
+	pid, rivalPID := tx.Conn().PgConn().PID(), uint32(0)
+	if rival != nil {
+		rivalPID = rival.Conn().PgConn().PID()
+	}
 	for start := time.Now(); !scalar[bool](f, f.db, blocked, pid, rivalPID); time.Sleep(time.Millisecond) {
 		f.Empty(done, "the call returned without waiting")
 		f.Less(time.Since(start), patience, "the call never waited for its rival")

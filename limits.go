@@ -13,12 +13,14 @@ import (
 const (
 	maxNameBytes     = 200 // a room, pool, tenant or owner
 	maxKeyBytes      = 255
+	maxRefBytes      = 1000
 	maxTitleBytes    = 1000
 	maxMetadataBytes = 64 << 10
 	maxMetadataDepth = 100
 	maxRooms         = 100 // in a reservation
 	maxPoolRooms     = 10_000
-	maxBatch         = 1000 // a page, a series, a list in a Report
+	maxBatch         = 1000      // a page, a series, a set, a list in a Report
+	maxSetBytes      = 128 << 20 // as JSON
 )
 
 var (

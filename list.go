@@ -16,6 +16,7 @@ type Filter struct {
 	Room     string
 	Within   Range // those whose During overlaps this
 	Owner    string
+	Ref      string
 	Series   SeriesID
 	Statuses []Status // any of these; the live ones are Held and Confirmed
 
@@ -60,7 +61,8 @@ func (f Filter) check() error {
 			return invalid("Statuses", "has one that is not Held, Confirmed, Cancelled or Expired")
 		}
 	}
-	return cmp.Or(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes))
+	return cmp.Or(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes),
+		checkText("Ref", f.Ref, maxRefBytes))
 }
 
 // List returns a page of the reservations that match, ordered by start and then
@@ -79,7 +81,7 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 
 	args := slices.Concat([]argument{
 		s.tenantArg(), s.nowArg(), arg("p_room", nullIfZero(f.Room)), arg("p_owner", nullIfZero(f.Owner)),
-		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
+		arg("p_ref", nullIfZero(f.Ref)), arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
 		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
 	}, f.Within.args(), after)
 	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list_v2", args...))

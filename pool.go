@@ -45,6 +45,14 @@ func (c Choice) args() []argument {
 	}
 }
 
+// wireChoice is the SQL type choice.
+type wireChoice struct {
+	Pool  string   `json:"pool,omitzero"`
+	Among []string `json:"among,omitzero"`
+	Count int      `json:"count,omitzero"`
+	With  []string `json:"with,omitzero"`
+}
+
 // checkPoolOrRooms checks rooms that are named either by a pool or by a list.
 func checkPoolOrRooms(pool, field string, rooms []string) error {
 	switch {
@@ -83,5 +91,9 @@ func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Rang
 	if err = cmp.Or(choiceErr, err); err != nil {
 		return Reservation{}, err
 	}
-	return s.book(ctx, tx, "book_any_v2", q, append(from.args(), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))...)
+	return s.pick(ctx, tx, q)
+}
+
+func (s Store) pick(ctx context.Context, tx Querier, q request) (Reservation, error) {
+	return s.book(ctx, tx, "book_any_v2", q, append(q.choice.args(), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))...)
 }

@@ -12,9 +12,22 @@ func refusal(reason string, facts json.RawMessage) error {
 		return decodeRefusal(facts, func(c wireConflict) error { return c.conflict() })
 	case "clashes":
 		return decodeRefusal(facts, func(cs []wireClash) error { return &SeriesError{Clashes: convert(cs, wireClash.clash)} })
+	case "member":
+		return decodeRefusal(facts, func(m wireMember) error {
+			return &RequestError{Index: m.Index, Err: refusal(m.Reply.Refused, m.Reply.Facts)}
+		})
 	}
 	return decodeRefusal(facts, func(f wireFacts) error { return f.name(f.toError(reason)) })
 }
+
+// wireMember is the request or move because of which a set is refused.
+type wireMember struct {
+	Index int             `json:"index"`
+	Reply reply[struct{}] `json:"reply"`
+}
+
+// soldOutBySet is the reason when earlier requests of the same set have taken what was free.
+const soldOutBySet = "sold_out_by_set"
 
 // wireFacts are the facts of every refusal that is not about a blocker.
 type wireFacts struct {
@@ -30,7 +43,7 @@ func (f wireFacts) toError(reason string) error {
 		return &StaleError{Current: f.Current}
 	case "invalid":
 		return invalid(f.Field, f.Reason)
-	case "sold_out":
+	case "sold_out", soldOutBySet:
 		return ErrSoldOut
 	case "busy":
 		return ErrBusy
@@ -50,15 +63,19 @@ func (f wireFacts) toError(reason string) error {
 	return fmt.Errorf("booking: refused: %s", reason)
 }
 
-// A subject is the reservation or pool that a refusal is about.
+// A subject is the reservation, series or pool that a refusal is about.
 type subject struct {
-	ID   *ID    `json:"id"`
-	Pool string `json:"pool"`
+	ID     *ID      `json:"id"`
+	Series SeriesID `json:"series"`
+	Pool   string   `json:"pool"`
 }
 
 func (s subject) name(err error) error {
 	if s.ID != nil {
 		err = fmt.Errorf("%w (reservation %d)", err, *s.ID)
+	}
+	if s.Series != 0 {
+		err = fmt.Errorf("%w (series %d)", err, s.Series)
 	}
 	if s.Pool != "" {
 		err = fmt.Errorf("%w (pool %q)", err, s.Pool)

@@ -15,6 +15,10 @@ type Details struct {
 	// Owner is the application's own reference, such as a user's ID. List filters by it.
 	Owner string
 
+	// Ref is the reservation's ID in another system, such as the one that it was
+	// imported from. It need not be unique. List filters by it.
+	Ref string
+
 	// Metadata is any JSON, and comes back byte for byte. JSON null counts as none.
 	Metadata json.RawMessage
 
@@ -46,14 +50,17 @@ type request struct {
 	dates       []Range
 	skipClashes bool
 
-	title, owner, metadata, key string
-	hold                        int64
-	buffers                     wireBuffers
+	joins     SeriesID
+	createdAt *int64
+
+	title, owner, ref, metadata, key string
+	hold                             int64
+	buffers                          wireBuffers
 }
 
 // describe checks d and adds it to the request.
 func (q *request) describe(d Details) (err error) {
-	q.title, q.owner, q.hold, q.key = d.Title, d.Owner, micros(d.Hold), d.IdempotencyKey
+	q.title, q.owner, q.ref, q.hold, q.key = d.Title, d.Owner, d.Ref, micros(d.Hold), d.IdempotencyKey
 	if q.metadata, err = metadataText(d.Metadata); err != nil {
 		return err
 	}
@@ -63,6 +70,7 @@ func (q *request) describe(d Details) (err error) {
 	return cmp.Or(
 		checkText("Title", d.Title, maxTitleBytes),
 		checkText("Owner", d.Owner, maxNameBytes),
+		checkText("Ref", d.Ref, maxRefBytes),
 		checkText("IdempotencyKey", d.IdempotencyKey, maxKeyBytes),
 		checkNotNegative("Hold", d.Hold))
 }
@@ -71,7 +79,7 @@ func (q *request) describe(d Details) (err error) {
 func (q request) detailArgs() []argument {
 	return append(q.buffers.args(),
 		arg("p_title", q.title), arg("p_owner", q.owner), arg("p_metadata", nullIfZero(q.metadata)).as("json"),
-		arg("p_hold", nullIfZero(q.hold)), arg("p_key", nullIfZero(q.key)), arg("p_digest", nullIfZero(q.digest())))
+		arg("p_ref", nullIfZero(q.ref)), arg("p_hold", nullIfZero(q.hold)), arg("p_key", nullIfZero(q.key)), arg("p_digest", nullIfZero(q.digest())))
 }
 
 // newRequest checks the range and details of a request for one reservation.
@@ -96,7 +104,7 @@ func (q request) complete(tenant string, w wireReservation) Reservation {
 	if w.Replayed {
 		return w.reservation()
 	}
-	w.Tenant, w.Title, w.Owner, w.Metadata, w.wireBuffers = tenant, q.title, q.owner, q.metadata, q.buffers
+	w.Tenant, w.Title, w.Owner, w.Ref, w.Metadata, w.wireBuffers = tenant, q.title, q.owner, q.ref, q.metadata, q.buffers
 	if q.rooms != nil {
 		w.Rooms = slices.Clone(q.rooms)
 	}

@@ -23,12 +23,16 @@ type Version int32
 // so that a forgotten field cannot.
 const AnyVersion Version = -1
 
+func (v Version) check() error {
+	if v < 1 && v != AnyVersion {
+		return invalid("version", "is neither a reservation's version nor AnyVersion")
+	}
+	return nil
+}
+
 // arg returns v as the schema's functions take it: NULL for any.
 func (v Version) arg(name string) (argument, error) {
-	if v < 1 && v != AnyVersion {
-		return argument{}, invalid("version", "is neither a reservation's version nor AnyVersion")
-	}
-	return arg(name, nullIfZero(max(int32(v), 0))), nil
+	return arg(name, nullIfZero(max(int32(v), 0))), v.check()
 }
 
 // A Status says whether a reservation has its rooms. Held and Confirmed ones
@@ -57,6 +61,7 @@ type Reservation struct {
 
 	Title       string            `json:"title"`
 	Owner       string            `json:"owner,omitempty"`
+	Ref         string            `json:"ref,omitempty"`
 	Metadata    json.RawMessage   `json:"metadata,omitempty"`
 	Buffer      Buffer            `json:"buffer,omitzero"`
 	RoomBuffers map[string]Buffer `json:"room_buffers,omitempty"`

@@ -87,6 +87,9 @@ func mayHaveCommitted(err error) bool {
 		// A server that shuts down, or a pooler that loses its server, reports that and not the commit.
 		return cmp.Or(pgErr.SeverityUnlocalized, pgErr.Severity) != "ERROR" || pgerrcode.IsConnectionException(pgErr.Code)
 	}
+	if state := sqlState(err); state != "" { // from another driver
+		return pgerrcode.IsConnectionException(state) || pgerrcode.IsOperatorIntervention(state) && state != pgerrcode.QueryCanceled
+	}
 	return err != nil && !pgconn.SafeToRetry(err) &&
 		!errors.Is(err, pgx.ErrTxCommitRollback) && !errors.Is(err, pgx.ErrTxClosed)
 }

@@ -73,7 +73,7 @@ func (w wireClash) clash() Clash {
 //
 // Dates that overlap each other, counting their buffers, are [ErrInvalid]. If
 // every date is taken, the error is a [*SeriesError] with SkipClashes too.
-// Beside a Swap or MoveSeries in its rooms it can, rarely, give [ErrDeadlock].
+// Beside a MoveAll, MoveSeries or Swap in its rooms it can, rarely, give [ErrDeadlock].
 func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates []Range, on OnClash, d Details) (Series, error) {
 	rooms, err := s.linked("rooms", rooms)
 	switch {
@@ -130,7 +130,7 @@ type SeriesChange struct {
 // or none. The dates may overlap their own and each other's old times. Clashes are
 // listed in a [*SeriesError]. With no live date to move it gives [ErrCancelled].
 //
-// Like [Store.Swap], it can on rare occasions give [ErrDeadlock].
+// Like [Store.MoveAll], it can on rare occasions give [ErrDeadlock].
 func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to SeriesChange) ([]Reservation, error) {
 	zone := to.Zone.String()
 	var err error

@@ -322,3 +322,34 @@ func TestADateThatIsPurgedDuringTheWaitIsPassedOver(t *testing.T) {
 	f.must(result())
 	f.Equal([]booking.ID{dates[1].ID, dates[3].ID}, ids(cancelled))
 }
+
+func TestCancelSeriesOutlastsAnyNumberOfRivalsForItsDates(t *testing.T) {
+	f := setup(t)
+	var ranges []booking.Range
+	for n := range 16 {
+		ranges = append(ranges, hours(float64(n), float64(n+1)))
+	}
+	series, err := f.s.BookSeries(f.ctx, f.db, rooms("A"), ranges, booking.AllOrNothing, none)
+	f.NoError(err)
+	// Each rival has its date before the one before lets go, so each is waited for in turn.
+	cancelOpen := func(n int) pgx.Tx {
+		tx := f.begin()
+		f.must(f.s.Cancel(f.ctx, tx, series.Dates[n].ID, 1))
+		return tx
+	}
+	tx, rival := f.begin(), cancelOpen(1)
+	var cancelled []booking.Reservation
+	result := f.waitingIn(tx, rival, func(tx booking.Querier) (_ booking.Reservation, err error) {
+		cancelled, err = f.s.CancelSeries(f.ctx, tx, series.Dates[0].ID, 1)
+		return booking.Reservation{}, err
+	})
+	for n := 2; n < 15; n++ {
+		next := cancelOpen(n)
+		f.NoError(rival.Commit(f.ctx))
+		f.untilBlocked(tx, next, nil)
+		rival = next
+	}
+	f.NoError(rival.Commit(f.ctx))
+	f.NoError(failure(result()))
+	f.Equal([]booking.ID{series.Dates[0].ID, series.Dates[15].ID}, ids(cancelled))
+}

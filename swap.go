@@ -15,9 +15,7 @@ const (
 // They keep their IDs, buffers and deadlines. No third caller can get in between,
 // and if either cannot move then neither does.
 //
-// Unlike other calls it has to give rooms up before it takes them, so on rare
-// occasions it deadlocks with a series, or with another swap, in the same room.
-// That is [ErrDeadlock], which [Retry] cures.
+// It is a [Store.MoveAll] of the two, and like that can on rare occasions give [ErrDeadlock].
 func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion Version, y ID, yVersion Version) (Reservation, Reservation, error) {
 	version, err := yVersion.arg("p_other_version")
 	switch {

@@ -31,7 +31,7 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 		f.ErrorIs(err, want)
 	}
 	d := booking.Details{
-		Title: odd, Owner: odd, Metadata: json.RawMessage(`{"a": "b\\'c"}`),
+		Title: odd, Owner: odd, Ref: odd, Metadata: json.RawMessage(`{"a": "b\\'c"}`),
 		Buffer: booking.Buffer{Before: time.Minute}, RoomBuffers: map[string]booking.Buffer{odd: {After: 30 * time.Hour}},
 	}
 
@@ -67,7 +67,7 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	f.Len(read(s.FreeByRoom(ctx, db, search))(f, after), 2)
 	f.Equal(rooms(odd), read(s.FreeRooms(ctx, db, search))(f, after))
 	f.Len(read(s.History(ctx, db, h.ID))(f, after), 5)
-	for _, filter := range []booking.Filter{{Room: "U2"}, {Owner: odd}, {}} {
+	for _, filter := range []booking.Filter{{Room: "U2"}, {Owner: odd}, {Ref: odd}, {}} {
 		filter.Within, filter.Statuses = hours(9, 12), []booking.Status{booking.Held, booking.Confirmed}
 		f.Equal([]booking.Reservation{h}, read(s.List(ctx, db, filter))(f, after).Reservations)
 	}
@@ -84,10 +84,37 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	f.Equal(moved[1].During, ok(first, err).During)
 	f.Len(read(s.CancelSeries(ctx, db, moved[1].ID, 3))(f, after), 2)
 
+	d.IdempotencyKey = "cart"
+	cart := []booking.Request{
+		{From: booking.Choice{Pool: odd}, During: hours(100, 101), Details: d},
+		{Rooms: rooms("A"), During: hours(100, 101), Series: series.ID, CreatedAt: monday},
+	}
+	both := read(s.BookAll(ctx, db, cart))(f, after)
+	each := read(s.BookEach(ctx, db, cart))(f, after)
+	f.Equal(both[0].ID, each[0].Reservation.ID)
+	f.Equal(both[1].ID, f.conflict(each[1].Err).With)
+	both = read(s.MoveAll(ctx, db, []booking.Relocation{
+		{ID: both[0].ID, Version: 1, To: booking.Change{From: booking.Choice{Among: rooms("A")}}},
+		{ID: both[1].ID, Version: booking.AnyVersion, To: booking.Change{Rooms: rooms(odd), During: hours(99, 101)}},
+	}))(f, after)
+	f.Equal([][]string{{"A"}, {odd}}, roomsOf(both))
+
 	lapsed := ok(s.Book(ctx, db, "L", hours(10, 11), booking.Details{Hold: time.Microsecond}))
 	f.Equal([]booking.ID{lapsed.ID}, ids(read(s.Reap(ctx, db, 10))(f, after)))
 	ok(s.ConfirmLate(ctx, db, lapsed.ID, lapsed.Version))
 	f.Equal(1, read(s.Purge(ctx, db, time.Now().Add(time.Hour), 1))(f, after))
+}
+
+// tourBatcher sends requests of every kind, for several tenants, in one statement.
+func (f *fixture) tourBatcher() {
+	d := booking.Details{Title: odd, Ref: odd, Metadata: json.RawMessage(`["\\"]`), Hold: time.Hour, IdempotencyKey: odd}
+	named := booking.Request{Rooms: rooms(odd), During: hours(200, 201), Details: d}
+	picked := booking.Request{From: booking.Choice{Among: rooms(odd, "U9")}, During: hours(200, 201)}
+	g := f.gated()
+	for _, call := range g.together(g.call(f.s, named), g.call(f.s.For(odd), named), g.call(f.s.For(odd), picked)) {
+		r := f.must(call.result())
+		f.Equal(r, f.must(call.store.Get(f.ctx, f.db, r.ID)))
+	}
 }
 
 func read[T any](value T, err error) func(f *fixture, after func()) T {

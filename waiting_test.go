@@ -236,3 +236,14 @@ func TestABriefLockThatIsNoRivalsDoesNotMakeACallBusy(t *testing.T) {
 	f.NoError(maintenance.Commit(f.ctx))
 	f.must(result())
 }
+
+func TestALockOnAWholeTableIsBusyAndLeavesTheTransactionUsable(t *testing.T) {
+	f := setup(t)
+	f.NoError(failure(f.begin().Exec(f.ctx, "lock table booking.reservation_room")))
+	f.torn = true // Verify would wait for the lock
+	tx := f.begin()
+	f.ErrorIs(failure(booking.Store{MaxWait: 10 * time.Millisecond}.Book(f.ctx, tx, "A", hours(10, 11), none)), booking.ErrBusy)
+	f.NoError(failure(tx.Exec(f.ctx, "set local lock_timeout = '10ms'")))
+	f.ErrorIs(failure(f.s.Book(f.ctx, tx, "A", hours(10, 11), tenMinutes)), booking.ErrBusy)
+	f.NoError(tx.Commit(f.ctx))
+}

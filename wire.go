@@ -37,12 +37,16 @@ func toJSON[T any](v T) string {
 	return string(data)
 }
 
-// args returns the ends of r, which are NULL for the zero Range.
-func (r Range) args() []argument {
-	var start, end *int64
-	if !r.IsZero() {
-		start, end = &r.start, &r.end
+// ends returns the ends of r, which are nil for the zero Range.
+func (r Range) ends() (start, end *int64) {
+	if r.IsZero() {
+		return nil, nil
 	}
+	return &r.start, &r.end
+}
+
+func (r Range) args() []argument {
+	start, end := r.ends()
 	return []argument{arg("p_starts_at", start), arg("p_ends_at", end)}
 }
 
@@ -79,6 +83,7 @@ type wireReservation struct {
 	CreatedAt wireInstant  `json:"created_at"`
 	Title     string       `json:"title"`
 	Owner     string       `json:"owner"`
+	Ref       string       `json:"ref"`
 	Metadata  string       `json:"metadata"`
 	Series    SeriesID     `json:"series"`
 	Replayed  bool         `json:"replayed"`
@@ -89,7 +94,7 @@ func (w wireReservation) reservation() Reservation {
 	r := Reservation{
 		ID: w.ID, Version: w.Version, Status: w.Status, Tenant: w.Tenant,
 		Rooms: w.Rooms, During: w.During.toRange(), CreatedAt: w.CreatedAt.time(),
-		Title: w.Title, Owner: w.Owner, Buffer: w.Buffer.toBuffer(), Series: w.Series, Replayed: w.Replayed,
+		Title: w.Title, Owner: w.Owner, Ref: w.Ref, Buffer: w.Buffer.toBuffer(), Series: w.Series, Replayed: w.Replayed,
 	}
 	if w.HeldUntil != nil {
 		r.HeldUntil = w.HeldUntil.time()

@@ -11,6 +11,9 @@ import (
 
 // MarshalJSON writes the fields of r, with Zone as its IANA name. A zone that
 // could not be loaded again by that name, such as [time.Local], is an error.
+//
+// As with [time.Time], a struct that embeds a Rule or [Hours] inherits these methods,
+// and they leave its other fields out. Give such a field a name.
 func (r Rule) MarshalJSON() ([]byte, error) {
 	return json.Marshal(ruleJSON{ruleFields: (*ruleFields)(&r), Zone: zoneName{&r.Zone}})
 }

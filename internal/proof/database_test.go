@@ -68,7 +68,10 @@ const (
 	rolledBack ending = "rolled back"
 )
 
-func drawEnding(d dice) ending {
+func (o op) drawEnding(d dice) ending {
+	if o.needsPool {
+		return bare
+	}
 	return oneOf(d, bare, bare, bare, committed, committed, committed, committed, rolledBack)
 }
 

@@ -26,6 +26,8 @@ type fault struct {
 	strike func(context.Context) error // either hits whatever the others are doing,
 	spoil  func(*attempt, dice)        // or spoils the first attempt of one call
 
+	batched bool // the load goes through a Batcher
+
 	causes func(error) bool // the errors that it may give; any other fails the test
 
 	times   int // how many attempts it must break
@@ -69,7 +71,7 @@ func (a *attempt) run(ctx context.Context, o op) (got reply, inDoubt bool) {
 	return got, false
 }
 
-const faultCallers = 6
+const faultCallers, batcherCallers = 6, 24
 
 // A receipt is a booking call, and the ID that it was given.
 type receipt struct {
@@ -80,14 +82,15 @@ type receipt struct {
 // An ordeal is load under one fault.
 type ordeal struct {
 	fault
-	db     *pgxpool.Pool
-	level  pgx.TxIsoLevel
-	ledger *ledger
+	db      *pgxpool.Pool
+	level   pgx.TxIsoLevel
+	ledger  *ledger
+	batcher *booking.Batcher // if set, every call is a booking through it
 
 	calls, broken, struck, replayed atomic.Int64
 
-	booked  [faultCallers][]receipt
-	refused [faultCallers][]string // the titles of bookings
+	booked  [batcherCallers][]receipt
+	refused [batcherCallers][]string // the titles of bookings
 }
 
 // endure runs load under a fault. Callers repeat each call until it is answered,
@@ -107,8 +110,12 @@ func endure(t *testing.T, url string, level pgx.TxIsoLevel, f fault) error {
 	}
 
 	var striking sync.Mutex
-	writes := inFaults.writes()
-	err = together(ctx, faultCallers, func(ctx context.Context, caller int) error {
+	writes, callers := inFaults.writes(), faultCallers
+	if f.batched {
+		e.batcher = booking.NewBatcher(&spoiler{ordeal: e, dice: seeded(1, 0)})
+		writes, callers = []kind{{name: "Batcher", weight: 1, writes: true, draw: e.drawBatched}}, batcherCallers
+	}
+	err = together(ctx, callers, func(ctx context.Context, caller int) error {
 		for d := seeded(0, caller); !e.enough(); {
 			due := e.calls.Add(1)%int64(f.every) == 0
 			if due && f.strike != nil && striking.TryLock() {
@@ -123,14 +130,16 @@ func endure(t *testing.T, url string, level pgx.TxIsoLevel, f fault) error {
 			if err != nil {
 				return fmt.Errorf("%v: %w", o, err)
 			}
-			if o.key != "" && got.Err == nil {
-				e.booked[caller] = append(e.booked[caller], receipt{o, got.Reservations[0].ID})
-			} else if o.isUnkeyedBooking() && got.Err != nil {
-				e.refused[caller] = append(e.refused[caller], o.title)
-			}
-			w.learn(o, got)
-			if err := e.ledger.enter(o, got); err != nil {
-				return err
+			for o, got := range o.parts(got) {
+				if o.key != "" && got.Err == nil {
+					e.booked[caller] = append(e.booked[caller], receipt{op: o, id: got.Reservations[0].ID})
+				} else if o.isUnkeyedBooking() && got.Err != nil {
+					e.refused[caller] = append(e.refused[caller], o.title)
+				}
+				w.learn(o, got)
+				if err := e.ledger.enter(o, got); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
@@ -158,14 +167,18 @@ func (e *ordeal) insist(ctx context.Context, o op, d dice, spoil bool) (reply, e
 		got, inDoubt := e.try(ctx, o, d, spoil)
 		switch {
 		case !got.failed():
-			if o.key != "" && got.replayed() {
-				e.replayed.Add(1)
-				if !mayHaveCommitted {
+			for o, got := range o.parts(got) {
+				switch {
+				case got.failed() && !e.causes(got.Err):
+					return got, got.Err
+				case o.key != "" && got.replayed() && !mayHaveCommitted:
 					return got, fmt.Errorf("it committed, though these errors said that it had not: %w", errors.Join(failures...))
+				case o.key != "" && got.replayed():
+					e.replayed.Add(1)
 				}
 			}
 			return got, nil
-		case e.level == pgx.Serializable && booking.Retryable(got.Err):
+		case errors.Is(got.Err, booking.ErrDeadlock), e.level == pgx.Serializable && booking.Retryable(got.Err):
 			inDoubt = false
 		case e.causes(got.Err):
 			e.broken.Add(1)
@@ -182,6 +195,9 @@ func (e *ordeal) insist(ctx context.Context, o op, d dice, spoil bool) (reply, e
 }
 
 func (e *ordeal) try(ctx context.Context, o op, d dice, spoil bool) (got reply, inDoubt bool) {
+	if e.batched {
+		return e.tryBatched(ctx, o, d, spoil)
+	}
 	conn, err := e.db.Acquire(ctx)
 	if err != nil {
 		return reply{Err: err}, false

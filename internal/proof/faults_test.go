@@ -33,9 +33,19 @@ func atBothLevels(t *testing.T, prepare func(*testing.T) (url string, f fault)) 
 	}
 }
 
+// everyWay is atBothLevels, and then the same fault under a Batcher.
+func everyWay(t *testing.T, prepare func(*testing.T) (url string, f fault)) {
+	atBothLevels(t, prepare)
+	t.Run("batcher", func(t *testing.T) {
+		url, f := prepare(t)
+		f.batched = true
+		require.NoError(t, endure(t, url, pgx.ReadCommitted, f))
+	})
+}
+
 func TestKilledBackends(t *testing.T) {
 	t.Parallel()
-	atBothLevels(t, func(t *testing.T) (string, fault) {
+	everyWay(t, func(t *testing.T) (string, fault) {
 		url := bookingtest.NewURL(t)
 		admin := connect(t, url)
 		return url, fault{
@@ -53,7 +63,7 @@ func TestKilledBackends(t *testing.T) {
 
 func TestCancelledContexts(t *testing.T) {
 	t.Parallel()
-	atBothLevels(t, func(t *testing.T) (string, fault) {
+	everyWay(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
 			times: sized(10, 500), every: 10,
 			spoil:  func(a *attempt, d dice) { time.AfterFunc(time.Duration(d(2000))*time.Microsecond, a.cancel) },
@@ -64,7 +74,7 @@ func TestCancelledContexts(t *testing.T) {
 
 func TestStatementTimeouts(t *testing.T) {
 	t.Parallel()
-	atBothLevels(t, func(t *testing.T) (string, fault) {
+	everyWay(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
 			times: sized(20, 2000), every: 2,
 			spoil:  func(a *attempt, d dice) { a.setting = fmt.Sprint("statement_timeout = ", 1+d(3)) },
@@ -95,7 +105,7 @@ func TestLockTimeouts(t *testing.T) {
 
 func TestLostCommitReplies(t *testing.T) {
 	t.Parallel()
-	atBothLevels(t, func(t *testing.T) (string, fault) { return bookingtest.NewURL(t), lostReplies() })
+	everyWay(t, func(t *testing.T) (string, fault) { return bookingtest.NewURL(t), lostReplies() })
 }
 
 func lostReplies() fault {
@@ -131,7 +141,7 @@ func TestServerCrashes(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Close()) })
 
-	atBothLevels(t, func(t *testing.T) (string, fault) {
+	everyWay(t, func(t *testing.T) (string, fault) {
 		conn := connect(t, cluster.URL())
 		_, err := conn.Exec(t.Context(), "drop schema if exists booking cascade")
 		require.NoError(t, err)

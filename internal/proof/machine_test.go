@@ -36,11 +36,14 @@ func TestEveryCallAgreesWithTheModel(t *testing.T) {
 		enter("time passes", 5, func(t *rapid.T) { m.wait(roll(t)) })
 		for _, k := range inModel.kinds() {
 			enter(k.name, k.weight, func(t *rapid.T) {
-				o, end := m.world.draw(roll(t), k), drawEnding(roll(t))
+				o := m.world.draw(roll(t), k)
+				end := o.drawEnding(roll(t))
 				got, err := m.step(t.Context(), o, end)
 				t.Logf("%v, %s: %v", o, end, got)
 				require.NoError(t, err)
-				seen.add(o, got)
+				for o, got := range o.parts(got) {
+					seen.add(o, got)
+				}
 			})
 		}
 		t.Repeat(actions)
@@ -106,7 +109,8 @@ func (m *machine) step(ctx context.Context, o op, end ending) (reply, error) {
 // play makes n calls without rapid, and lets time pass between them.
 func (m *machine) play(ctx context.Context, d dice, n int, from []kind) error {
 	for range n {
-		if _, err := m.step(ctx, m.world.draw(d, from...), drawEnding(d)); err != nil {
+		o := m.world.draw(d, from...)
+		if _, err := m.step(ctx, o, o.drawEnding(d)); err != nil {
 			return err
 		}
 		if d.oneIn(8) {
@@ -156,6 +160,7 @@ func (t tally) add(o op, got reply) {
 	switch {
 	case got.refusal() != nil:
 		t[got.refusal().Error()]++
+	case got.Err != nil:
 	case got.replayed() && o.key != "":
 		t["Repeat"]++
 	case got.tookEffect() || got.Err == nil && !o.kind.writes:

@@ -31,6 +31,7 @@ type record struct {
 	endedAt      time.Time       // when it was cancelled, or its deadline once reaped
 	choice       *booking.Choice // what a hold's rooms were picked from
 	key, request string
+	wholeSeries  bool            // the key is BookSeries'
 	skipped      []booking.Clash // what the request of a series left out
 	history      []booking.Entry
 }
@@ -54,7 +55,7 @@ func (m model) at(now time.Time) model {
 // after returns the reply that o should get, and the model that it leaves.
 func (m model) after(o op, got reply) (want reply, next model) {
 	next = m.at(m.now)
-	if want = o.expect(view{next, o.tenant, got}); want.Err != nil {
+	if want = o.expect(view{model: next, tenant: o.tenant, got: got}); want.Err != nil {
 		return want, m
 	}
 	return want, next
@@ -66,6 +67,8 @@ type view struct {
 	model
 	tenant string
 	got    reply
+
+	reserved []record // what the other requests of a cart name, which a pick leaves alone
 }
 
 func (m model) all(keep func(record) bool) []record {
@@ -141,7 +144,7 @@ func (v view) conflicts(r record, rooms ...string) (all []booking.ConflictError)
 		for _, room := range rooms {
 			if other.Tenant == v.tenant && other.ID != r.ID && wasLive(other.Reservation) &&
 				slices.Contains(other.Rooms, room) && other.blocks(room).Overlaps(r.blocks(room)) {
-				all = append(all, booking.ConflictError{Room: room, During: other.blocks(room), With: other.ID})
+				all = append(all, booking.ConflictError{Room: room, During: other.blocks(room), With: max(other.ID, 0)})
 			}
 		}
 	}
@@ -183,20 +186,32 @@ func (v view) candidates(pool string, rooms []string) ([]string, error) {
 }
 
 func (v view) freeRooms(r record, rooms []string) []string {
-	return filter(rooms, func(room string) bool { return v.conflicts(r, room) == nil })
+	return filter(rooms, func(room string) bool {
+		return v.conflicts(r, room) == nil && !slices.ContainsFunc(v.reserved, func(other record) bool {
+			return slices.Contains(other.Rooms, room) && other.blocks(room).Overlaps(r.blocks(room))
+		})
+	})
 }
 
+// pick lets the library give either refusal, if both the choice and a room of With would be refused.
 func (v view) pick(r record, c booking.Choice) ([]string, error) {
+	rooms, err := v.pickBeside(r, c)
+	if taken := v.requireFree(r, c.With); taken != nil && (err == nil || errors.Is(v.got.Err, booking.ErrAlreadyBooked)) {
+		return nil, taken
+	}
+	return rooms, err
+}
+
+// pickBeside is pick without a look at the rooms of With.
+func (v view) pickBeside(r record, c booking.Choice) ([]string, error) {
 	rooms, err := v.candidates(c.Pool, c.Among)
 	if err != nil {
 		return nil, err
 	}
 	free := filter(v.freeRooms(r, rooms), func(room string) bool { return !slices.Contains(c.With, room) })
-	count, taken := max(c.Count, 1), v.requireFree(r, c.With)
-	if len(free) < count && (taken == nil || errors.Is(v.got.Err, booking.ErrSoldOut)) {
+	count := max(c.Count, 1)
+	if len(free) < count {
 		return nil, booking.ErrSoldOut
-	} else if taken != nil {
-		return nil, taken
 	}
 	preferred := r.Rooms
 	if v.contended && len(v.got.Reservations) > 0 {
@@ -208,7 +223,7 @@ func (v view) pick(r record, c booking.Choice) ([]string, error) {
 }
 
 // take saves r in its rooms or, given a choice, in rooms picked from that.
-func (v view) take(r record, from *booking.Choice, event booking.Event) (_ booking.Reservation, err error) {
+func (v view) take(r record, from *booking.Choice, event booking.Event, at time.Time) (_ booking.Reservation, err error) {
 	if from != nil {
 		r.Rooms, err = v.pick(r, *from)
 	} else {
@@ -217,7 +232,7 @@ func (v view) take(r record, from *booking.Choice, event booking.Event) (_ booki
 	if err != nil {
 		return booking.Reservation{}, err
 	}
-	return v.save(r, event, v.now), nil
+	return v.save(r, event, at), nil
 }
 
 // newID returns the ID of the reply's i-th reservation, or 0 if that is not new.
@@ -232,7 +247,7 @@ func (v view) newID(i int) booking.ID {
 func (v view) draft(rooms []string, during booking.Range, d booking.Details) record {
 	r := record{Reservation: booking.Reservation{
 		Status: booking.Confirmed, Tenant: v.tenant, Rooms: sorted(rooms), During: during, CreatedAt: v.now,
-		Title: d.Title, Owner: d.Owner, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
+		Title: d.Title, Owner: d.Owner, Ref: d.Ref, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
 	}}
 	if d.Hold > 0 {
 		r.Status, r.HeldUntil = booking.Held, v.now.Add(d.Hold)
@@ -262,44 +277,61 @@ func (v view) findKey(key string) (record, bool) {
 	return record{}, false
 }
 
-func (v view) book(rooms []string, from *booking.Choice, during booking.Range, d booking.Details) (booking.Reservation, error) {
-	if err := requireLinkable(rooms); err != nil {
+func isPick(c booking.Choice) bool { return c.Pool != "" || c.Among != nil }
+
+func (v view) book(q booking.Request) (booking.Reservation, error) {
+	if err := requireLinkable(q.Rooms); err != nil {
 		return booking.Reservation{}, err
 	}
+	var from *booking.Choice
 	var choice booking.Choice
-	if from != nil {
+	if isPick(q.From) {
+		from = &q.From
 		choice = booking.Choice{Pool: from.Pool, Among: sorted(from.Among), Count: max(from.Count, 1), With: sorted(from.With)}
 	}
-	r := v.draft(rooms, during, d)
-	r.ID, r.key, r.request = v.newID(0), d.IdempotencyKey, fingerprint(d, r.Rooms, choice, during)
+	d := q.Details
+	r := v.draft(q.Rooms, q.During, d)
+	r.ID, r.Series, r.CreatedAt = v.newID(0), q.Series, cmp.Or(q.CreatedAt, v.now)
+	r.key, r.request = d.IdempotencyKey, fingerprint(d, r.Rooms, choice, q.During, q.Series, q.CreatedAt)
 	if first, ok := v.findKey(r.key); ok {
 		if first.request != r.request {
 			return booking.Reservation{}, booking.ErrKeyReused
 		}
 		return first.replayed(), first.requireNotEnded()
 	}
+	if q.Series != 0 && v.list(booking.Filter{Series: q.Series}) == nil {
+		return booking.Reservation{}, booking.ErrNotFound
+	}
 	if d.Hold > 0 {
 		r.choice = from
 	}
-	return v.take(r, from, r.firstEvent())
+	return v.take(r, from, r.firstEvent(), r.CreatedAt)
 }
 
-func (v view) move(id booking.ID, version booking.Version, to booking.Change) (booking.Reservation, error) {
-	r, err := v.find(id)
-	if err = cmp.Or(requireLinkable(to.Rooms), err, r.requireLive(version)); err != nil {
+// moved returns a reservation as a move would leave it, and what its rooms are yet to be picked from.
+func (v view) moved(m booking.Relocation) (r record, from *booking.Choice, err error) {
+	r, err = v.find(m.ID)
+	if err = cmp.Or(requireLinkable(m.To.Rooms), err, r.requireLive(m.Version)); err != nil {
+		return r, nil, err
+	}
+	r.During = cmp.Or(m.To.During, r.During)
+	if m.To.Rooms != nil {
+		r.Rooms, r.choice = sorted(m.To.Rooms), nil
+	} else if isPick(m.To.From) {
+		if m.To.From.Count == 0 && width(m.To.From) < len(r.Rooms) {
+			return r, nil, errDropsRooms
+		}
+		from, r.choice = &m.To.From, &m.To.From
+	}
+	return r, from, nil
+}
+
+func (v view) move(m booking.Relocation) (booking.Reservation, error) {
+	r, from, err := v.moved(m)
+	if err != nil {
 		return booking.Reservation{}, err
 	}
-	r.During = cmp.Or(to.During, r.During)
-	var from *booking.Choice
-	if to.Rooms != nil {
-		r.Rooms, r.choice = sorted(to.Rooms), nil
-	} else if to.From.Pool != "" || to.From.Among != nil {
-		if to.From.Count == 0 && width(to.From) < len(r.Rooms) {
-			return booking.Reservation{}, errDropsRooms
-		}
-		from, r.choice = &to.From, &to.From
-	}
-	return v.take(r, from, booking.EventMoved)
+	return v.take(r, from, booking.EventMoved, v.now)
 }
 
 func (v view) cancel(id booking.ID, version booking.Version) (booking.Reservation, error) {
@@ -340,7 +372,7 @@ func (v view) confirmLate(id booking.ID, version booking.Version) (booking.Reser
 		from = nil
 	}
 	r.Status, r.HeldUntil, r.endedAt = booking.Confirmed, time.Time{}, time.Time{}
-	return v.take(r, from, booking.EventConfirmed)
+	return v.take(r, from, booking.EventConfirmed, v.now)
 }
 
 func (v view) extendHold(id booking.ID, version booking.Version, hold time.Duration) (booking.Reservation, error) {
@@ -407,12 +439,12 @@ func (v view) purge(before time.Time) int {
 	})
 	had := len(v.records)
 	for _, r := range ended {
-		if r.key == "" {
+		if !r.wholeSeries {
 			delete(v.records, r.ID)
 		}
 	}
 	for _, r := range ended { // a series keeps its key while it has other dates
-		if r.key != "" && (r.Series == 0 || len(v.list(booking.Filter{Series: r.Series})) == 1) {
+		if r.wholeSeries && len(v.list(booking.Filter{Series: r.Series})) == 1 {
 			delete(v.records, r.ID)
 		}
 	}
@@ -422,7 +454,7 @@ func (v view) purge(before time.Time) int {
 func (v view) list(f booking.Filter) (found []booking.Reservation) {
 	for _, r := range v.all(func(r record) bool { return r.Tenant == v.tenant }) {
 		if (f.Room == "" || slices.Contains(r.Rooms, f.Room)) && (f.Within.IsZero() || f.Within.Overlaps(r.During)) &&
-			(f.Owner == "" || f.Owner == r.Owner) && (f.Series == 0 || f.Series == r.Series) &&
+			(f.Owner == "" || f.Owner == r.Owner) && (f.Ref == "" || f.Ref == r.Ref) && (f.Series == 0 || f.Series == r.Series) &&
 			(f.Statuses == nil || slices.Contains(f.Statuses, r.Status)) {
 			found = append(found, r.Reservation)
 		}

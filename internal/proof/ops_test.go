@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/booking/booking"
@@ -52,7 +53,12 @@ var kinds = []kind{
 	// A series looks at its dates one by one, so its list of clashes is not of one moment.
 	{"BookSeries", 4, true, everywhere&^inHistories | inLockOrder, drawBookSeries},
 	{"CancelSeries", 1, true, everywhere &^ inHistories, drawCancelSeries},
-	// These two give rooms up before they take them, and so can deadlock.
+	{"BookAll", 3, true, everywhere | inLockOrder, drawBookAll},
+	{"BookEach", 2, true, everywhere | inLockOrder, drawBookEach},
+	// The faults have a run of their own for a Batcher.
+	{"Batcher", 1, true, everywhere &^ inFaults, drawBatch},
+	// These three give rooms up before they take them, and so can deadlock.
+	{"MoveAll", 3, true, everywhere&^inSoak | inExchanges, drawMoveAll},
 	{"MoveSeries", 3, true, inModel | inExchanges, drawMoveSeries},
 	{"Swap", 3, true, inModel | inExchanges, drawSwap},
 	{"RepairDrift", 1, false, inModel, drawRepairDrift},
@@ -79,6 +85,10 @@ type op struct {
 	width       int // how many rooms it asks for; 0 if it keeps the number
 	dates       int // how many a new series asks for
 	tradesRooms bool
+
+	members     []op // of a set, each as the call that it would be alone
+	independent bool // its members are answered each on its own
+	needsPool   bool // it cannot be part of a transaction
 
 	kind   *kind // world.draw fills in these two
 	tenant string
@@ -110,7 +120,22 @@ func pathOfPick(c booking.Choice) path {
 
 // isUnkeyedBooking reports whether o is a booking that is not safe to repeat.
 func (o op) isUnkeyedBooking() bool {
-	return o.key == "" && (o.path == shortPath || o.path == commonPath)
+	return o.key == "" && o.title != ""
+}
+
+// parts returns the members of a set with their replies, or else the call itself with its own.
+func (o op) parts(got reply) iter.Seq2[op, reply] {
+	return func(yield func(op, reply) bool) {
+		if got.Each == nil {
+			yield(o, got)
+		}
+		for i, reply := range got.Each {
+			member := o.members[i]
+			if member.kind, member.tenant = o.kind, o.tenant; !yield(member, reply) {
+				return
+			}
+		}
+	}
 }
 
 func (o op) run(ctx context.Context, s booking.Store, db booking.Querier) reply {
@@ -131,7 +156,9 @@ func drawBook(d *drawing) op {
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return replyOfOne(s.Book(ctx, db, room, during, details))
 		},
-		expect: func(v view) reply { return replyOfOne(v.book([]string{room}, nil, during, details)) },
+		expect: func(v view) reply {
+			return replyOfOne(v.book(booking.Request{Rooms: []string{room}, During: during, Details: details}))
+		},
 	}
 }
 
@@ -143,7 +170,9 @@ func drawBookLinked(d *drawing) op {
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return replyOfOne(s.BookLinked(ctx, db, rooms, during, details))
 		},
-		expect: func(v view) reply { return replyOfOne(v.book(rooms, nil, during, details)) },
+		expect: func(v view) reply {
+			return replyOfOne(v.book(booking.Request{Rooms: rooms, During: during, Details: details}))
+		},
 	}
 }
 
@@ -154,7 +183,9 @@ func drawBookAny(d *drawing) op {
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return replyOfOne(s.BookAny(ctx, db, from, during, details))
 		},
-		expect: func(v view) reply { return replyOfOne(v.book(nil, &from, during, details)) },
+		expect: func(v view) reply {
+			return replyOfOne(v.book(booking.Request{From: from, During: during, Details: details}))
+		},
 	}
 }
 
@@ -166,29 +197,38 @@ func drawRepeat(d *drawing) op {
 	return oneOf(d.dice, d.keyed...)
 }
 
-func drawMove(d *drawing) op {
-	id, version := d.target(wasLive)
-	var to booking.Change
-	n := 0
+func (d *drawing) relocation(suits func(booking.Reservation) bool) (m booking.Relocation) {
+	m.ID, m.Version = d.target(suits)
 	switch d.dice(4) {
 	case 1:
-		to.Rooms, n = []string{d.room()}, 1
+		m.To.Rooms = []string{d.room()}
 	case 2:
-		to.Rooms = d.linked()
-		n = len(to.Rooms)
+		m.To.Rooms = d.linked()
 	case 3:
-		to.From = d.choice()
-		n = width(to.From)
+		m.To.From = d.choice()
 	}
-	if n == 0 || d.oneIn(2) {
-		to.During = d.during()
+	if widthAfter(m.To) == 0 || d.oneIn(2) {
+		m.To.During = d.during()
 	}
+	return m
+}
+
+// widthAfter is how many rooms a move asks for, or 0 if it keeps those that it has.
+func widthAfter(to booking.Change) int {
+	if isPick(to.From) {
+		return width(to.From)
+	}
+	return len(to.Rooms)
+}
+
+func drawMove(d *drawing) op {
+	m := d.relocation(wasLive)
 	return op{
-		args: []any{id, version, to}, width: n,
+		args: []any{m}, width: widthAfter(m.To),
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return replyOfOne(s.Move(ctx, db, id, version, to))
+			return replyOfOne(s.Move(ctx, db, m.ID, m.Version, m.To))
 		},
-		expect: func(v view) reply { return replyOfOne(v.move(id, version, to)) },
+		expect: func(v view) reply { return replyOfOne(v.move(m)) },
 	}
 }
 
@@ -379,6 +419,9 @@ func drawList(d *drawing) op {
 	}
 	if d.oneIn(3) {
 		f.Owner = d.owner()
+	}
+	if d.oneIn(5) {
+		f.Ref = d.ref()
 	}
 	if d.oneIn(2) {
 		all := []booking.Status{booking.Confirmed, booking.Held, booking.Expired, booking.Cancelled}

@@ -18,6 +18,7 @@ type reply struct {
 	Rooms        []string                   `json:",omitempty"`
 	History      []booking.Entry            `json:",omitempty"`
 	Count        int                        `json:",omitempty"`
+	Each         []reply                    `json:",omitempty"` // for each member of a set
 	Err          error                      `json:"-"`
 }
 
@@ -30,7 +31,9 @@ var (
 
 func replyOf(all []booking.Reservation, err error) reply {
 	var invalid *booking.InvalidError
-	if errors.As(err, &invalid) {
+	if member := new(booking.RequestError); errors.As(err, &member) {
+		return refusedAt(member.Index, replyOf(nil, member.Err).Err)
+	} else if errors.As(err, &invalid) {
 		switch invalid.Field {
 		case "dates", "SeriesChange":
 			err = errOverlapsItself
@@ -48,6 +51,14 @@ func replyOfOne(r booking.Reservation, err error) reply {
 		return replyOf(nil, err)
 	}
 	return replyOf([]booking.Reservation{r}, nil)
+}
+
+func replyOfEach(each []reply) reply {
+	all := reply{Each: each}
+	for _, r := range each {
+		all.Reservations = append(all.Reservations, r.Reservations...)
+	}
+	return all
 }
 
 // refusals are the answers that a valid call may get while it has no time limit.
@@ -78,6 +89,11 @@ func (r reply) tookEffect() bool {
 
 // matches compares every field, and the facts of a conflict or a stale version.
 func (r reply) matches(want reply) bool {
+	var gotMember, wantMember *booking.RequestError
+	if errors.As(want.Err, &wantMember) {
+		return errors.As(r.Err, &gotMember) && gotMember.Index == wantMember.Index &&
+			reply{Err: gotMember.Err}.matches(reply{Err: wantMember.Err})
+	}
 	if r.Err != nil || want.Err != nil {
 		// A stale version comes wrapped, to name its reservation.
 		var stale *booking.StaleError
@@ -90,7 +106,7 @@ func (r reply) matches(want reply) bool {
 		sameRanges = sameRanges && ok && slices.Equal(got, ranges)
 	}
 	return sameRanges && r.Count == want.Count && slices.Equal(r.Rooms, want.Rooms) && slices.Equal(r.Skipped, want.Skipped) &&
-		sameItems(r.Reservations, want.Reservations) && sameItems(r.History, want.History)
+		slices.EqualFunc(r.Each, want.Each, reply.matches) && sameItems(r.Reservations, want.Reservations) && sameItems(r.History, want.History)
 }
 
 func sameItems[T any](a, b []T) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
@@ -102,6 +118,9 @@ func (r reply) String() string {
 			return "clashes: " + asJSON(series.Clashes)
 		}
 		return r.Err.Error()
+	}
+	if r.Each != nil {
+		return fmt.Sprint(r.Each)
 	}
 	return asJSON(r)
 }

@@ -67,7 +67,7 @@ func (v view) bookSeries(rooms []string, ranges []booking.Range, on booking.OnCl
 	for i, r := range dates {
 		r.ID, r.Series = v.newID(i), series
 		if i == len(dates)-1 { // the key lasts until this date is purged
-			r.key, r.request, r.skipped = d.IdempotencyKey, request, want.Skipped
+			r.key, r.request, r.skipped, r.wholeSeries = d.IdempotencyKey, request, want.Skipped, d.IdempotencyKey != ""
 		}
 		want.Reservations = append(want.Reservations, v.save(r, r.firstEvent(), v.now))
 	}

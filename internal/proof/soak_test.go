@@ -32,7 +32,7 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// Swap and MoveSeries may deadlock, and the server may pick any party as the
+// MoveAll, MoveSeries and Swap may deadlock, and the server may pick any party as the
 // loser. So they have rounds of their own, and TestSoak stays strict.
 func TestSoakWithExchanges(t *testing.T) {
 	t.Parallel()
@@ -73,7 +73,8 @@ func soak(ctx context.Context, db *pgxpool.Pool, s suite, round, n int) (*ledger
 	l, writes, reads := newLedger(), s.writes(), s.reads()
 
 	call := func(ctx context.Context, d dice, from []kind) error {
-		o, end, store := w.draw(d, from...), drawEnding(d), booking.Store{}
+		o, store := w.draw(d, from...), booking.Store{}
+		end := o.drawEnding(d)
 		if d.oneIn(10) {
 			store.MaxWait = 2 * time.Millisecond
 		}
@@ -82,18 +83,21 @@ func soak(ctx context.Context, db *pgxpool.Pool, s suite, round, n int) (*ledger
 			l.enterDeadlock(o)
 			got = transact(ctx, db, store, o, end)
 		}
-		switch {
-		case store.MaxWait > 0 && errors.Is(got.Err, booking.ErrBusy):
-			return nil
-		case hasState(got.Err, pgerrcode.QueryCanceled) && l.enterStrayCancel() <= 1+n/strayCancelEvery:
-			return nil // the audit shows that it changed nothing
-		case got.failed():
-			return fmt.Errorf("%v, %s: %w", o, end, got.Err)
-		case end == rolledBack:
-			return nil
+		for o, got := range o.parts(got) {
+			switch {
+			case store.MaxWait > 0 && errors.Is(got.Err, booking.ErrBusy):
+			case hasState(got.Err, pgerrcode.QueryCanceled) && l.enterStrayCancel() <= 1+n/strayCancelEvery:
+				// The audit shows that it changed nothing.
+			case got.failed():
+				return fmt.Errorf("%v, %s: %w", o, end, got.Err)
+			case end != rolledBack:
+				w.learn(o, got)
+				if err := l.enter(o, got); err != nil {
+					return err
+				}
+			}
 		}
-		w.learn(o, got)
-		return l.enter(o, got)
+		return nil
 	}
 
 	// Readers keep pace with the writers, so that neither starves the other.

@@ -46,6 +46,9 @@ func TestACallThatIsStoppedMidWaitCommitsNothing(t *testing.T) {
 			w.tick = time.Hour
 			for stopped := 0; stopped < sized(30, 300); {
 				o := w.draw(d, inModel.writes()...)
+				if o.needsPool {
+					continue
+				}
 				store := booking.Store{MaxWait: oneOf(d, 0, 10*time.Second, time.Minute)}
 				if s.stopMidWait(ctx, t, db, store, o) {
 					stopped++

@@ -37,10 +37,12 @@ type world struct {
 	// callsADay moves the calls on to the next day, before the calendar fills. 0 means never.
 	callsADay int
 
-	mu     sync.Mutex
-	calls  int
-	recent []booking.Reservation // as last seen, so perhaps out of date
-	keyed  []op
+	mu       sync.Mutex
+	calls    int
+	recent   []booking.Reservation // as last seen, so perhaps out of date
+	keyed    []op
+	requests []booking.Request
+	titles   int
 }
 
 // draw returns a call of one of the given kinds, by their weights.
@@ -172,6 +174,8 @@ func (d *drawing) hold() time.Duration { return oneOf[time.Duration](d.dice, 1, 
 
 func (d *drawing) owner() string { return oneOf(d.dice, "", "user/1", "user/2") }
 
+func (d *drawing) ref() string { return oneOf(d.dice, "", "", "old/1", "old/2") }
+
 func (d *drawing) buffers() (all booking.Buffer, byRoom map[string]booking.Buffer) {
 	if d.oneIn(3) {
 		all = booking.Buffer{Before: d.cells(3), After: d.cells(3)}
@@ -183,7 +187,7 @@ func (d *drawing) buffers() (all booking.Buffer, byRoom map[string]booking.Buffe
 }
 
 func (d *drawing) details() booking.Details {
-	details := booking.Details{Owner: d.owner()}
+	details := booking.Details{Owner: d.owner(), Ref: d.ref()}
 	details.Buffer, details.RoomBuffers = d.buffers()
 	if d.oneIn(2) {
 		details.Hold = d.hold()
@@ -194,7 +198,8 @@ func (d *drawing) details() booking.Details {
 	switch {
 	case d.suite == inFaults:
 		// The title lets a test count a request's reservations without trusting the key.
-		details.IdempotencyKey = fmt.Sprint("request ", d.calls)
+		d.titles++
+		details.IdempotencyKey = fmt.Sprint("request ", d.titles)
 		details.Title = details.IdempotencyKey
 	case d.oneIn(3):
 		details.IdempotencyKey = fmt.Sprint("key ", d.day(), "/", d.dice(4))

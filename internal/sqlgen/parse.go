@@ -31,11 +31,12 @@ func definitions(sql string) (all []definition) {
 	return all
 }
 
-// inputTypes reduces a list of parameters, each "[out] name type [default value]", to the types that identify a function.
+// inputTypes reduces a list of parameters, each "[out|inout] name type [default value]", to the types that identify a function.
 func inputTypes(parameters string) string {
 	var types []string
 	for parameter := range strings.SplitSeq(parameters, ",") {
-		if words := strings.Fields(parameter); len(words) > 1 && words[0] != "out" {
+		words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(parameter), "inout "))
+		if len(words) > 1 && words[0] != "out" {
 			types = append(types, words[1])
 		}
 	}

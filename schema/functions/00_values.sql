@@ -14,10 +14,10 @@ language sql immutable as $$
   select microseconds * interval '1 microsecond'
 $$;
 
--- By way of text, as multiplying an interval rounds beyond 285 years.
+-- An interval is multiplied as a float, which holds whole seconds exactly, but microseconds only for 285 years.
 create or replace function booking.instant(microseconds bigint) returns timestamptz
 language sql stable as $$
-  select timestamptz 'epoch' + (microseconds::text || ' microseconds')::interval
+  select timestamptz 'epoch' + (microseconds / 1000000 * interval '1 second' + microseconds % 1000000 * interval '1 microsecond')
 $$;
 
 create or replace function booking.micros(instant timestamptz) returns bigint
@@ -69,4 +69,10 @@ $$;
 create or replace function booking.snapshot_may_be_stale() returns boolean
 language sql stable as $$
   select current_setting('transaction_isolation') in ('repeatable read', 'serializable')
+$$;
+
+-- The tenant to look for. A batch has one for each row, but Citus must see the call's own.
+create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
+language sql immutable as $$
+  select case when booking.distributed() then call_tenant else row_tenant end
 $$;

@@ -18,6 +18,13 @@ begin
   raise sqlstate 'BK001' using message = booking.refusal(reason, facts);
 end $$;
 
+-- Refuses a whole set because of its nth member.
+create or replace function booking.refuse_member(n integer, refusal json) returns void
+language plpgsql as $$
+begin
+  perform booking.refuse('member', json_build_object('index', n - 1, 'reply', refusal));
+end $$;
+
 create or replace function booking.refuse_invalid(field text, reason text) returns void
 language plpgsql as $$
 begin
@@ -55,7 +62,8 @@ create or replace function booking.run_attempts(
   p_title text default null, p_owner text default null, p_metadata text default null,
   p_shift interval default null, p_zone text default null, p_length interval default null,
   p_other_id bigint default null, p_other_version integer default null,
-  p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null)
+  p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null,
+  p_requests booking.request[] default null, p_moves booking.relocation[] default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -81,6 +89,8 @@ begin
 
       case p_operation
         when 'book' then result := booking.book_reservation(c, p_draft, p_rooms, p_choice, p_hold);
+        when 'book_each' then result := booking.book_set(c, p_requests, all_or_none => false);
+        when 'book_all' then result := booking.book_set(c, p_requests, all_or_none => true);
         when 'confirm' then result := booking.confirm_hold(c, p_id, p_version, late => false);
         when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice);
         when 'cancel' then result := booking.cancel_reservation(c, p_id, p_version);
@@ -91,6 +101,7 @@ begin
         when 'book_series' then result := booking.book_dates(c, p_draft, p_rooms, p_hold, p_dates, p_skip_clashes);
         when 'move_series' then result := booking.move_following(c, p_id, p_version, p_shift, p_zone, p_length, p_rooms);
         when 'cancel_series' then result := booking.cancel_following(c, p_id, p_version);
+        when 'move_all' then result := booking.move_set(c, p_moves);
         when 'swap' then
           result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
         when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
@@ -116,6 +127,8 @@ begin
         -- insert_picked_claims passes the rooms on as the hint, and the first error's context as the detail.
         get stacked diagnostics
           error_hint = pg_exception_hint, error_detail = pg_exception_detail, error_context = pg_exception_context;
+        -- A set's last look finds each request that has a rival, but a new rival can arrive during it.
+        c.spare_looks := coalesce(c.spare_looks, case when p_requests is not null then booking.max_losses() end);
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
         result := booking.refusal('busy', json_build_object('id', p_id, 'pool', coalesce(p_choice.pool, p_pool)));
         exit when c is null;

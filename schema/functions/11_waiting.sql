@@ -14,6 +14,12 @@ language sql immutable as $$
   select interval '100 ms'
 $$;
 
+-- The wait of a look that only asks whether there is a rival.
+create or replace function booking.probe_wait() returns interval
+language sql immutable as $$
+  select interval '1 ms'
+$$;
+
 -- The slice for the next attempt. Slices double until they last long enough for
 -- the server to look for a deadlock, and are short again near the deadline.
 create or replace function booking.next_wait(c booking.call) returns interval
@@ -33,6 +39,21 @@ begin
     else least(greatest(waited, booking.short_wait()), longest)
   end;
 end $$;
+
+-- A pick tries this many rooms briefly, before it settles down to wait for one.
+create or replace function booking.brief_tries() returns integer
+language sql immutable as $$
+  select 10
+$$;
+
+-- The slice for an attempt that has picked rooms. A call without max_wait keeps to the session's own lock_timeout.
+create or replace function booking.next_pick_wait(c booking.call) returns interval
+language sql as $$
+  select least(booking.next_wait(c),
+    case when coalesce(c.timeouts, 0) < booking.brief_tries()
+      then least(booking.short_wait() / 2, c.max_wait / booking.brief_tries()) end,
+    case when c.max_wait is null then nullif(current_setting('lock_timeout'), '0')::interval end)
+$$;
 
 -- Returns the setting that it replaces. 0 would mean no limit, so the least is 1 ms.
 create or replace function booking.set_lock_timeout(wait interval) returns text
@@ -67,26 +88,32 @@ end $$;
 create or replace function booking.after_timeout(c booking.call, contested_rooms text[], for_rival boolean)
 returns booking.call language plpgsql as $$
 declare
-  glance          constant interval := '1 ms';
   other_lock_wait constant interval := '1 s';
   callers_timeout constant interval := nullif(current_setting('lock_timeout'), '0');
   slice           constant interval :=
     case when c.max_wait is null then callers_timeout else least(c.max_wait, booking.short_wait()) end;
+  -- However long its looks take, a pick gets its brief tries. A batch leaves them to its requests, alone.
+  exploring       constant boolean := c.tenant is not null and coalesce(c.timeouts, 0) < booking.brief_tries()
+    and coalesce(not contested_rooms <@ coalesce(c.tried_rooms, '{}'), false);
 begin
   perform booking.require_time_left();
   if c.last_look is not null then
-    if for_rival or c.last_look = other_lock_wait or c.max_wait = callers_timeout then
+    if for_rival and c.spare_looks > 0 then
+      c.spare_looks := c.spare_looks - 1;
+    elsif for_rival or c.last_look = other_lock_wait or c.max_wait = callers_timeout then
       return null;
+    else
+      c.last_look := other_lock_wait;
     end if;
-    c.last_look := other_lock_wait;
     return c;
   end if;
 
   c.tried_rooms := c.tried_rooms || contested_rooms;
+  c.timeouts := coalesce(c.timeouts, 0) + 1;
   c.met_rival_at := coalesce(c.met_rival_at, greatest(statement_timestamp(), clock_timestamp() - slice));
   c.max_wait := coalesce(c.max_wait, callers_timeout);
-  if clock_timestamp() >= c.met_rival_at + c.max_wait then
-    c.last_look := glance;
+  if clock_timestamp() >= c.met_rival_at + c.max_wait and not exploring then
+    c.last_look := booking.probe_wait();
   end if;
   return c;
 end $$;

@@ -4,6 +4,7 @@
 -- A mark is an advisory lock that is only ever tried, never waited for. Each claim
 -- leaves two: one for its room, and one for its room and start. The first says
 -- that the room may be contested, and both together that it almost surely is.
+-- A large set leaves only the first kind, lest one series use up every mark.
 -- Marks are exclusive and hashed into a fixed number, so all the transactions of a
 -- database together hold no more locks than that.
 
@@ -34,10 +35,16 @@ language sql as $$
   select pg_try_advisory_xact_lock(booking.mark_class(), mark)
 $$;
 
--- Tries for both of a claim's marks. Always true, so that it can stand in a WHERE clause.
+create or replace function booking.is_large_set(claims booking.claim[]) returns boolean
+language sql immutable as $$
+  select cardinality(claims) > booking.mark_count() / 32
+$$;
+
+-- Tries for a claim's marks; without a start, for its room's alone. Always true, so that
+-- it can stand in a WHERE clause.
 create or replace function booking.leave_marks(tenant text, room text, starts_at timestamptz) returns boolean
 language sql as $$
-  select num_nulls(booking.try_mark(booking.room_mark(tenant, room)), booking.try_mark(booking.start_mark(tenant, room, starts_at))) = 0
+  select num_nulls(booking.try_mark(booking.room_mark(tenant, room)), booking.try_mark(booking.start_mark(tenant, room, starts_at))) < 2
 $$;
 
 -- Whether another transaction has the mark. This keeps no lock.

@@ -46,11 +46,12 @@ declare
   conflicts booking.conflict[];
 begin
   for hit in
-    select claim.reservation_id as claimant, claim.room, claim.starts_at as wanted_from, claim.ends_at as wanted_to,
-      claim.live_from, next.reservation_id, next.starts_at, next.ends_at
+    select claim.reservation_id as claimant, claim.tenant, claim.room, claim.live_from,
+      claim.starts_at as wanted_from, claim.ends_at as wanted_to, next.reservation_id, next.starts_at, next.ends_at
     from unnest(p_claims) claim, lateral (
       select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
-      where rr.tenant = p_tenant and rr.room = claim.room and rr.active and rr.ends_at > claim.starts_at
+      where rr.tenant = booking.tenant_of(p_tenant, claim.tenant) and rr.room = claim.room
+        and rr.active and rr.ends_at > claim.starts_at
         and (rr.starts_at >= claim.ends_at
           or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id not in (select unnest(p_ignore)))
       order by rr.ends_at limit 1) next
@@ -58,14 +59,14 @@ begin
   loop
     if hit.starts_at >= hit.wanted_to then
       select reservation_id, starts_at, ends_at into hit.reservation_id, hit.starts_at, hit.ends_at
-      from booking.live_rows(p_tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
+      from booking.live_rows(hit.tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
       where reservation_id <> all (p_ignore);
       continue when not found;
     end if;
     -- If the row has changed since the snapshot, locking it raises 40001.
     if booking.snapshot_may_be_stale() then
       perform from booking.reservation_room
-      where tenant = p_tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+      where tenant = hit.tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
     end if;
     conflict.reservation_id := hit.claimant;
     conflict.blocker := booking.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
@@ -74,7 +75,7 @@ begin
   return conflicts;
 end $$;
 
--- A conflict for each claim that overlaps an earlier one of the same set; null if there is none.
+-- A conflict for each claim that overlaps an earlier one of the same tenant's set; null if there is none.
 create or replace function booking.find_collisions(claims booking.claim[]) returns booking.conflict[]
 language plpgsql stable as $$
 declare
@@ -93,6 +94,26 @@ begin
     end if;
   end loop;
   return conflicts;
+end $$;
+
+-- The first of the claims that are taken to overlap one that is wanted; null if none does.
+create or replace function booking.first_overlap(taken booking.claim[], wanted booking.claim[]) returns booking.claim
+language plpgsql immutable strict as $$
+begin
+  return (
+    select t from unnest(taken) t, unnest(wanted) w
+    where t.room = w.room and t.tenant = w.tenant and t.starts_at < w.ends_at and t.ends_at > w.starts_at
+    order by t.room, t.ends_at limit 1);
+end $$;
+
+-- The rooms that the claims leave no place for r in.
+create or replace function booking.rooms_claimed(claims booking.claim[], r booking.reservation) returns text[]
+language plpgsql immutable strict as $$
+begin
+  return array(
+    select room from unnest(claims)
+    where tenant = r.tenant and starts_at < r.ends_at + booking.buffer(r.room_buffers, room, 'after', r.buffer_after)
+      and ends_at > r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before));
 end $$;
 
 create or replace function booking.refuse_first(conflicts booking.conflict[]) returns void

@@ -3,7 +3,7 @@
 -- An exclusion constraint inserts first and checks afterwards, so two plain
 -- INSERTs of one slot each wait for the other until deadlock_timeout. With ON
 -- CONFLICT a row waits before it is in the index, so the wait is one way. All
--- writers insert their claims in (room, start) order, and give up old rows only
+-- writers insert their claims in (tenant, room, start) order, and give up old rows only
 -- when they have no more to take, so no cycle of waits can form.
 
 -- The claims of r's next version in the given rooms.
@@ -13,6 +13,7 @@ declare
   claim  booking.claim;
   claims booking.claim[];
 begin
+  claim.tenant := r.tenant;
   claim.reservation_id := r.id;
   claim.version := r.version + 1;
   claim.live_from := least(as_of, r.held_until - interval '1 microsecond');  -- a lifetime is never empty
@@ -35,9 +36,15 @@ begin
     select unnest(booking.claims_of(r, coalesce(rooms, booking.rooms_of(r)), as_of)) from unnest(reservations) r);
 end $$;
 
+create or replace function booking.in_room_order(rooms text[]) returns text[]
+language plpgsql immutable as $$
+begin
+  return array(select unnest(rooms) collate "C" order by 1);
+end $$;
+
 create or replace function booking.in_claim_order(claims booking.claim[]) returns setof booking.claim
 language sql immutable as $$
-  select * from unnest(claims) order by room, starts_at
+  select * from unnest(claims) order by tenant collate "C", room, starts_at
 $$;
 
 -- The ID that a claim's reservation has in the table. The nth draft of a set goes by -n until it is stored.
@@ -57,8 +64,10 @@ declare
 begin
   insert into booking.reservation_room (
     tenant, reservation_id, room, starts_at, ends_at, live_from, held_until, version, active, pool)
-  select p_tenant, booking.stored_id(reservation_id, p_new_ids), room, starts_at, ends_at, live_from, held_until, version, active, pool
-  from booking.in_claim_order(p_claims) where booking.leave_marks(p_tenant, room, starts_at)
+  select booking.tenant_of(p_tenant, tenant), booking.stored_id(reservation_id, p_new_ids),
+    room, starts_at, ends_at, live_from, held_until, version, active, pool
+  from booking.in_claim_order(p_claims)
+  where booking.leave_marks(tenant, room, case when not booking.is_large_set(p_claims) then starts_at end)
   on conflict on constraint no_overlap do nothing;
   get diagnostics inserted = row_count;
   if inserted = cardinality(p_claims) and not booking.distributed() then
@@ -69,8 +78,8 @@ begin
   select * into lost from booking.in_claim_order(p_claims) claim
   where not exists (
     select from booking.reservation_room rr
-    where rr.tenant = p_tenant and rr.reservation_id = booking.stored_id(claim.reservation_id, p_new_ids)
-      and rr.room = claim.room and rr.version = claim.version
+    where rr.tenant = booking.tenant_of(p_tenant, claim.tenant)
+      and rr.reservation_id = booking.stored_id(claim.reservation_id, p_new_ids) and rr.room = claim.room and rr.version = claim.version
     offset 0);
   if found then
     perform booking.try_again(

@@ -23,7 +23,7 @@ begin
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
       'held_until', booking.micros(booking.nearest_valid(r.held_until)),
       'created_at', booking.micros(booking.nearest_valid(r.created_at)),
-      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'series', r.series_id,
+      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'ref', r.ref, 'series', r.series_id,
       'buffer', json_build_object('before', booking.micros(r.buffer_before), 'after', booking.micros(r.buffer_after)),
       'room_buffers', r.room_buffers, 'replayed', p_replayed)
     from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);
@@ -35,7 +35,7 @@ returns json language sql stable as $$
 $$;
 
 -- The facts of a refusal that concerns one reservation.
-create or replace function booking.about(id bigint) returns json
+create or replace function booking.id_facts(id bigint) returns json
 language sql stable as $$
   select json_build_object('id', id)
 $$;
@@ -48,7 +48,7 @@ declare
   reservation json := booking.reservation_json(p_tenant, p_id, booking.clock(booking.instant(p_now)));
 begin
   if reservation is null then
-    return booking.refusal('not_found', booking.about(p_id));
+    return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   return json_build_object('ok', reservation);
 end $$;

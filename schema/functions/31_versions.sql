@@ -31,7 +31,7 @@ declare
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id for no key update;
   if not found then
-    perform booking.refuse('not_found', booking.about(p_id));
+    perform booking.refuse('not_found', booking.id_facts(p_id));
   end if;
   return r;
 end $$;
@@ -51,7 +51,7 @@ create or replace function booking.require_unexpired(r booking.reservation, vers
 returns void language plpgsql as $$
 begin
   if booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then
-    perform booking.refuse('hold_expired', booking.about(r.id));
+    perform booking.refuse('hold_expired', booking.id_facts(r.id));
   end if;
   perform booking.require_version(r, version);
 end $$;
@@ -61,7 +61,7 @@ returns void language plpgsql as $$
 begin
   perform booking.require_unexpired(r, version, as_of);
   if r.cancelled_at is not null then
-    perform booking.refuse('cancelled', booking.about(r.id));
+    perform booking.refuse('cancelled', booking.id_facts(r.id));
   end if;
 end $$;
 

@@ -23,16 +23,17 @@ begin
 end $$;
 
 -- A cursor over the candidates that r could have, in their order. It reads one
--- snapshot, and only as far as it is fetched.
+-- snapshot, and only as far as it is fetched. The rows of the reservations in ignore count as free.
 --
 -- Each room costs a look, as in find_conflicts. One scan first rules out the rooms
 -- that were picked from the same pool for this time, at a tenth of that cost each.
 -- It need not find them all, and its bounds keep it out of the rest of the calendar.
-create or replace function booking.open_free_rooms(r booking.reservation, candidates text[], as_of timestamptz)
+create or replace function booking.open_free_rooms(r booking.reservation, candidates text[], ignore bigint[], as_of timestamptz)
 returns refcursor language plpgsql stable as $$
 declare
-  horizon constant timestamptz := r.ends_at + (r.ends_at - r.starts_at);
-  free    refcursor;
+  horizon        constant timestamptz := r.ends_at + (r.ends_at - r.starts_at);
+  rows_each_room constant integer := 4;
+  free           refcursor;
 begin
   open free no scroll for
     select wanted.room from (
@@ -44,16 +45,16 @@ begin
         select room from (
           select room, reservation_id, starts_at, active, held_until from booking.reservation_room
           where pool = r.pool and tenant = r.tenant and ends_at > r.starts_at and ends_at <= horizon
-          order by ends_at limit 4 * cardinality(candidates)) picked
-        where starts_at < r.ends_at and booking.live(active, held_until, as_of) and reservation_id <> r.id)
+          order by ends_at limit rows_each_room * cardinality(candidates)) picked
+        where starts_at < r.ends_at and booking.live(active, held_until, as_of) and reservation_id <> all (ignore))
       offset 0) wanted
     where coalesce((
       select rr.starts_at >= wanted.ends_at and (booking.live(rr.active, rr.held_until, as_of) or not exists (
         select from booking.live_rows(r.tenant, wanted.room collate "default", wanted.starts_at, wanted.ends_at, as_of) behind
-        where behind.reservation_id <> r.id))
+        where behind.reservation_id <> all (ignore)))
       from booking.reservation_room rr
       where rr.tenant = r.tenant and rr.room = wanted.room and rr.active and rr.ends_at > wanted.starts_at
-        and (rr.starts_at >= wanted.ends_at or booking.live(rr.active, rr.held_until, as_of) and rr.reservation_id <> r.id)
+        and (rr.starts_at >= wanted.ends_at or booking.live(rr.active, rr.held_until, as_of) and rr.reservation_id <> all (ignore))
       order by rr.ends_at limit 1), true);
   return free;
 end $$;

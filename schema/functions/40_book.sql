@@ -4,7 +4,7 @@
 
 create or replace function booking.new_draft(
   tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
-  title text default '', owner text default '', metadata json default null,
+  title text default '', owner text default '', metadata json default null, ref text default null,
   key text default null, digest text default null, sorted_digest text default null)
 returns booking.reservation language plpgsql stable as $$
 declare
@@ -21,6 +21,7 @@ begin
   r.title := title;
   r.owner := owner;
   r.metadata := metadata;
+  r.ref := ref;
   if key is not null then
     r.idempotency_key := key;
     r.request_digest := digest;
@@ -31,27 +32,30 @@ end $$;
 
 -- Stores drafts, and returns their IDs in the same order. If another transaction is
 -- using one's key, this waits for it. A key that is taken is refused, and
--- replay_reply then says why.
-create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[]) returns bigint[]
-language plpgsql as $$
+-- replay_reply then says why. For a caller that has looked the keys up, it is a lost race.
+create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[], p_looked_up boolean default false)
+returns bigint[] language plpgsql as $$
 declare
   ids bigint[];
 begin
   with stored as (
     insert into booking.reservation (
-      tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool, choice,
+      tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
       buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
     select
-      p_tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool, choice,
+      booking.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
       buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
   select array(select id from stored) into ids;
-  if cardinality(ids) < cardinality(p_drafts) then
-    perform booking.refuse('busy');
+  if cardinality(ids) = cardinality(p_drafts) then
+    return ids;
+  elsif p_looked_up then
+    -- Each such loss leaves fewer drafts, so the count tells one loss from the next.
+    perform booking.try_again(booking.refusal('busy', json_build_object('drafts', cardinality(p_drafts))));
   end if;
-  return ids;
+  perform booking.refuse('busy');
 end $$;
 
 -- What the server decided about a new reservation. The rest is the caller's own words.
@@ -69,18 +73,18 @@ create or replace function booking.book_reservation(
   c booking.call, r booking.reservation, rooms text[], choice booking.choice, hold interval)
 returns json language plpgsql as $$
 declare
-  wait interval;
-  ids  bigint[];
+  picked constant boolean := rooms is null;
+  ids    bigint[];
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
-  if rooms is null then
+  if picked then
     r := booking.with_choice(r, choice);
-    select * into rooms, wait from booking.pick_rooms(c, r, choice, '{}', keep_rooms => false, as_of => r.created_at);
+    rooms := booking.pick_rooms(c, r, choice, r.created_at);
   else
     perform booking.require_rooms_free(r, rooms, r.created_at);
   end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
-  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, wait);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
   return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;

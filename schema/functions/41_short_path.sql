@@ -4,16 +4,10 @@
 -- that routine's steps on plain values: find_conflicts, insert_drafts, insert_claims and
 -- booked_json. It leaves to run_attempts whatever is unusual or does not go smoothly.
 
-create or replace function booking.in_room_order(rooms text[]) returns text[]
-language plpgsql immutable as $$
-begin
-  return array(select unnest(rooms) collate "C" order by 1);
-end $$;
-
 create or replace function booking.book_named_rooms(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -30,62 +24,75 @@ declare
   new_id          bigint;
   inserted        integer;
   marked          boolean;
-  lost            boolean;
+  reply           json;
 begin
   if cardinality(p_rooms) > 1 then
     p_rooms := booking.in_room_order(p_rooms);
   end if;
 
-  <<short>>
-  while p_room_buffers is null and not booking.distributed() loop
-    as_of := booking.clock(booking.instant(p_now));
-    foreach wanted in array p_rooms loop
-      select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
-      where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
-      if next.starts_at < claim_end or next.held_until <= as_of then
-        exit short when next.held_until <= as_of or booking.snapshot_may_be_stale();
-        return coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
-          booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
-      end if;
-    end loop;
-    exit when lost;  -- the second look is only to name the winner of a race
-
+  -- A second look only names the winner of a race that the first has lost.
+  for look in 1 .. 2 loop
+    exit when p_room_buffers is not null or booking.distributed();
     begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
-      if p_hold is not null then
-        deadline := as_of + booking.duration(p_hold);
-      end if;
-      insert into booking.reservation (
-        tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
-        title, owner, metadata, idempotency_key, request_digest)
-      values (
-        p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
-        p_title, p_owner, p_metadata, p_key, p_digest)
-      returning id into new_id;
+      as_of := booking.clock(booking.instant(p_now));
       foreach wanted in array p_rooms loop
-        marked := booking.leave_marks(p_tenant, wanted, claim_start);
-      end loop;
-      insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
-      select p_tenant, new_id, unnest(p_rooms), claim_start, claim_end, as_of, deadline
-      on conflict on constraint no_overlap do nothing;
-      get diagnostics inserted = row_count;
-      if inserted = cardinality(p_rooms) then
-        if callers_timeout is not null then
-          callers_timeout := set_config('lock_timeout', callers_timeout, true);
+        select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
+        where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
+        if next.starts_at < claim_end or next.held_until <= as_of then
+          if next.held_until <= as_of or booking.snapshot_may_be_stale() then
+            raise sqlstate 'BK003';
+          end if;
+          reply := coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
+            booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
+          exit;
         end if;
-        return json_build_object('ok', json_build_object(
+      end loop;
+
+      if reply is null then
+        if look = 2 then
+          raise sqlstate 'BK003';
+        elsif p_hold is not null then
+          deadline := as_of + booking.duration(p_hold);
+        end if;
+        insert into booking.reservation (
+          tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
+          title, owner, metadata, ref, idempotency_key, request_digest)
+        values (
+          p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
+          p_title, p_owner, p_metadata, p_ref, p_key, p_digest)
+        returning id into new_id;
+        foreach wanted in array p_rooms loop
+          marked := booking.leave_marks(p_tenant, wanted, claim_start);
+        end loop;
+        insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
+        select p_tenant, new_id, unnest(p_rooms), claim_start, claim_end, as_of, deadline
+        on conflict on constraint no_overlap do nothing;
+        get diagnostics inserted = row_count;
+        if inserted < cardinality(p_rooms) then
+          raise sqlstate 'BK002';
+        end if;
+        reply := json_build_object('ok', json_build_object(
           'id', new_id, 'version', 1, 'status', case when deadline is null then 'confirmed' else 'held' end,
           'created_at', booking.micros(as_of), 'held_until', booking.micros(deadline)));
       end if;
-      raise sqlstate 'BK002';
+
+      if callers_timeout is not null then
+        callers_timeout := set_config('lock_timeout', callers_timeout, true);
+      end if;
+      return reply;
     exception
       when sqlstate 'BK002' or unique_violation then
-        lost := true;
+        continue;
+      when sqlstate 'BK003' then  -- too unusual for this path
+        exit;
       when lock_not_available then
         perform booking.require_time_left();
-        -- Without p_max_wait it was the caller's own lock_timeout that ran out.
+        if p_max_wait is null then  -- it was the session's own lock_timeout
+          return booking.refusal('busy');
+        end if;
         p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
         exit;
     end;
@@ -93,23 +100,23 @@ begin
 
   return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_key, p_digest));
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest));
 end $$;
 
 create or replace function booking.book_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_room text, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
   select booking.book_named_rooms(p_tenant, p_now, p_max_wait, array[p_room], p_starts_at, p_ends_at,
-    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
 create or replace function booking.book_linked_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
   select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_rooms, p_starts_at, p_ends_at,
-    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;

@@ -6,7 +6,8 @@
 --
 -- Marks say which free rooms those are, so a pick passes over them in one pass.
 -- When no others are left it waits for the least suspect, a slice at a time, and
--- picks afresh after each slice.
+-- picks afresh after each slice. Marks can mislead, so among equal suspects each
+-- caller goes in an order of its own, and its first slices are brief.
 
 create or replace function booking.new_choice(pool text, among text[], count integer, with_rooms text[])
 returns booking.choice language plpgsql immutable as $$
@@ -32,49 +33,50 @@ end $$;
 
 -- How likely it is that an open transaction is taking a room that looks free to r:
 -- one point for each mark, and one for each time that this call has tried the room.
--- From 2 on it counts as certain.
 create or replace function booking.suspicion(c booking.call, r booking.reservation, room text) returns integer
 language sql as $$
   select coalesce(cardinality(array_positions(c.tried_rooms, room)), 0)
-    + booking.rival_marks(c.tenant, room, r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before))
+    + booking.rival_marks(r.tenant, room, r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before))
 $$;
 
--- The rooms for r, sorted, and how long to wait if one proves to be contested.
--- It prefers the rooms that r has. With keep_rooms, those are candidates even if
--- the pool has dropped them.
-create or replace function booking.pick_rooms(
-  c booking.call, r booking.reservation, choice booking.choice, has text[], keep_rooms boolean, as_of timestamptz,
-  out rooms text[], out wait interval)
-language plpgsql as $$
+-- A room's place in an order that differs from caller to caller, and from attempt to attempt.
+create or replace function booking.shuffled_rank(c booking.call, room text) returns bigint
+language sql stable as $$
+  select hashtextextended(room, booking.micros(statement_timestamp()) + coalesce(cardinality(c.tried_rooms), 0))
+$$;
+
+-- Up to so many of the choice's rooms that are free for r, best first: one look, which
+-- identical requests can share. It prefers the rooms that r has, passes over those to
+-- avoid, and counts the time of the reservations to ignore as free.
+create or replace function booking.look_for_rooms(
+  c booking.call, r booking.reservation, choice booking.choice, candidates text[], wanted integer, as_of timestamptz,
+  own_rooms text[] default '{}', avoid text[] default null, ignore bigint[] default '{}')
+returns booking.pick language plpgsql as $$
 declare
-  fixed      constant text[] := coalesce(choice."with", '{}');
-  candidates text[] := booking.rooms_named(c.tenant, choice.pool, choice.among);
-  free       refcursor;
-  room       text;
-  suspects   text[] := '{}';
-  contested  boolean := false;
+  pick     booking.pick;
+  free     refcursor;
+  room     text;
+  rooms    text[] := '{}';
+  suspects text[] := '{}';
 begin
-  if candidates is null then
-    perform booking.refuse('unknown_pool', json_build_object('pool', choice.pool));
-  end if;
-  if fixed <> '{}' or has <> '{}' or c.tried_rooms is not null then
-    perform booking.require_rooms_free(r, fixed, as_of);
+  if own_rooms <> '{}' or c.tried_rooms is not null then
     -- A rival that left no mark may well have the next rooms too, so once one
     -- has been met the order is shuffled.
     candidates := array(
-      select name from unnest(candidates || case when keep_rooms then has end) with ordinality candidate (name, rank)
-      where name <> all (fixed) group by name
-      order by name <> all (has), hashtextextended(name, cardinality(c.tried_rooms)), min(rank));
+      select name from unnest(candidates) with ordinality candidate (name, rank) group by name
+      order by name <> all (own_rooms), case when c.tried_rooms is not null then booking.shuffled_rank(c, name) end, min(rank));
   end if;
 
-  rooms := '{}';
-  free := booking.open_free_rooms(r, candidates, as_of);
-  while cardinality(rooms) < choice.count loop
+  free := booking.open_free_rooms(r, candidates, ignore, as_of);
+  while cardinality(rooms) < wanted loop
     fetch free into room;
     exit when not found;
-    if room = any (c.tried_rooms) then
+    continue when room = any (choice."with");
+    if room = any (avoid) then
+      pick.avoided := coalesce(pick.avoided, 0) + 1;
+    elsif room = any (c.tried_rooms) then
       suspects := suspects || room;
-    elsif booking.try_mark(booking.room_mark(c.tenant, room)) or room = any (has) then
+    elsif booking.try_mark(booking.room_mark(r.tenant, room)) or room = any (own_rooms) then
       rooms := rooms || room;
     else
       suspects := suspects || room;
@@ -82,38 +84,59 @@ begin
   end loop;
   close free;
 
-  if cardinality(rooms) + cardinality(suspects) < choice.count then
+  if cardinality(rooms) < wanted and suspects <> '{}' then
+    rooms := rooms || array(
+      select name from unnest(suspects) name
+      order by booking.suspicion(c, r, name), booking.shuffled_rank(c, name) limit wanted - cardinality(rooms));
+  end if;
+  if cardinality(rooms) < wanted and booking.snapshot_may_be_stale() then
     perform booking.require_current(r, choice.pool, candidates, as_of);
-    perform booking.refuse('sold_out', json_build_object('pool', choice.pool));
-  elsif cardinality(rooms) < choice.count then
-    select rooms || array_agg(name), bool_or(suspicion >= 2) into rooms, contested from (
-      select name, booking.suspicion(c, r, name) from unnest(suspects) with ordinality suspect (name, rank)
-      order by suspicion, rank limit choice.count - cardinality(rooms)) least_suspect;
   end if;
+  pick.rooms := rooms;
+  return pick;
+end $$;
 
-  rooms := array(select name from unnest(rooms || fixed) name order by name collate "C");
-  wait := booking.next_wait(c);
-  -- With more suspects than there are marks, the marks tell nothing.
-  if not contested or cardinality(suspects) > booking.mark_count() and c.max_wait is not null then
-    wait := least(wait, booking.short_wait() / 2, c.max_wait / 10);
+-- Picked rooms and those of the choice's "with", sorted.
+create or replace function booking.all_rooms(picked text[], choice booking.choice) returns text[]
+language sql immutable as $$
+  select case when cardinality(picked || choice."with") = 1 then picked else booking.in_room_order(picked || choice."with") end
+$$;
+
+-- All the rooms for r, or a refusal. The rooms of also are candidates even if the pool has dropped them.
+create or replace function booking.pick_rooms(
+  c booking.call, r booking.reservation, choice booking.choice, as_of timestamptz,
+  own_rooms text[] default '{}', also text[] default null, avoid text[] default null, ignore bigint[] default null)
+returns text[] language plpgsql as $$
+declare
+  candidates constant text[] := booking.rooms_named(c.tenant, choice.pool, choice.among);
+  pick       booking.pick;
+begin
+  ignore := coalesce(ignore, array[r.id]);
+  if candidates is null then
+    perform booking.refuse('unknown_pool', json_build_object('pool', choice.pool));
+  elsif choice."with" is not null then
+    perform booking.refuse_first(booking.find_conflicts(c.tenant, booking.claims_of(r, choice."with", as_of), ignore));
   end if;
+  pick := booking.look_for_rooms(c, r, choice, candidates || also, choice.count, as_of, own_rooms, avoid, ignore);
+  if cardinality(pick.rooms) < choice.count then
+    perform booking.refuse('sold_out', json_build_object('pool', choice.pool));
+  end if;
+  return booking.all_rooms(pick.rooms, choice);
 end $$;
 
 -- Raises 40001 if the pool, or a row that blocks a candidate, has changed since the snapshot.
 create or replace function booking.require_current(r booking.reservation, p_pool text, candidates text[], as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  if booking.snapshot_may_be_stale() then
-    perform from booking.pool where tenant = r.tenant and name = p_pool for share skip locked;
-    perform booking.find_conflicts(r.tenant, booking.claims_of(r, candidates, as_of), array[r.id]);
-  end if;
+  perform from booking.pool where tenant = r.tenant and name = p_pool for share skip locked;
+  perform booking.find_conflicts(r.tenant, booking.claims_of(r, candidates, as_of), array[r.id]);
 end $$;
 
 -- insert_claims for picked rooms, with a limit on the wait. After a first timeout it
 -- goes room by room, to learn which is contested. That takes a subtransaction of its
 -- own, which must be the last step of an attempt that can fail: a rival that waited
 -- for it would not be woken by the outer one's rollback.
-create or replace function booking.insert_picked_claims(c booking.call, claims booking.claim[], new_ids bigint[], wait interval)
+create or replace function booking.insert_picked_claims(c booking.call, claims booking.claim[], new_ids bigint[])
 returns void language plpgsql as $$
 declare
   previous_timeout text;
@@ -121,10 +144,7 @@ declare
   claim            booking.claim;
   error_context    text;
 begin
-  if c.max_wait is null then
-    wait := least(wait, nullif(current_setting('lock_timeout'), '0')::interval);
-  end if;
-  previous_timeout := booking.set_lock_timeout(wait);
+  previous_timeout := booking.set_lock_timeout(booking.next_pick_wait(c));
   if c.tried_rooms is null then
     perform booking.insert_claims(c.tenant, claims, new_ids);
   else
@@ -139,24 +159,23 @@ exception when lock_not_available then
   raise lock_not_available using message = sqlerrm, detail = error_context, hint = array(select room from unnest(step));
 end $$;
 
--- Inserts the claims of one reservation. Picked rooms come with a limit on the wait.
-create or replace function booking.claim_rooms(c booking.call, claims booking.claim[], new_ids bigint[], wait interval)
+create or replace function booking.claim_rooms(c booking.call, claims booking.claim[], new_ids bigint[], picked boolean)
 returns void language plpgsql as $$
 begin
-  if wait is null then
-    perform booking.insert_claims(c.tenant, claims, new_ids);
+  if picked then
+    perform booking.insert_picked_claims(c, claims, new_ids);
   else
-    perform booking.insert_picked_claims(c, claims, new_ids, wait);
+    perform booking.insert_claims(c.tenant, claims, new_ids);
   end if;
 end $$;
 
 create or replace function booking.book_any_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_among text[], p_count integer, p_with text[],
   p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
 returns json language sql as $$
   select booking.run_attempts('book', p_tenant, p_now, p_max_wait,
     p_choice => booking.new_choice(p_pool, p_among, coalesce(p_count, 1), p_with), p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_key, p_digest, p_sorted_digest))
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest))
 $$;

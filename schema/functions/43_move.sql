@@ -5,47 +5,55 @@
 -- other's time are both refused rather than deadlocked.
 
 -- Saves r as the next version of a locked reservation, and replaces its room rows
--- by claims in the given rooms. Picked rooms come with a limit on the wait.
+-- by claims in the given rooms.
 create or replace function booking.save_in_rooms(
-  c booking.call, r booking.reservation, rooms text[], wait interval, event text, as_of timestamptz)
+  c booking.call, r booking.reservation, rooms text[], picked boolean, event text, as_of timestamptz)
 returns json language plpgsql as $$
 begin
   perform booking.save_versions(c.tenant, array[r], event, as_of);
-  perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, wait);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, picked);
   delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   return booking.reservation_json(c.tenant, r.id, as_of);
 end $$;
 
--- A null argument keeps what is there.
+-- Applies a move to a live reservation. A null argument keeps what is there. rooms
+-- become the ones that it is to have or, if they are yet to be picked, those that it has.
+create or replace function booking.apply_move(
+  inout r booking.reservation, during tstzrange, inout rooms text[], inout choice booking.choice)
+language plpgsql as $$
+begin
+  r.starts_at := coalesce(lower(during), r.starts_at);
+  r.ends_at := coalesce(upper(during), r.ends_at);
+  r.choice := case when rooms is null then r.choice end;
+  rooms := coalesce(rooms, booking.require_rooms(r));
+  if choice is null then
+    return;
+  elsif choice.count is null and 1 + coalesce(cardinality(choice."with"), 0) < cardinality(rooms) then
+    perform booking.refuse('invalid', json_build_object('id', r.id, 'field', 'Count', 'reason', format(
+      'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With',
+      cardinality(rooms))));
+  end if;
+  choice.count := coalesce(choice.count, 1);
+  r := booking.with_choice(r, choice);
+end $$;
+
 create or replace function booking.move_reservation(
   c booking.call, id bigint, version integer, during tstzrange, rooms text[], choice booking.choice)
 returns json language plpgsql as $$
 declare
-  r     booking.reservation := booking.lock_reservation(c.tenant, id);
+  r     constant booking.reservation := booking.lock_reservation(c.tenant, id);
   as_of constant timestamptz := booking.clock(c.frozen_now);
-  has   text[];
-  wait  interval;
+  moved record;
 begin
   perform booking.require_live(r, version, as_of);
-  r.starts_at := coalesce(lower(during), r.starts_at);
-  r.ends_at := coalesce(upper(during), r.ends_at);
-
+  moved := booking.apply_move(r, during, rooms, choice);
   if choice is null then
-    r.choice := case when rooms is null then r.choice end;
-    rooms := coalesce(rooms, booking.require_rooms(r));
-    perform booking.require_rooms_free(r, rooms, as_of);
+    rooms := moved.rooms;
+    perform booking.require_rooms_free(moved.r, rooms, as_of);
   else
-    has := booking.require_rooms(r);
-    if choice.count is null and 1 + coalesce(cardinality(choice."with"), 0) < cardinality(has) then
-      perform booking.refuse('invalid', json_build_object('id', id, 'field', 'Count', 'reason', format(
-        'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With',
-        cardinality(has))));
-    end if;
-    choice.count := coalesce(choice.count, 1);
-    r := booking.with_choice(r, choice);
-    select * into rooms, wait from booking.pick_rooms(c, r, choice, has, keep_rooms => false, as_of => as_of);
+    rooms := booking.pick_rooms(c, moved.r, moved.choice, as_of, own_rooms => moved.rooms);
   end if;
-  return booking.save_in_rooms(c, r, rooms, wait, 'moved', as_of);
+  return booking.save_in_rooms(c, moved.r, rooms, not choice is null, 'moved', as_of);
 end $$;
 
 create or replace function booking.move_v2(

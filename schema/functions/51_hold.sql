@@ -7,7 +7,7 @@ create or replace function booking.require_hold(r booking.reservation) returns v
 language plpgsql as $$
 begin
   if r.held_until is null then
-    perform booking.refuse('not_held', booking.about(r.id));
+    perform booking.refuse('not_held', booking.id_facts(r.id));
   end if;
 end $$;
 
@@ -23,7 +23,7 @@ declare
   status constant text := booking.status(r.held_until, r.cancelled_at, as_of);
   choice constant booking.choice := jsonb_populate_record(null::booking.choice, r.choice);
   rooms  text[];
-  wait   interval;
+  picked boolean := false;
 begin
   if version is null and status = 'confirmed' then
     perform booking.require_rooms(r);
@@ -43,9 +43,10 @@ begin
   if status = 'expired' and choice is null then
     perform booking.require_rooms_free(r, rooms, as_of);
   elsif status = 'expired' then
-    select * into rooms, wait from booking.pick_rooms(c, r, choice, rooms, keep_rooms => true, as_of => as_of);
+    rooms := booking.pick_rooms(c, r, choice, as_of, own_rooms => rooms, also => rooms);
+    picked := true;
   end if;
-  return booking.save_in_rooms(c, r, rooms, wait, 'confirmed', as_of);
+  return booking.save_in_rooms(c, r, rooms, picked, 'confirmed', as_of);
 end $$;
 
 create or replace function booking.extend_deadline(c booking.call, id bigint, version integer, hold interval)
@@ -57,7 +58,7 @@ begin
   perform booking.require_live(r, version, as_of);
   perform booking.require_hold(r);
   r.held_until := greatest(r.held_until, as_of + hold);
-  return booking.save_in_rooms(c, r, booking.require_rooms(r), null, 'extended', as_of);
+  return booking.save_in_rooms(c, r, booking.require_rooms(r), false, 'extended', as_of);
 end $$;
 
 create or replace function booking.release_hold(c booking.call, id bigint) returns json

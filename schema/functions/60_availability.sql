@@ -96,7 +96,7 @@ begin
   if candidates is null then
     return booking.refusal('unknown_pool', json_build_object('pool', r.pool));
   end if;
-  free := booking.open_free_rooms(r, candidates, booking.clock(booking.instant(p_now)));
+  free := booking.open_free_rooms(r, candidates, array[r.id], booking.clock(booking.instant(p_now)));
   loop
     fetch free into room;
     exit when not found;

@@ -1,4 +1,4 @@
--- Listing, in (start, ID) order. The narrowest filter picks one of four paths, each
+-- Listing, in (start, ID) order. The narrowest filter picks one of five paths, each
 -- with its own index, and every scan is bounded at both ends by the window and the
 -- cursor. The index comments in the first migration explain spans.
 
@@ -16,9 +16,9 @@ returns table (span integer, after_start timestamptz, after_id bigint) language 
   offset 0
 $$;
 
--- Whether a reservation passes all of the filter but its room and series. "is true"
+-- Whether a reservation matches all of the filter but its room, ref and series. "is true"
 -- hides these conditions from the planner, so that each path keeps to its own index.
-create or replace function booking.passes(
+create or replace function booking.matches_filter(
   f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text,
   held_until timestamptz, cancelled_at timestamptz)
 returns boolean language sql stable as $$
@@ -35,7 +35,7 @@ begin
       select id, starts_at from booking.reservation
       where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
@@ -48,7 +48,7 @@ begin
       select id, starts_at from booking.reservation r
       where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
         and (f.room is null or (
           select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
       order by starts_at, id limit f.page_size) page
@@ -61,7 +61,20 @@ begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and series_id = f.series_id
-      and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and (f.room is null or (
+        select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+    order by starts_at, id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_ref(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select id from booking.reservation r
+    where tenant = f.tenant and ref = f.ref and (starts_at, id) > (f.after_start, f.after_id)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and (f.series_id is null or series_id = f.series_id)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
     order by starts_at, id limit f.page_size);
@@ -75,7 +88,7 @@ begin
   return array(
     with matching as not materialized (
       select id, starts_at from booking.reservation
-      where tenant = f.tenant and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
     ), in_room as not materialized (
       select * from booking.reservation_room where tenant = f.tenant and room = f.room
     ), confirmed as not materialized (
@@ -114,7 +127,7 @@ end $$;
 
 -- A null argument does not filter.
 create or replace function booking.list_v2(
-  p_tenant text, p_now bigint, p_room text, p_owner text, p_series bigint, p_statuses text[],
+  p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_series bigint, p_statuses text[],
   p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
@@ -125,6 +138,7 @@ begin
   f.tenant := p_tenant;
   f.room := p_room;
   f.owner := p_owner;
+  f.ref := p_ref;
   f.series_id := p_series;
   f.statuses := p_statuses;
   f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
@@ -134,6 +148,7 @@ begin
   f.page_size := p_limit;
   f.as_of := booking.clock(booking.instant(p_now));
   return json_build_object('ok', booking.reservations_json(p_tenant, case
+    when p_ref is not null then booking.list_by_ref(f)
     when p_series is not null then booking.list_by_series(f)
     when p_owner is not null then booking.list_by_owner(f)
     when p_room is not null then booking.list_by_room(f)

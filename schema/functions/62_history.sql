@@ -17,7 +17,7 @@ declare
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    return booking.refusal('not_found', booking.about(p_id));
+    return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   past := array(
     select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at)
@@ -49,7 +49,7 @@ begin
         and cutoff > all (select ends_at from booking.reservation_room where tenant = p_tenant and reservation_id = r.id)
       order by starts_at) r
   loop
-    select case when idempotency_key is not null then series_id end into keyed_series from booking.reservation
+    select case when series_skipped is not null then series_id end into keyed_series from booking.reservation
     where tenant = p_tenant and id = ended.id and version = ended.version for update skip locked;
     continue when not found;
     -- A series keeps its key for as long as it has other dates.

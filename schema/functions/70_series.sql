@@ -112,10 +112,10 @@ end $$;
 create or replace function booking.book_series_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
   select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_rooms => p_rooms,
     p_dates => booking.ranges(p_starts, p_ends), p_skip_clashes => p_skip_clashes, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_key, p_digest))
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest))
 $$;

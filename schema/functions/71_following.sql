@@ -9,7 +9,7 @@ declare
 begin
   select * into this from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    perform booking.refuse('not_found', booking.about(p_id));
+    perform booking.refuse('not_found', booking.id_facts(p_id));
   elsif this.series_id is null then
     perform booking.refuse('invalid', json_build_object('id', p_id, 'field', 'id', 'reason', 'is not a date of a series'));
   end if;
@@ -25,18 +25,19 @@ create or replace function booking.lock_following_dates(
   c booking.call, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
 language plpgsql as $$
 declare
-  ids constant bigint[] := booking.following_ids(c.tenant, this);
+  locked constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.following_ids(c.tenant, this));
+  -- Whoever held those locks may have moved dates past this one, or cancelled or purged some.
+  ids    constant bigint[] := booking.following_ids(c.tenant, this);
+  missed constant bigint[] := array(select unnest(ids) except select id from unnest(locked));
 begin
-  dates := booking.lock_reservations(c.tenant, ids);
-  -- Whoever held those locks may have moved dates past this one, or purged some.
-  if booking.following_ids(c.tenant, this) <> ids then
-    perform booking.try_again(booking.refusal('busy', booking.about(this)));
+  if missed <> '{}' then
+    perform booking.try_again(booking.refusal('busy', json_build_object('id', this, 'missed', missed)));
   end if;
   as_of := booking.clock(c.frozen_now);
-  perform booking.require_unexpired(dates[array_position(ids, this)], version, as_of);
+  perform booking.require_unexpired((select d from unnest(locked) d where d.id = this), version, as_of);
   dates := array(
-    select d from unnest(dates) d
-    where booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
+    select d from unnest(locked) d
+    where d.id = any (ids) and booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
 end $$;
 
 create or replace function booking.cancel_following(c booking.call, this bigint, version integer) returns json
@@ -86,7 +87,7 @@ declare
   ids       bigint[];
 begin
   if cardinality(locked.dates) = 0 then
-    perform booking.refuse('cancelled', booking.about(this));
+    perform booking.refuse('cancelled', booking.id_facts(this));
   end if;
   perform booking.require_zone(zone);
   foreach r in array locked.dates loop
@@ -104,15 +105,11 @@ begin
     end loop;
   end loop;
 
-  -- First, as each of a thousand dates that overlap would step over all the others.
   perform booking.require_dates_disjoint('SeriesChange', claims);
-  conflicts := booking.find_conflicts(c.tenant, claims, ids);
+  conflicts := booking.relocate(c, moved, claims, 'moved', locked.as_of);
   if conflicts is not null then
     perform booking.refuse('clashes', booking.clashes_json(moved, booking.blockers_by_id(conflicts)));
   end if;
-
-  perform booking.save_versions(c.tenant, moved, 'moved', locked.as_of);
-  perform booking.exchange_claims(c.tenant, ids, claims);
   return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
 end $$;
 

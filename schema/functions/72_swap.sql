@@ -1,5 +1,5 @@
 -- Two reservations trade rooms, times or both. Each keeps its own buffers and
--- deadline. See exchange_claims for why no third caller gets in between.
+-- deadline. It is a move of both at once, each to where the other is.
 
 create or replace function booking.swap_reservations(
   c booking.call, x_id bigint, x_version integer, y_id bigint, y_version integer, trade_rooms boolean, trade_times boolean)
@@ -27,10 +27,7 @@ begin
   end if;
   claims := booking.claims_of(x, booking.require_rooms(case when trade_rooms then y else x end), as_of)
     || booking.claims_of(y, booking.require_rooms(case when trade_rooms then x else y end), as_of);
-  perform booking.refuse_first(coalesce(booking.find_conflicts(c.tenant, claims, ids), booking.find_collisions(claims)));
-
-  perform booking.save_versions(c.tenant, array[x, y], 'swapped', as_of);
-  perform booking.exchange_claims(c.tenant, ids, claims);
+  perform booking.refuse_first(booking.relocate(c, array[x, y], claims, 'swapped', as_of));
   return to_json(booking.reservations_json(c.tenant, ids, as_of));
 end $$;
 

@@ -23,10 +23,10 @@ create or replace function booking.repair_reservations(c booking.call) returns j
 language plpgsql as $$
 declare
   locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.drifted(c.tenant));
-  -- Whoever held those locks may have mended some. Here and below, NOT IN hashes its list.
+  -- Whoever held those locks may have mended some. "is true" makes the planner hash the list, as NOT IN does below.
   ids     bigint[] := booking.drifted(c.tenant);
   drifted constant booking.reservation[] := array(
-    select r from unnest(locked) r where (r.id not in (select unnest(ids))) is false);
+    select r from unnest(locked) r where (r.id in (select unnest(ids))) is true);
   as_of   constant timestamptz := booking.clock(c.frozen_now);
   claims  booking.claim[] := booking.claims_of_all(drifted, null, as_of);
   blocks  jsonb;
@@ -75,8 +75,8 @@ begin
     -- Citus delegates a call in FROM, but not one in an expression.
     select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait) repaired;
     replies := replies || json_build_object('tenant', tenant, 'reply', reply);
-    if reply ->> 'refused' = 'busy' then
-      p_max_wait := p_max_wait * 0;
+    if reply ->> 'refused' = 'busy' and p_max_wait is not null then
+      p_max_wait := 0;
     end if;
   end loop;
   return json_build_object('ok', replies);

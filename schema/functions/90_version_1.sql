@@ -37,7 +37,8 @@ begin
   if choice is null and series is null then
     return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, p_rooms,
       booking.micros(p_starts_at), booking.micros(p_ends_at), before, after, p_extras -> 'room_buffers',
-      p_title, p_owner, p_metadata, (p_extras ->> 'hold')::bigint, p_extras ->> 'key', p_extras ->> 'digest');
+      p_title, p_owner, p_metadata, p_ref => null,
+      p_hold => (p_extras ->> 'hold')::bigint, p_key => p_extras ->> 'key', p_digest => p_extras ->> 'digest');
   elsif series is not null then
     dates := array(
       select tstzrange((d ->> 'start')::timestamptz, (d ->> 'end')::timestamptz) from jsonb_array_elements(series -> 'dates') d);
@@ -47,7 +48,7 @@ begin
     p_rooms => p_rooms, p_choice => jsonb_populate_record(null::booking.choice, choice),
     p_dates => dates, p_skip_clashes => (series ->> 'skip')::boolean, p_hold => booking.duration((p_extras ->> 'hold')::bigint),
     p_draft => booking.new_draft(p_tenant, booking.micros(p_starts_at), booking.micros(p_ends_at), before, after,
-      p_extras -> 'room_buffers', p_title, p_owner, p_metadata, p_extras ->> 'key', p_extras ->> 'digest'));
+      p_extras -> 'room_buffers', p_title, p_owner, p_metadata, key => p_extras ->> 'key', digest => p_extras ->> 'digest'));
 end $$;
 
 create or replace function booking.change_v1(
@@ -112,7 +113,7 @@ create or replace function booking.list_v1(
   p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
   p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
 returns json language sql as $$
-  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, p_series, p_statuses,
+  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, null, p_series, p_statuses,
     booking.micros(p_from), booking.micros(p_to), booking.micros(p_after_start), p_after_id, p_limit)
 $$;
 

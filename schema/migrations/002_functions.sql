@@ -3,12 +3,17 @@
 
 create or replace function booking.instant(microseconds bigint) returns timestamptz
 language sql stable as $$
-  select timestamptz 'epoch' + (microseconds::text || ' microseconds')::interval
+  select timestamptz 'epoch' + (microseconds / 1000000 * interval '1 second' + microseconds % 1000000 * interval '1 microsecond')
 $$;
 
 create or replace function booking.nearest_valid(instant timestamptz) returns timestamptz
 language sql immutable as $$
   select timestamptz_smaller(timestamptz_larger(instant, '0001-01-01 00:00:00.000001Z'), '9999-12-31 23:59:59.999999Z')
+$$;
+
+create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
+language sql immutable as $$
+  select case when booking.distributed() then call_tenant else row_tenant end
 $$;
 
 create or replace function booking.refusal(reason text, facts json default null) returns json
@@ -20,6 +25,12 @@ create or replace function booking.refuse(reason text, facts json default null) 
 language plpgsql as $$
 begin
   raise sqlstate 'BK001' using message = booking.refusal(reason, facts);
+end $$;
+
+create or replace function booking.refuse_member(n integer, refusal json) returns void
+language plpgsql as $$
+begin
+  perform booking.refuse('member', json_build_object('index', n - 1, 'reply', refusal));
 end $$;
 
 create or replace function booking.try_again(refusal json, lost_rooms text[] default '{}') returns void
@@ -41,7 +52,8 @@ create or replace function booking.run_attempts(
   p_title text default null, p_owner text default null, p_metadata text default null,
   p_shift interval default null, p_zone text default null, p_length interval default null,
   p_other_id bigint default null, p_other_version integer default null,
-  p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null)
+  p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null,
+  p_requests booking.request[] default null, p_moves booking.relocation[] default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -67,6 +79,8 @@ begin
 
       case p_operation
         when 'book' then result := booking.book_reservation(c, p_draft, p_rooms, p_choice, p_hold);
+        when 'book_each' then result := booking.book_set(c, p_requests, all_or_none => false);
+        when 'book_all' then result := booking.book_set(c, p_requests, all_or_none => true);
         when 'confirm' then result := booking.confirm_hold(c, p_id, p_version, late => false);
         when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice);
         when 'cancel' then result := booking.cancel_reservation(c, p_id, p_version);
@@ -77,6 +91,7 @@ begin
         when 'book_series' then result := booking.book_dates(c, p_draft, p_rooms, p_hold, p_dates, p_skip_clashes);
         when 'move_series' then result := booking.move_following(c, p_id, p_version, p_shift, p_zone, p_length, p_rooms);
         when 'cancel_series' then result := booking.cancel_following(c, p_id, p_version);
+        when 'move_all' then result := booking.move_set(c, p_moves);
         when 'swap' then
           result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
         when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
@@ -102,6 +117,8 @@ begin
         -- insert_picked_claims passes the rooms on as the hint, and the first error's context as the detail.
         get stacked diagnostics
           error_hint = pg_exception_hint, error_detail = pg_exception_detail, error_context = pg_exception_context;
+        -- A set's last look finds each request that has a rival, but a new rival can arrive during it.
+        c.spare_looks := coalesce(c.spare_looks, case when p_requests is not null then booking.max_losses() end);
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
         result := booking.refusal('busy', json_build_object('id', p_id, 'pool', coalesce(p_choice.pool, p_pool)));
         exit when c is null;
@@ -116,6 +133,11 @@ end $$;
 create or replace function booking.short_wait() returns interval
 language sql immutable as $$
   select interval '100 ms'
+$$;
+
+create or replace function booking.probe_wait() returns interval
+language sql immutable as $$
+  select interval '1 ms'
 $$;
 
 create or replace function booking.next_wait(c booking.call) returns interval
@@ -135,6 +157,19 @@ begin
     else least(greatest(waited, booking.short_wait()), longest)
   end;
 end $$;
+
+create or replace function booking.brief_tries() returns integer
+language sql immutable as $$
+  select 10
+$$;
+
+create or replace function booking.next_pick_wait(c booking.call) returns interval
+language sql as $$
+  select least(booking.next_wait(c),
+    case when coalesce(c.timeouts, 0) < booking.brief_tries()
+      then least(booking.short_wait() / 2, c.max_wait / booking.brief_tries()) end,
+    case when c.max_wait is null then nullif(current_setting('lock_timeout'), '0')::interval end)
+$$;
 
 create or replace function booking.set_lock_timeout(wait interval) returns text
 language plpgsql as $$
@@ -161,26 +196,32 @@ end $$;
 create or replace function booking.after_timeout(c booking.call, contested_rooms text[], for_rival boolean)
 returns booking.call language plpgsql as $$
 declare
-  glance          constant interval := '1 ms';
   other_lock_wait constant interval := '1 s';
   callers_timeout constant interval := nullif(current_setting('lock_timeout'), '0');
   slice           constant interval :=
     case when c.max_wait is null then callers_timeout else least(c.max_wait, booking.short_wait()) end;
+  -- However long its looks take, a pick gets its brief tries. A batch leaves them to its requests, alone.
+  exploring       constant boolean := c.tenant is not null and coalesce(c.timeouts, 0) < booking.brief_tries()
+    and coalesce(not contested_rooms <@ coalesce(c.tried_rooms, '{}'), false);
 begin
   perform booking.require_time_left();
   if c.last_look is not null then
-    if for_rival or c.last_look = other_lock_wait or c.max_wait = callers_timeout then
+    if for_rival and c.spare_looks > 0 then
+      c.spare_looks := c.spare_looks - 1;
+    elsif for_rival or c.last_look = other_lock_wait or c.max_wait = callers_timeout then
       return null;
+    else
+      c.last_look := other_lock_wait;
     end if;
-    c.last_look := other_lock_wait;
     return c;
   end if;
 
   c.tried_rooms := c.tried_rooms || contested_rooms;
+  c.timeouts := coalesce(c.timeouts, 0) + 1;
   c.met_rival_at := coalesce(c.met_rival_at, greatest(statement_timestamp(), clock_timestamp() - slice));
   c.max_wait := coalesce(c.max_wait, callers_timeout);
-  if clock_timestamp() >= c.met_rival_at + c.max_wait then
-    c.last_look := glance;
+  if clock_timestamp() >= c.met_rival_at + c.max_wait and not exploring then
+    c.last_look := booking.probe_wait();
   end if;
   return c;
 end $$;
@@ -210,9 +251,14 @@ language sql as $$
   select pg_try_advisory_xact_lock(booking.mark_class(), mark)
 $$;
 
+create or replace function booking.is_large_set(claims booking.claim[]) returns boolean
+language sql immutable as $$
+  select cardinality(claims) > booking.mark_count() / 32
+$$;
+
 create or replace function booking.leave_marks(tenant text, room text, starts_at timestamptz) returns boolean
 language sql as $$
-  select num_nulls(booking.try_mark(booking.room_mark(tenant, room)), booking.try_mark(booking.start_mark(tenant, room, starts_at))) = 0
+  select num_nulls(booking.try_mark(booking.room_mark(tenant, room)), booking.try_mark(booking.start_mark(tenant, room, starts_at))) < 2
 $$;
 
 create or replace function booking.is_marked(mark integer) returns boolean
@@ -265,11 +311,12 @@ declare
   conflicts booking.conflict[];
 begin
   for hit in
-    select claim.reservation_id as claimant, claim.room, claim.starts_at as wanted_from, claim.ends_at as wanted_to,
-      claim.live_from, next.reservation_id, next.starts_at, next.ends_at
+    select claim.reservation_id as claimant, claim.tenant, claim.room, claim.live_from,
+      claim.starts_at as wanted_from, claim.ends_at as wanted_to, next.reservation_id, next.starts_at, next.ends_at
     from unnest(p_claims) claim, lateral (
       select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
-      where rr.tenant = p_tenant and rr.room = claim.room and rr.active and rr.ends_at > claim.starts_at
+      where rr.tenant = booking.tenant_of(p_tenant, claim.tenant) and rr.room = claim.room
+        and rr.active and rr.ends_at > claim.starts_at
         and (rr.starts_at >= claim.ends_at
           or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id not in (select unnest(p_ignore)))
       order by rr.ends_at limit 1) next
@@ -277,14 +324,14 @@ begin
   loop
     if hit.starts_at >= hit.wanted_to then
       select reservation_id, starts_at, ends_at into hit.reservation_id, hit.starts_at, hit.ends_at
-      from booking.live_rows(p_tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
+      from booking.live_rows(hit.tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
       where reservation_id <> all (p_ignore);
       continue when not found;
     end if;
     -- If the row has changed since the snapshot, locking it raises 40001.
     if booking.snapshot_may_be_stale() then
       perform from booking.reservation_room
-      where tenant = p_tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+      where tenant = hit.tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
     end if;
     conflict.reservation_id := hit.claimant;
     conflict.blocker := booking.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
@@ -311,6 +358,24 @@ begin
     end if;
   end loop;
   return conflicts;
+end $$;
+
+create or replace function booking.first_overlap(taken booking.claim[], wanted booking.claim[]) returns booking.claim
+language plpgsql immutable strict as $$
+begin
+  return (
+    select t from unnest(taken) t, unnest(wanted) w
+    where t.room = w.room and t.tenant = w.tenant and t.starts_at < w.ends_at and t.ends_at > w.starts_at
+    order by t.room, t.ends_at limit 1);
+end $$;
+
+create or replace function booking.rooms_claimed(claims booking.claim[], r booking.reservation) returns text[]
+language plpgsql immutable strict as $$
+begin
+  return array(
+    select room from unnest(claims)
+    where tenant = r.tenant and starts_at < r.ends_at + booking.buffer(r.room_buffers, room, 'after', r.buffer_after)
+      and ends_at > r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before));
 end $$;
 
 create or replace function booking.refuse_first(conflicts booking.conflict[]) returns void
@@ -340,6 +405,7 @@ declare
   claim  booking.claim;
   claims booking.claim[];
 begin
+  claim.tenant := r.tenant;
   claim.reservation_id := r.id;
   claim.version := r.version + 1;
   claim.live_from := least(as_of, r.held_until - interval '1 microsecond');  -- a lifetime is never empty
@@ -361,9 +427,15 @@ begin
     select unnest(booking.claims_of(r, coalesce(rooms, booking.rooms_of(r)), as_of)) from unnest(reservations) r);
 end $$;
 
+create or replace function booking.in_room_order(rooms text[]) returns text[]
+language plpgsql immutable as $$
+begin
+  return array(select unnest(rooms) collate "C" order by 1);
+end $$;
+
 create or replace function booking.in_claim_order(claims booking.claim[]) returns setof booking.claim
 language sql immutable as $$
-  select * from unnest(claims) order by room, starts_at
+  select * from unnest(claims) order by tenant collate "C", room, starts_at
 $$;
 
 create or replace function booking.stored_id(id bigint, new_ids bigint[]) returns bigint
@@ -379,8 +451,10 @@ declare
 begin
   insert into booking.reservation_room (
     tenant, reservation_id, room, starts_at, ends_at, live_from, held_until, version, active, pool)
-  select p_tenant, booking.stored_id(reservation_id, p_new_ids), room, starts_at, ends_at, live_from, held_until, version, active, pool
-  from booking.in_claim_order(p_claims) where booking.leave_marks(p_tenant, room, starts_at)
+  select booking.tenant_of(p_tenant, tenant), booking.stored_id(reservation_id, p_new_ids),
+    room, starts_at, ends_at, live_from, held_until, version, active, pool
+  from booking.in_claim_order(p_claims)
+  where booking.leave_marks(tenant, room, case when not booking.is_large_set(p_claims) then starts_at end)
   on conflict on constraint no_overlap do nothing;
   get diagnostics inserted = row_count;
   if inserted = cardinality(p_claims) and not booking.distributed() then
@@ -391,8 +465,8 @@ begin
   select * into lost from booking.in_claim_order(p_claims) claim
   where not exists (
     select from booking.reservation_room rr
-    where rr.tenant = p_tenant and rr.reservation_id = booking.stored_id(claim.reservation_id, p_new_ids)
-      and rr.room = claim.room and rr.version = claim.version
+    where rr.tenant = booking.tenant_of(p_tenant, claim.tenant)
+      and rr.reservation_id = booking.stored_id(claim.reservation_id, p_new_ids) and rr.room = claim.room and rr.version = claim.version
     offset 0);
   if found then
     perform booking.try_again(
@@ -432,7 +506,7 @@ begin
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
       'held_until', booking.micros(booking.nearest_valid(r.held_until)),
       'created_at', booking.micros(booking.nearest_valid(r.created_at)),
-      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'series', r.series_id,
+      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'ref', r.ref, 'series', r.series_id,
       'buffer', json_build_object('before', booking.micros(r.buffer_before), 'after', booking.micros(r.buffer_after)),
       'room_buffers', r.room_buffers, 'replayed', p_replayed)
     from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);
@@ -443,7 +517,7 @@ returns json language sql stable as $$
   select (booking.reservations_json(tenant, array[id], as_of, replayed))[1]
 $$;
 
-create or replace function booking.about(id bigint) returns json
+create or replace function booking.id_facts(id bigint) returns json
 language sql stable as $$
   select json_build_object('id', id)
 $$;
@@ -456,7 +530,7 @@ declare
   reservation json := booking.reservation_json(p_tenant, p_id, booking.clock(booking.instant(p_now)));
 begin
   if reservation is null then
-    return booking.refusal('not_found', booking.about(p_id));
+    return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   return json_build_object('ok', reservation);
 end $$;
@@ -483,7 +557,7 @@ declare
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id for no key update;
   if not found then
-    perform booking.refuse('not_found', booking.about(p_id));
+    perform booking.refuse('not_found', booking.id_facts(p_id));
   end if;
   return r;
 end $$;
@@ -500,7 +574,7 @@ create or replace function booking.require_unexpired(r booking.reservation, vers
 returns void language plpgsql as $$
 begin
   if booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then
-    perform booking.refuse('hold_expired', booking.about(r.id));
+    perform booking.refuse('hold_expired', booking.id_facts(r.id));
   end if;
   perform booking.require_version(r, version);
 end $$;
@@ -510,7 +584,7 @@ returns void language plpgsql as $$
 begin
   perform booking.require_unexpired(r, version, as_of);
   if r.cancelled_at is not null then
-    perform booking.refuse('cancelled', booking.about(r.id));
+    perform booking.refuse('cancelled', booking.id_facts(r.id));
   end if;
 end $$;
 
@@ -577,11 +651,12 @@ begin
   return (select rooms from booking.pool where tenant = p_tenant and name = p_pool);
 end $$;
 
-create or replace function booking.open_free_rooms(r booking.reservation, candidates text[], as_of timestamptz)
+create or replace function booking.open_free_rooms(r booking.reservation, candidates text[], ignore bigint[], as_of timestamptz)
 returns refcursor language plpgsql stable as $$
 declare
-  horizon constant timestamptz := r.ends_at + (r.ends_at - r.starts_at);
-  free    refcursor;
+  horizon        constant timestamptz := r.ends_at + (r.ends_at - r.starts_at);
+  rows_each_room constant integer := 4;
+  free           refcursor;
 begin
   open free no scroll for
     select wanted.room from (
@@ -593,23 +668,48 @@ begin
         select room from (
           select room, reservation_id, starts_at, active, held_until from booking.reservation_room
           where pool = r.pool and tenant = r.tenant and ends_at > r.starts_at and ends_at <= horizon
-          order by ends_at limit 4 * cardinality(candidates)) picked
-        where starts_at < r.ends_at and booking.live(active, held_until, as_of) and reservation_id <> r.id)
+          order by ends_at limit rows_each_room * cardinality(candidates)) picked
+        where starts_at < r.ends_at and booking.live(active, held_until, as_of) and reservation_id <> all (ignore))
       offset 0) wanted
     where coalesce((
       select rr.starts_at >= wanted.ends_at and (booking.live(rr.active, rr.held_until, as_of) or not exists (
         select from booking.live_rows(r.tenant, wanted.room collate "default", wanted.starts_at, wanted.ends_at, as_of) behind
-        where behind.reservation_id <> r.id))
+        where behind.reservation_id <> all (ignore)))
       from booking.reservation_room rr
       where rr.tenant = r.tenant and rr.room = wanted.room and rr.active and rr.ends_at > wanted.starts_at
-        and (rr.starts_at >= wanted.ends_at or booking.live(rr.active, rr.held_until, as_of) and rr.reservation_id <> r.id)
+        and (rr.starts_at >= wanted.ends_at or booking.live(rr.active, rr.held_until, as_of) and rr.reservation_id <> all (ignore))
       order by rr.ends_at limit 1), true);
   return free;
 end $$;
 
+create or replace function booking.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
+language plpgsql stable strict as $$
+declare
+  r      booking.reservation;
+  series json;
+begin
+  select * into r from booking.reservation where tenant = p_tenant and idempotency_key = p_key;
+  if not found then
+    return null;
+  elsif not array[r.request_digest, r.sorted_digest] && digests then
+    return booking.refusal('key_reused', booking.id_facts(r.id));
+  elsif r.series_skipped is not null then  -- the key is a whole series', and not of a date that joined one
+    series := booking.replayed_series_json(r, as_of);
+    if series is not null then
+      return json_build_object('ok', series);
+    end if;
+  end if;
+  return case
+    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.id_facts(r.id))
+    when r.cancelled_at is not null then booking.refusal('cancelled', booking.id_facts(r.id))
+    when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
+    else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
+  end;
+end $$;
+
 create or replace function booking.new_draft(
   tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
-  title text default '', owner text default '', metadata json default null,
+  title text default '', owner text default '', metadata json default null, ref text default null,
   key text default null, digest text default null, sorted_digest text default null)
 returns booking.reservation language plpgsql stable as $$
 declare
@@ -626,6 +726,7 @@ begin
   r.title := title;
   r.owner := owner;
   r.metadata := metadata;
+  r.ref := ref;
   if key is not null then
     r.idempotency_key := key;
     r.request_digest := digest;
@@ -634,26 +735,29 @@ begin
   return r;
 end $$;
 
-create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[]) returns bigint[]
-language plpgsql as $$
+create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[], p_looked_up boolean default false)
+returns bigint[] language plpgsql as $$
 declare
   ids bigint[];
 begin
   with stored as (
     insert into booking.reservation (
-      tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool, choice,
+      tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
       buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
     select
-      p_tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, pool, choice,
+      booking.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
       buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
   select array(select id from stored) into ids;
-  if cardinality(ids) < cardinality(p_drafts) then
-    perform booking.refuse('busy');
+  if cardinality(ids) = cardinality(p_drafts) then
+    return ids;
+  elsif p_looked_up then
+    -- Each such loss leaves fewer drafts, so the count tells one loss from the next.
+    perform booking.try_again(booking.refusal('busy', json_build_object('drafts', cardinality(p_drafts))));
   end if;
-  return ids;
+  perform booking.refuse('busy');
 end $$;
 
 create or replace function booking.booked_json(
@@ -669,32 +773,26 @@ create or replace function booking.book_reservation(
   c booking.call, r booking.reservation, rooms text[], choice booking.choice, hold interval)
 returns json language plpgsql as $$
 declare
-  wait interval;
-  ids  bigint[];
+  picked constant boolean := rooms is null;
+  ids    bigint[];
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
-  if rooms is null then
+  if picked then
     r := booking.with_choice(r, choice);
-    select * into rooms, wait from booking.pick_rooms(c, r, choice, '{}', keep_rooms => false, as_of => r.created_at);
+    rooms := booking.pick_rooms(c, r, choice, r.created_at);
   else
     perform booking.require_rooms_free(r, rooms, r.created_at);
   end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
-  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, wait);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
   return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
-end $$;
-
-create or replace function booking.in_room_order(rooms text[]) returns text[]
-language plpgsql immutable as $$
-begin
-  return array(select unnest(rooms) collate "C" order by 1);
 end $$;
 
 create or replace function booking.book_named_rooms(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -711,62 +809,75 @@ declare
   new_id          bigint;
   inserted        integer;
   marked          boolean;
-  lost            boolean;
+  reply           json;
 begin
   if cardinality(p_rooms) > 1 then
     p_rooms := booking.in_room_order(p_rooms);
   end if;
 
-  <<short>>
-  while p_room_buffers is null and not booking.distributed() loop
-    as_of := booking.clock(booking.instant(p_now));
-    foreach wanted in array p_rooms loop
-      select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
-      where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
-      if next.starts_at < claim_end or next.held_until <= as_of then
-        exit short when next.held_until <= as_of or booking.snapshot_may_be_stale();
-        return coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
-          booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
-      end if;
-    end loop;
-    exit when lost;  -- the second look is only to name the winner of a race
-
+  -- A second look only names the winner of a race that the first has lost.
+  for look in 1 .. 2 loop
+    exit when p_room_buffers is not null or booking.distributed();
     begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
-      if p_hold is not null then
-        deadline := as_of + booking.duration(p_hold);
-      end if;
-      insert into booking.reservation (
-        tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
-        title, owner, metadata, idempotency_key, request_digest)
-      values (
-        p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
-        p_title, p_owner, p_metadata, p_key, p_digest)
-      returning id into new_id;
+      as_of := booking.clock(booking.instant(p_now));
       foreach wanted in array p_rooms loop
-        marked := booking.leave_marks(p_tenant, wanted, claim_start);
-      end loop;
-      insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
-      select p_tenant, new_id, unnest(p_rooms), claim_start, claim_end, as_of, deadline
-      on conflict on constraint no_overlap do nothing;
-      get diagnostics inserted = row_count;
-      if inserted = cardinality(p_rooms) then
-        if callers_timeout is not null then
-          callers_timeout := set_config('lock_timeout', callers_timeout, true);
+        select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
+        where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
+        if next.starts_at < claim_end or next.held_until <= as_of then
+          if next.held_until <= as_of or booking.snapshot_may_be_stale() then
+            raise sqlstate 'BK003';
+          end if;
+          reply := coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
+            booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
+          exit;
         end if;
-        return json_build_object('ok', json_build_object(
+      end loop;
+
+      if reply is null then
+        if look = 2 then
+          raise sqlstate 'BK003';
+        elsif p_hold is not null then
+          deadline := as_of + booking.duration(p_hold);
+        end if;
+        insert into booking.reservation (
+          tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
+          title, owner, metadata, ref, idempotency_key, request_digest)
+        values (
+          p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
+          p_title, p_owner, p_metadata, p_ref, p_key, p_digest)
+        returning id into new_id;
+        foreach wanted in array p_rooms loop
+          marked := booking.leave_marks(p_tenant, wanted, claim_start);
+        end loop;
+        insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
+        select p_tenant, new_id, unnest(p_rooms), claim_start, claim_end, as_of, deadline
+        on conflict on constraint no_overlap do nothing;
+        get diagnostics inserted = row_count;
+        if inserted < cardinality(p_rooms) then
+          raise sqlstate 'BK002';
+        end if;
+        reply := json_build_object('ok', json_build_object(
           'id', new_id, 'version', 1, 'status', case when deadline is null then 'confirmed' else 'held' end,
           'created_at', booking.micros(as_of), 'held_until', booking.micros(deadline)));
       end if;
-      raise sqlstate 'BK002';
+
+      if callers_timeout is not null then
+        callers_timeout := set_config('lock_timeout', callers_timeout, true);
+      end if;
+      return reply;
     exception
       when sqlstate 'BK002' or unique_violation then
-        lost := true;
+        continue;
+      when sqlstate 'BK003' then  -- too unusual for this path
+        exit;
       when lock_not_available then
         perform booking.require_time_left();
-        -- Without p_max_wait it was the caller's own lock_timeout that ran out.
+        if p_max_wait is null then  -- it was the session's own lock_timeout
+          return booking.refusal('busy');
+        end if;
         p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
         exit;
     end;
@@ -774,25 +885,25 @@ begin
 
   return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_key, p_digest));
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest));
 end $$;
 
 create or replace function booking.book_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_room text, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
   select booking.book_named_rooms(p_tenant, p_now, p_max_wait, array[p_room], p_starts_at, p_ends_at,
-    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
 create or replace function booking.book_linked_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
   select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_rooms, p_starts_at, p_ends_at,
-    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_hold, p_key, p_digest)
+    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
 create or replace function booking.new_choice(pool text, among text[], count integer, with_rooms text[])
@@ -818,42 +929,43 @@ end $$;
 create or replace function booking.suspicion(c booking.call, r booking.reservation, room text) returns integer
 language sql as $$
   select coalesce(cardinality(array_positions(c.tried_rooms, room)), 0)
-    + booking.rival_marks(c.tenant, room, r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before))
+    + booking.rival_marks(r.tenant, room, r.starts_at - booking.buffer(r.room_buffers, room, 'before', r.buffer_before))
 $$;
 
-create or replace function booking.pick_rooms(
-  c booking.call, r booking.reservation, choice booking.choice, has text[], keep_rooms boolean, as_of timestamptz,
-  out rooms text[], out wait interval)
-language plpgsql as $$
+create or replace function booking.shuffled_rank(c booking.call, room text) returns bigint
+language sql stable as $$
+  select hashtextextended(room, booking.micros(statement_timestamp()) + coalesce(cardinality(c.tried_rooms), 0))
+$$;
+
+create or replace function booking.look_for_rooms(
+  c booking.call, r booking.reservation, choice booking.choice, candidates text[], wanted integer, as_of timestamptz,
+  own_rooms text[] default '{}', avoid text[] default null, ignore bigint[] default '{}')
+returns booking.pick language plpgsql as $$
 declare
-  fixed      constant text[] := coalesce(choice."with", '{}');
-  candidates text[] := booking.rooms_named(c.tenant, choice.pool, choice.among);
-  free       refcursor;
-  room       text;
-  suspects   text[] := '{}';
-  contested  boolean := false;
+  pick     booking.pick;
+  free     refcursor;
+  room     text;
+  rooms    text[] := '{}';
+  suspects text[] := '{}';
 begin
-  if candidates is null then
-    perform booking.refuse('unknown_pool', json_build_object('pool', choice.pool));
-  end if;
-  if fixed <> '{}' or has <> '{}' or c.tried_rooms is not null then
-    perform booking.require_rooms_free(r, fixed, as_of);
+  if own_rooms <> '{}' or c.tried_rooms is not null then
     -- A rival that left no mark may well have the next rooms too, so once one
     -- has been met the order is shuffled.
     candidates := array(
-      select name from unnest(candidates || case when keep_rooms then has end) with ordinality candidate (name, rank)
-      where name <> all (fixed) group by name
-      order by name <> all (has), hashtextextended(name, cardinality(c.tried_rooms)), min(rank));
+      select name from unnest(candidates) with ordinality candidate (name, rank) group by name
+      order by name <> all (own_rooms), case when c.tried_rooms is not null then booking.shuffled_rank(c, name) end, min(rank));
   end if;
 
-  rooms := '{}';
-  free := booking.open_free_rooms(r, candidates, as_of);
-  while cardinality(rooms) < choice.count loop
+  free := booking.open_free_rooms(r, candidates, ignore, as_of);
+  while cardinality(rooms) < wanted loop
     fetch free into room;
     exit when not found;
-    if room = any (c.tried_rooms) then
+    continue when room = any (choice."with");
+    if room = any (avoid) then
+      pick.avoided := coalesce(pick.avoided, 0) + 1;
+    elsif room = any (c.tried_rooms) then
       suspects := suspects || room;
-    elsif booking.try_mark(booking.room_mark(c.tenant, room)) or room = any (has) then
+    elsif booking.try_mark(booking.room_mark(r.tenant, room)) or room = any (own_rooms) then
       rooms := rooms || room;
     else
       suspects := suspects || room;
@@ -861,33 +973,52 @@ begin
   end loop;
   close free;
 
-  if cardinality(rooms) + cardinality(suspects) < choice.count then
+  if cardinality(rooms) < wanted and suspects <> '{}' then
+    rooms := rooms || array(
+      select name from unnest(suspects) name
+      order by booking.suspicion(c, r, name), booking.shuffled_rank(c, name) limit wanted - cardinality(rooms));
+  end if;
+  if cardinality(rooms) < wanted and booking.snapshot_may_be_stale() then
     perform booking.require_current(r, choice.pool, candidates, as_of);
-    perform booking.refuse('sold_out', json_build_object('pool', choice.pool));
-  elsif cardinality(rooms) < choice.count then
-    select rooms || array_agg(name), bool_or(suspicion >= 2) into rooms, contested from (
-      select name, booking.suspicion(c, r, name) from unnest(suspects) with ordinality suspect (name, rank)
-      order by suspicion, rank limit choice.count - cardinality(rooms)) least_suspect;
   end if;
+  pick.rooms := rooms;
+  return pick;
+end $$;
 
-  rooms := array(select name from unnest(rooms || fixed) name order by name collate "C");
-  wait := booking.next_wait(c);
-  -- With more suspects than there are marks, the marks tell nothing.
-  if not contested or cardinality(suspects) > booking.mark_count() and c.max_wait is not null then
-    wait := least(wait, booking.short_wait() / 2, c.max_wait / 10);
+create or replace function booking.all_rooms(picked text[], choice booking.choice) returns text[]
+language sql immutable as $$
+  select case when cardinality(picked || choice."with") = 1 then picked else booking.in_room_order(picked || choice."with") end
+$$;
+
+create or replace function booking.pick_rooms(
+  c booking.call, r booking.reservation, choice booking.choice, as_of timestamptz,
+  own_rooms text[] default '{}', also text[] default null, avoid text[] default null, ignore bigint[] default null)
+returns text[] language plpgsql as $$
+declare
+  candidates constant text[] := booking.rooms_named(c.tenant, choice.pool, choice.among);
+  pick       booking.pick;
+begin
+  ignore := coalesce(ignore, array[r.id]);
+  if candidates is null then
+    perform booking.refuse('unknown_pool', json_build_object('pool', choice.pool));
+  elsif choice."with" is not null then
+    perform booking.refuse_first(booking.find_conflicts(c.tenant, booking.claims_of(r, choice."with", as_of), ignore));
   end if;
+  pick := booking.look_for_rooms(c, r, choice, candidates || also, choice.count, as_of, own_rooms, avoid, ignore);
+  if cardinality(pick.rooms) < choice.count then
+    perform booking.refuse('sold_out', json_build_object('pool', choice.pool));
+  end if;
+  return booking.all_rooms(pick.rooms, choice);
 end $$;
 
 create or replace function booking.require_current(r booking.reservation, p_pool text, candidates text[], as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  if booking.snapshot_may_be_stale() then
-    perform from booking.pool where tenant = r.tenant and name = p_pool for share skip locked;
-    perform booking.find_conflicts(r.tenant, booking.claims_of(r, candidates, as_of), array[r.id]);
-  end if;
+  perform from booking.pool where tenant = r.tenant and name = p_pool for share skip locked;
+  perform booking.find_conflicts(r.tenant, booking.claims_of(r, candidates, as_of), array[r.id]);
 end $$;
 
-create or replace function booking.insert_picked_claims(c booking.call, claims booking.claim[], new_ids bigint[], wait interval)
+create or replace function booking.insert_picked_claims(c booking.call, claims booking.claim[], new_ids bigint[])
 returns void language plpgsql as $$
 declare
   previous_timeout text;
@@ -895,10 +1026,7 @@ declare
   claim            booking.claim;
   error_context    text;
 begin
-  if c.max_wait is null then
-    wait := least(wait, nullif(current_setting('lock_timeout'), '0')::interval);
-  end if;
-  previous_timeout := booking.set_lock_timeout(wait);
+  previous_timeout := booking.set_lock_timeout(booking.next_pick_wait(c));
   if c.tried_rooms is null then
     perform booking.insert_claims(c.tenant, claims, new_ids);
   else
@@ -913,66 +1041,73 @@ exception when lock_not_available then
   raise lock_not_available using message = sqlerrm, detail = error_context, hint = array(select room from unnest(step));
 end $$;
 
-create or replace function booking.claim_rooms(c booking.call, claims booking.claim[], new_ids bigint[], wait interval)
+create or replace function booking.claim_rooms(c booking.call, claims booking.claim[], new_ids bigint[], picked boolean)
 returns void language plpgsql as $$
 begin
-  if wait is null then
-    perform booking.insert_claims(c.tenant, claims, new_ids);
+  if picked then
+    perform booking.insert_picked_claims(c, claims, new_ids);
   else
-    perform booking.insert_picked_claims(c, claims, new_ids, wait);
+    perform booking.insert_claims(c.tenant, claims, new_ids);
   end if;
 end $$;
 
 create or replace function booking.book_any_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_among text[], p_count integer, p_with text[],
   p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
 returns json language sql as $$
   select booking.run_attempts('book', p_tenant, p_now, p_max_wait,
     p_choice => booking.new_choice(p_pool, p_among, coalesce(p_count, 1), p_with), p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_key, p_digest, p_sorted_digest))
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest))
 $$;
 
 create or replace function booking.save_in_rooms(
-  c booking.call, r booking.reservation, rooms text[], wait interval, event text, as_of timestamptz)
+  c booking.call, r booking.reservation, rooms text[], picked boolean, event text, as_of timestamptz)
 returns json language plpgsql as $$
 begin
   perform booking.save_versions(c.tenant, array[r], event, as_of);
-  perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, wait);
+  perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, picked);
   delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   return booking.reservation_json(c.tenant, r.id, as_of);
+end $$;
+
+create or replace function booking.apply_move(
+  inout r booking.reservation, during tstzrange, inout rooms text[], inout choice booking.choice)
+language plpgsql as $$
+begin
+  r.starts_at := coalesce(lower(during), r.starts_at);
+  r.ends_at := coalesce(upper(during), r.ends_at);
+  r.choice := case when rooms is null then r.choice end;
+  rooms := coalesce(rooms, booking.require_rooms(r));
+  if choice is null then
+    return;
+  elsif choice.count is null and 1 + coalesce(cardinality(choice."with"), 0) < cardinality(rooms) then
+    perform booking.refuse('invalid', json_build_object('id', r.id, 'field', 'Count', 'reason', format(
+      'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With',
+      cardinality(rooms))));
+  end if;
+  choice.count := coalesce(choice.count, 1);
+  r := booking.with_choice(r, choice);
 end $$;
 
 create or replace function booking.move_reservation(
   c booking.call, id bigint, version integer, during tstzrange, rooms text[], choice booking.choice)
 returns json language plpgsql as $$
 declare
-  r     booking.reservation := booking.lock_reservation(c.tenant, id);
+  r     constant booking.reservation := booking.lock_reservation(c.tenant, id);
   as_of constant timestamptz := booking.clock(c.frozen_now);
-  has   text[];
-  wait  interval;
+  moved record;
 begin
   perform booking.require_live(r, version, as_of);
-  r.starts_at := coalesce(lower(during), r.starts_at);
-  r.ends_at := coalesce(upper(during), r.ends_at);
-
+  moved := booking.apply_move(r, during, rooms, choice);
   if choice is null then
-    r.choice := case when rooms is null then r.choice end;
-    rooms := coalesce(rooms, booking.require_rooms(r));
-    perform booking.require_rooms_free(r, rooms, as_of);
+    rooms := moved.rooms;
+    perform booking.require_rooms_free(moved.r, rooms, as_of);
   else
-    has := booking.require_rooms(r);
-    if choice.count is null and 1 + coalesce(cardinality(choice."with"), 0) < cardinality(has) then
-      perform booking.refuse('invalid', json_build_object('id', id, 'field', 'Count', 'reason', format(
-        'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With',
-        cardinality(has))));
-    end if;
-    choice.count := coalesce(choice.count, 1);
-    r := booking.with_choice(r, choice);
-    select * into rooms, wait from booking.pick_rooms(c, r, choice, has, keep_rooms => false, as_of => as_of);
+    rooms := booking.pick_rooms(c, moved.r, moved.choice, as_of, own_rooms => moved.rooms);
   end if;
-  return booking.save_in_rooms(c, r, rooms, wait, 'moved', as_of);
+  return booking.save_in_rooms(c, moved.r, rooms, not choice is null, 'moved', as_of);
 end $$;
 
 create or replace function booking.move_v2(
@@ -983,6 +1118,460 @@ returns json language sql as $$
     p_during => tstzrange(booking.instant(p_starts_at), booking.instant(p_ends_at)), p_rooms => p_rooms,
     p_choice => booking.new_choice(p_pool, p_among, p_count, p_with))
 $$;
+
+create or replace function booking.relocate(
+  c booking.call, moved booking.reservation[], claims booking.claim[], event text, as_of timestamptz)
+returns booking.conflict[] language plpgsql as $$
+declare
+  ids       constant bigint[] := array(select id from unnest(moved));
+  -- Collisions first, as each of a thousand claims that overlap would step over all the others.
+  conflicts constant booking.conflict[] := coalesce(booking.find_collisions(claims), booking.find_conflicts(c.tenant, claims, ids));
+begin
+  if conflicts is null then
+    perform booking.save_versions(c.tenant, moved, event, as_of);
+    perform booking.exchange_claims(c.tenant, ids, claims);
+  end if;
+  return conflicts;
+end $$;
+
+create or replace function booking.move_set(c booking.call, moves booking.relocation[]) returns json
+language plpgsql as $$
+declare
+  ids              constant bigint[] := array(select id from unnest(moves));
+  as_of            timestamptz;
+  n                integer;
+  m                booking.relocation;
+  r                booking.reservation;
+  step             record;
+  moved            booking.reservation[];
+  claim            booking.claim;
+  claims           booking.claim[];
+  picks            integer[] := '{}';
+  rooms            text[];
+  conflicts        booking.conflict[];
+  previous_timeout text;
+begin
+  perform booking.lock_reservations(c.tenant, ids);
+  as_of := booking.clock(c.frozen_now);
+  begin
+    for turn in 1 .. cardinality(moves) loop
+      n := turn;
+      m := moves[n];
+      r := booking.lock_reservation(c.tenant, m.id);
+      perform booking.require_live(r, m.version, as_of);
+      step := booking.apply_move(r, tstzrange(booking.instant(m.starts_at), booking.instant(m.ends_at)), m.rooms, m.choice);
+      moved[n] := step.r;
+      moves[n].choice := step.choice;
+      if not m.choice is null then
+        picks := picks || n;
+      end if;
+      foreach claim in array coalesce(
+        booking.claims_of(step.r, case when m.choice is null then step.rooms else coalesce((m.choice)."with", '{}') end, as_of), '{}')
+      loop
+        claims := claims || claim;
+      end loop;
+    end loop;
+
+    -- Picks come last, and keep clear of the rooms that the other moves have named.
+    foreach n in array picks loop
+      m := moves[n];
+      rooms := booking.pick_rooms(c, moved[n], m.choice, as_of,
+        own_rooms => booking.rooms_of(moved[n]), avoid => booking.rooms_claimed(claims, moved[n]), ignore => ids);
+      foreach claim in array booking.claims_of(moved[n], rooms, as_of) loop
+        continue when claim.room = any ((m.choice)."with");
+        claims := claims || claim;
+      end loop;
+    end loop;
+  exception when sqlstate 'BK001' then
+    perform booking.refuse_member(n, sqlerrm::json);
+  end;
+
+  if picks <> '{}' then
+    previous_timeout := booking.set_lock_timeout(booking.next_pick_wait(c));
+  end if;
+  conflicts := booking.relocate(c, moved, claims, 'moved', as_of);
+  if conflicts is not null then
+    perform booking.refuse_member(
+      array_position(ids, conflicts[1].reservation_id), booking.refusal('already_booked', conflicts[1].blocker));
+  elsif picks <> '{}' then
+    previous_timeout := set_config('lock_timeout', previous_timeout, true);
+  end if;
+  return to_json(booking.reservations_json(c.tenant, ids, as_of));
+end $$;
+
+create or replace function booking.relocations(list json) returns booking.relocation[]
+language plpgsql stable as $$
+begin
+  return array(select m from json_populate_recordset(null::booking.relocation, list) m);
+end $$;
+
+create or replace function booking.move_all_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_moves json)
+returns json language sql as $$
+  select booking.run_attempts('move_all', p_tenant, p_now, p_max_wait, p_moves => booking.relocations(p_moves))
+$$;
+
+create or replace function booking.requests(list json) returns booking.request[]
+language plpgsql stable as $$
+begin
+  return array(select q from json_populate_recordset(null::booking.request, list) q);
+end $$;
+
+create or replace function booking.named_rooms(q booking.request) returns text[]
+language sql immutable as $$
+  select coalesce(q.rooms, (q.choice)."with")
+$$;
+
+create or replace function booking.drafts_of(c booking.call, requests booking.request[], as_of timestamptz)
+returns booking.reservation[] language plpgsql stable as $$
+declare
+  q      booking.request;
+  r      booking.reservation;
+  drafts booking.reservation[] := '{}';
+begin
+  foreach q in array requests loop
+    r := booking.new_draft(coalesce(c.tenant, q.tenant), q.starts_at, q.ends_at,
+      coalesce(q.buffer_before, 0), coalesce(q.buffer_after, 0), q.room_buffers, coalesce(q.title, ''), coalesce(q.owner, ''),
+      q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest);
+    r.id := -1 - cardinality(drafts);
+    r.series_id := q.series_id;
+    r.created_at := coalesce(booking.instant(q.created_at), as_of);
+    r.held_until := as_of + booking.duration(q.hold);
+    if (q.choice).count is not null then
+      r := booking.with_choice(r, q.choice);
+    end if;
+    drafts := drafts || r;
+  end loop;
+  return drafts;
+end $$;
+
+create or replace function booking.replay_of(r booking.reservation, as_of timestamptz) returns json
+language sql stable as $$
+  select booking.replay_reply(
+    r.tenant collate "default", r.idempotency_key collate "default", array[r.request_digest, r.sorted_digest], as_of)
+$$;
+
+create or replace function booking.stored_verdicts(
+  p_tenant text, drafts booking.reservation[], named booking.claim[], as_of timestamptz)
+returns booking.verdict[] language plpgsql as $$
+declare
+  verdicts  booking.verdict[] := array_fill(null::booking.verdict, array[cardinality(drafts)]);
+  conflict  booking.conflict;
+  n         integer;
+  no_series boolean;
+begin
+  foreach conflict in array coalesce(booking.find_conflicts(p_tenant, named, '{}'), '{}') loop
+    n := -conflict.reservation_id;
+    verdicts[n].reply := coalesce(verdicts[n].reply, booking.refusal('already_booked', conflict.blocker));
+  end loop;
+
+  for n, no_series in
+    select number, series_missing from (
+      select -d.id as number,
+        d.series_id is not null and not exists (
+          select from booking.reservation
+          where tenant = booking.tenant_of(p_tenant, d.tenant) and series_id = d.series_id offset 0) as series_missing,
+        d.idempotency_key is not null and exists (
+          select from booking.reservation
+          where tenant = booking.tenant_of(p_tenant, d.tenant) and idempotency_key = d.idempotency_key offset 0) as key_used
+      from unnest(drafts) d offset 0) looked_up
+    where series_missing or key_used
+  loop
+    verdicts[n].reply := coalesce(booking.replay_of(drafts[n], as_of),
+      case when no_series then booking.refusal('not_found', json_build_object('series', drafts[n].series_id)) end,
+      verdicts[n].reply);
+  end loop;
+  return verdicts;
+end $$;
+
+create or replace function booking.first_refused(verdicts booking.verdict[]) returns integer
+language plpgsql immutable as $$
+begin
+  return (select min(ordinality) from unnest(verdicts) with ordinality where reply ->> 'refused' is not null);
+end $$;
+
+create or replace function booking.insert_winners(
+  c booking.call, drafts booking.reservation[], named booking.claim[], verdicts booking.verdict[], as_of timestamptz)
+returns bigint[] language plpgsql as $$
+declare
+  winners booking.reservation[];
+  claim   booking.claim;
+  claims  booking.claim[];
+  picked  boolean;
+  stored  bigint[];
+  ids     bigint[] := array_fill(null::bigint, array[cardinality(drafts)]);
+begin
+  for n in 1 .. cardinality(drafts) loop
+    continue when verdicts[n].reply is not null or verdicts[n].twin is not null;
+    winners := winners || drafts[n];
+    continue when verdicts[n].rooms is null;
+    foreach claim in array booking.claims_of(drafts[n], verdicts[n].rooms, as_of) loop
+      claims := claims || claim;
+    end loop;
+  end loop;
+  if winners is null then
+    return null;
+  end if;
+  picked := claims is not null;
+  foreach claim in array named loop
+    continue when not verdicts[-claim.reservation_id] is null;
+    claims := claims || claim;
+  end loop;
+
+  -- Keys are waited for as rooms are, so they too are taken in one order.
+  winners := array(select r from unnest(winners) r order by r.tenant collate "C", r.idempotency_key, r.id desc);
+  stored := booking.insert_drafts(c.tenant, winners, p_looked_up => true);
+  for i in 1 .. cardinality(winners) loop
+    ids[-winners[i].id] := stored[i];
+  end loop;
+  perform booking.claim_rooms(c, claims, ids, picked);
+  return ids;
+end $$;
+
+create or replace function booking.book_set(c booking.call, requests booking.request[], all_or_none boolean) returns json
+language plpgsql as $$
+declare
+  as_of    constant timestamptz := booking.clock(c.frozen_now);
+  drafts   constant booking.reservation[] := booking.drafts_of(c, requests, as_of);
+  claim    booking.claim;
+  named    booking.claim[] := '{}';
+  verdicts booking.verdict[];
+  v        booking.verdict;
+  turns    integer[];
+  refused  integer;
+  ids      bigint[];
+  replies  json[];
+begin
+  for n in 1 .. cardinality(requests) loop
+    continue when booking.named_rooms(requests[n]) is null;
+    foreach claim in array booking.claims_of(drafts[n], booking.named_rooms(requests[n]), as_of) loop
+      named := named || claim;
+    end loop;
+  end loop;
+  verdicts := booking.stored_verdicts(c.tenant, drafts, named, as_of);
+
+  turns := booking.entangled(c, drafts, named);
+  if turns <> '{}' and all_or_none then
+    verdicts := booking.decide_cart(c, requests, drafts, named, verdicts, turns, as_of);
+  elsif turns <> '{}' then
+    verdicts := booking.decide_in_turn(c, requests, drafts, null, verdicts, turns, as_of);
+  end if;
+  if all_or_none then
+    refused := booking.first_refused(verdicts);
+    if refused is not null then
+      perform booking.refuse_member(refused, verdicts[refused].reply);
+    end if;
+  end if;
+
+  ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
+  for n in 1 .. cardinality(requests) loop
+    v := verdicts[n];
+    replies[n] := case
+      when ids[n] is not null then json_build_object('ok',
+        booking.booked_json(ids[n], drafts[n].created_at, drafts[n].held_until, v.rooms, drafts[n].series_id))
+      when v.twin is not null then booking.replay_of(drafts[n], as_of)
+      when (v.blocker).room is not null then booking.refusal('already_booked', booking.blocker_json(
+        (v.blocker).room, booking.stored_id((v.blocker).reservation_id, ids), (v.blocker).starts_at, (v.blocker).ends_at))
+      else v.reply
+    end;
+  end loop;
+  if ids is null then
+    -- As after any refusal, rolling back lets go of the marks.
+    raise sqlstate 'BK001' using message = json_build_object('ok', replies);
+  end if;
+  return to_json(replies);
+end $$;
+
+create or replace function booking.book_all_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_requests json)
+returns json language sql as $$
+  select booking.run_attempts('book_all', p_tenant, p_now, p_max_wait, p_requests => booking.requests(p_requests))
+$$;
+
+create or replace function booking.book_each_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_requests json)
+returns json language sql as $$
+  select booking.run_attempts('book_each', p_tenant, p_now, p_max_wait, p_requests => booking.requests(p_requests))
+$$;
+
+create or replace function booking.book_batch_v2(p_now bigint, p_max_wait bigint, p_requests json) returns json
+language plpgsql as $$
+declare
+  share   record;
+  reply   json;
+  replies json[];
+begin
+  if not booking.distributed() then
+    return booking.run_attempts('book_each', null, p_now, p_max_wait, p_requests => booking.requests(p_requests));
+  end if;
+  for share in
+    select q ->> 'tenant' as tenant, json_agg(q order by n) as requests, count(*)::integer as size
+    from json_array_elements(p_requests) with ordinality request (q, n) group by 1 order by min(n)
+  loop
+    -- Citus delegates a call in FROM, but not one in an expression.
+    select booked into reply from booking.book_each_v2(share.tenant, p_now, p_max_wait, share.requests) booked;
+    replies := replies || case when reply -> 'ok' is null then array_fill(booking.refusal('busy'), array[share.size])
+      else array(select json_array_elements(reply -> 'ok')) end;
+  end loop;
+  return json_build_object('ok', replies);
+end $$;
+
+create or replace function booking.entangled(c booking.call, drafts booking.reservation[], named booking.claim[])
+returns integer[] language plpgsql stable as $$
+begin
+  if c.last_look is not null or exists (select from unnest(drafts) where pool is not null) then
+    return array(select generate_series(1, cardinality(drafts)));
+  end if;
+  return array(
+    select -reservation_id from (
+      select reservation_id,
+        starts_at < max(ends_at) over (in_room rows between unbounded preceding and 1 preceding)
+          or ends_at > lead(starts_at) over in_room as overlapping
+      from unnest(named) window in_room as (partition by room, tenant order by starts_at, reservation_id)) claims
+    where overlapping
+    union
+    select -unnest(array_agg(id)) from unnest(drafts) where idempotency_key is not null
+    group by idempotency_key, tenant having count(*) > 1
+    order by 1);
+end $$;
+
+create or replace function booking.same_look(a booking.request, b booking.request) returns boolean
+language sql immutable as $$
+  select (a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.room_buffers, a.choice)
+    is not distinct from (b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.room_buffers, b.choice)
+$$;
+
+create or replace function booking.would_wait(c booking.call, r booking.reservation, claims booking.claim[]) returns boolean
+language plpgsql as $$
+declare
+  ids           bigint[];
+  error_context text;
+begin
+  perform booking.set_lock_timeout(booking.probe_wait());
+  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
+  perform booking.insert_claims(c.tenant, claims, ids);
+  raise sqlstate 'BK003';
+exception
+  when sqlstate 'BK003' then
+    return false;
+  when lock_not_available then
+    get stacked diagnostics error_context = pg_exception_context;
+    perform booking.require_time_left();
+    return booking.waited_for_rival(error_context);
+end $$;
+
+create or replace function booking.decide_in_turn(
+  c booking.call, requests booking.request[], drafts booking.reservation[], reserved booking.claim[],
+  verdicts booking.verdict[], turns integer[], as_of timestamptz)
+returns booking.verdict[] language plpgsql as $$
+declare
+  n           integer;
+  q           booking.request;
+  r           booking.reservation;
+  v           booking.verdict;
+  key         text;
+  claim       booking.claim;
+  claims      booking.claim[];
+  candidates  text[];
+  -- What the winners have so far. Each key is at its request's number.
+  keys        text[] := array_fill(null::text, array[cardinality(drafts)]);
+  taken       booking.claim[];
+  -- The current look, the last turn that it serves, how many of its rooms have
+  -- gone, and the refusal for the turns that are left once too few remain.
+  look        booking.pick;
+  look_until  integer := 0;
+  given       integer;
+  unavailable json;
+begin
+  for turn in 1 .. cardinality(turns) loop
+    n := turns[turn];
+    q := requests[n];
+    r := drafts[n];
+    v := verdicts[n];
+    key := quote_literal(r.tenant) || ' ' || r.idempotency_key;
+
+    <<judge>>
+    begin
+      if key is not null and key = any (keys) then
+        v.twin := array_position(keys, key);
+        v.reply := case when not array[r.request_digest, r.sorted_digest]
+          && array[drafts[v.twin].request_digest, drafts[v.twin].sorted_digest] then booking.refusal('key_reused') end;
+        exit judge;
+      end if;
+      exit judge when v.reply is not null;
+
+      if booking.named_rooms(q) is not null then
+        claims := booking.claims_of(r, booking.named_rooms(q), as_of);
+        v.blocker := booking.first_overlap(taken, claims);
+        if (v.blocker).room is not null then
+          v.reply := booking.refusal('already_booked',
+            booking.blocker_json((v.blocker).room, 0, (v.blocker).starts_at, (v.blocker).ends_at));
+          exit judge;
+        end if;
+      end if;
+
+      if r.pool is not null then
+        if turn > look_until then
+          look_until := turn;
+          while look_until < cardinality(turns) and booking.same_look(q, requests[turns[look_until + 1]]) loop
+            look_until := look_until + 1;
+          end loop;
+          candidates := booking.rooms_named(r.tenant collate "default", (q.choice).pool, (q.choice).among);
+          unavailable := case when candidates is null then booking.refusal('unknown_pool', json_build_object('pool', r.pool)) end;
+          look := booking.look_for_rooms(c, r, q.choice, coalesce(candidates, '{}'), (q.choice).count * (look_until - turn + 1), as_of,
+            avoid => booking.rooms_claimed(taken || reserved, r));
+          given := 0;
+        end if;
+        if unavailable is null and cardinality(look.rooms) - given < (q.choice).count then
+          unavailable := booking.refusal(
+            case when cardinality(look.rooms) + coalesce(look.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
+            json_build_object('pool', (q.choice).pool));
+        end if;
+        if unavailable is not null then
+          -- A twin may have taken the last room since the keys were looked up.
+          v.reply := coalesce(booking.replay_of(r, as_of), unavailable);
+          exit judge;
+        end if;
+        v.rooms := booking.all_rooms(look.rooms[given + 1 : given + (q.choice).count], q.choice);
+        claims := booking.claims_of(r, v.rooms, as_of);
+      end if;
+
+      if c.last_look is not null and booking.would_wait(c, r, claims) then
+        v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool));
+        exit judge;
+      end if;
+      given := given + coalesce((q.choice).count, 0);
+      keys[n] := key;
+      foreach claim in array claims loop
+        taken := taken || claim;
+      end loop;
+    end;
+    verdicts[n] := v;
+  end loop;
+  return verdicts;
+end $$;
+
+create or replace function booking.decide_cart(
+  c booking.call, requests booking.request[], drafts booking.reservation[], named booking.claim[],
+  stored booking.verdict[], turns integer[], as_of timestamptz)
+returns booking.verdict[] language plpgsql as $$
+declare
+  max_rounds constant integer := 8;
+  reserved   constant booking.claim[] := array(select claim from unnest(named) claim where stored[-claim.reservation_id] is null);
+  first      constant booking.verdict[] := booking.decide_in_turn(c, requests, drafts, reserved, stored, turns, as_of);
+  verdicts   booking.verdict[] := first;
+  refused    integer;
+  promoted   integer[] := '{}';
+begin
+  loop
+    refused := booking.first_refused(verdicts);
+    if refused is null then
+      return verdicts;
+    elsif verdicts[refused].reply ->> 'refused' <> 'sold_out_by_set' or refused = any (promoted) or cardinality(promoted) = max_rounds then
+      return first;  -- which kept to the caller's order
+    end if;
+    promoted := promoted || refused;
+    turns := refused || array_remove(turns, refused);
+    verdicts := booking.decide_in_turn(c, requests, drafts, reserved, stored, turns, as_of);
+  end loop;
+end $$;
 
 create or replace function booking.end_reservations(
   p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
@@ -1020,36 +1609,11 @@ returns json language sql as $$
   select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
 $$;
 
-create or replace function booking.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
-language plpgsql stable strict as $$
-declare
-  r      booking.reservation;
-  series json;
-begin
-  select * into r from booking.reservation where tenant = p_tenant and idempotency_key = p_key;
-  if not found then
-    return null;
-  elsif not array[r.request_digest, r.sorted_digest] && digests then
-    return booking.refusal('key_reused', booking.about(r.id));
-  elsif r.series_id is not null then
-    series := booking.replayed_series_json(r, as_of);
-    if series is not null then
-      return json_build_object('ok', series);
-    end if;
-  end if;
-  return case
-    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.about(r.id))
-    when r.cancelled_at is not null then booking.refusal('cancelled', booking.about(r.id))
-    when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
-    else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
-  end;
-end $$;
-
 create or replace function booking.require_hold(r booking.reservation) returns void
 language plpgsql as $$
 begin
   if r.held_until is null then
-    perform booking.refuse('not_held', booking.about(r.id));
+    perform booking.refuse('not_held', booking.id_facts(r.id));
   end if;
 end $$;
 
@@ -1061,7 +1625,7 @@ declare
   status constant text := booking.status(r.held_until, r.cancelled_at, as_of);
   choice constant booking.choice := jsonb_populate_record(null::booking.choice, r.choice);
   rooms  text[];
-  wait   interval;
+  picked boolean := false;
 begin
   if version is null and status = 'confirmed' then
     perform booking.require_rooms(r);
@@ -1081,9 +1645,10 @@ begin
   if status = 'expired' and choice is null then
     perform booking.require_rooms_free(r, rooms, as_of);
   elsif status = 'expired' then
-    select * into rooms, wait from booking.pick_rooms(c, r, choice, rooms, keep_rooms => true, as_of => as_of);
+    rooms := booking.pick_rooms(c, r, choice, as_of, own_rooms => rooms, also => rooms);
+    picked := true;
   end if;
-  return booking.save_in_rooms(c, r, rooms, wait, 'confirmed', as_of);
+  return booking.save_in_rooms(c, r, rooms, picked, 'confirmed', as_of);
 end $$;
 
 create or replace function booking.extend_deadline(c booking.call, id bigint, version integer, hold interval)
@@ -1095,7 +1660,7 @@ begin
   perform booking.require_live(r, version, as_of);
   perform booking.require_hold(r);
   r.held_until := greatest(r.held_until, as_of + hold);
-  return booking.save_in_rooms(c, r, booking.require_rooms(r), null, 'extended', as_of);
+  return booking.save_in_rooms(c, r, booking.require_rooms(r), false, 'extended', as_of);
 end $$;
 
 create or replace function booking.release_hold(c booking.call, id bigint) returns json
@@ -1275,7 +1840,7 @@ begin
   if candidates is null then
     return booking.refusal('unknown_pool', json_build_object('pool', r.pool));
   end if;
-  free := booking.open_free_rooms(r, candidates, booking.clock(booking.instant(p_now)));
+  free := booking.open_free_rooms(r, candidates, array[r.id], booking.clock(booking.instant(p_now)));
   loop
     fetch free into room;
     exit when not found;
@@ -1301,7 +1866,7 @@ returns table (span integer, after_start timestamptz, after_id bigint) language 
   offset 0
 $$;
 
-create or replace function booking.passes(
+create or replace function booking.matches_filter(
   f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text,
   held_until timestamptz, cancelled_at timestamptz)
 returns boolean language sql stable as $$
@@ -1318,7 +1883,7 @@ begin
       select id, starts_at from booking.reservation
       where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
@@ -1331,7 +1896,7 @@ begin
       select id, starts_at from booking.reservation r
       where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
         and (f.room is null or (
           select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
       order by starts_at, id limit f.page_size) page
@@ -1344,7 +1909,20 @@ begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and series_id = f.series_id
-      and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and (f.room is null or (
+        select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+    order by starts_at, id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_ref(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select id from booking.reservation r
+    where tenant = f.tenant and ref = f.ref and (starts_at, id) > (f.after_start, f.after_id)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and (f.series_id is null or series_id = f.series_id)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
     order by starts_at, id limit f.page_size);
@@ -1358,7 +1936,7 @@ begin
   return array(
     with matching as not materialized (
       select id, starts_at from booking.reservation
-      where tenant = f.tenant and booking.passes(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
     ), in_room as not materialized (
       select * from booking.reservation_room where tenant = f.tenant and room = f.room
     ), confirmed as not materialized (
@@ -1396,7 +1974,7 @@ begin
 end $$;
 
 create or replace function booking.list_v2(
-  p_tenant text, p_now bigint, p_room text, p_owner text, p_series bigint, p_statuses text[],
+  p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_series bigint, p_statuses text[],
   p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
@@ -1407,6 +1985,7 @@ begin
   f.tenant := p_tenant;
   f.room := p_room;
   f.owner := p_owner;
+  f.ref := p_ref;
   f.series_id := p_series;
   f.statuses := p_statuses;
   f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
@@ -1416,6 +1995,7 @@ begin
   f.page_size := p_limit;
   f.as_of := booking.clock(booking.instant(p_now));
   return json_build_object('ok', booking.reservations_json(p_tenant, case
+    when p_ref is not null then booking.list_by_ref(f)
     when p_series is not null then booking.list_by_series(f)
     when p_owner is not null then booking.list_by_owner(f)
     when p_room is not null then booking.list_by_room(f)
@@ -1440,7 +2020,7 @@ declare
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    return booking.refusal('not_found', booking.about(p_id));
+    return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   past := array(
     select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at)
@@ -1470,7 +2050,7 @@ begin
         and cutoff > all (select ends_at from booking.reservation_room where tenant = p_tenant and reservation_id = r.id)
       order by starts_at) r
   loop
-    select case when idempotency_key is not null then series_id end into keyed_series from booking.reservation
+    select case when series_skipped is not null then series_id end into keyed_series from booking.reservation
     where tenant = p_tenant and id = ended.id and version = ended.version for update skip locked;
     continue when not found;
     -- A series keeps its key for as long as it has other dates.
@@ -1586,12 +2166,12 @@ end $$;
 create or replace function booking.book_series_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_hold bigint, p_key text, p_digest text)
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
   select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_rooms => p_rooms,
     p_dates => booking.ranges(p_starts, p_ends), p_skip_clashes => p_skip_clashes, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_key, p_digest))
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest))
 $$;
 
 create or replace function booking.following_ids(p_tenant text, p_id bigint) returns bigint[]
@@ -1601,7 +2181,7 @@ declare
 begin
   select * into this from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    perform booking.refuse('not_found', booking.about(p_id));
+    perform booking.refuse('not_found', booking.id_facts(p_id));
   elsif this.series_id is null then
     perform booking.refuse('invalid', json_build_object('id', p_id, 'field', 'id', 'reason', 'is not a date of a series'));
   end if;
@@ -1616,18 +2196,19 @@ create or replace function booking.lock_following_dates(
   c booking.call, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
 language plpgsql as $$
 declare
-  ids constant bigint[] := booking.following_ids(c.tenant, this);
+  locked constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.following_ids(c.tenant, this));
+  -- Whoever held those locks may have moved dates past this one, or cancelled or purged some.
+  ids    constant bigint[] := booking.following_ids(c.tenant, this);
+  missed constant bigint[] := array(select unnest(ids) except select id from unnest(locked));
 begin
-  dates := booking.lock_reservations(c.tenant, ids);
-  -- Whoever held those locks may have moved dates past this one, or purged some.
-  if booking.following_ids(c.tenant, this) <> ids then
-    perform booking.try_again(booking.refusal('busy', booking.about(this)));
+  if missed <> '{}' then
+    perform booking.try_again(booking.refusal('busy', json_build_object('id', this, 'missed', missed)));
   end if;
   as_of := booking.clock(c.frozen_now);
-  perform booking.require_unexpired(dates[array_position(ids, this)], version, as_of);
+  perform booking.require_unexpired((select d from unnest(locked) d where d.id = this), version, as_of);
   dates := array(
-    select d from unnest(dates) d
-    where booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
+    select d from unnest(locked) d
+    where d.id = any (ids) and booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
 end $$;
 
 create or replace function booking.cancel_following(c booking.call, this bigint, version integer) returns json
@@ -1652,7 +2233,7 @@ declare
   ids       bigint[];
 begin
   if cardinality(locked.dates) = 0 then
-    perform booking.refuse('cancelled', booking.about(this));
+    perform booking.refuse('cancelled', booking.id_facts(this));
   end if;
   perform booking.require_zone(zone);
   foreach r in array locked.dates loop
@@ -1670,15 +2251,11 @@ begin
     end loop;
   end loop;
 
-  -- First, as each of a thousand dates that overlap would step over all the others.
   perform booking.require_dates_disjoint('SeriesChange', claims);
-  conflicts := booking.find_conflicts(c.tenant, claims, ids);
+  conflicts := booking.relocate(c, moved, claims, 'moved', locked.as_of);
   if conflicts is not null then
     perform booking.refuse('clashes', booking.clashes_json(moved, booking.blockers_by_id(conflicts)));
   end if;
-
-  perform booking.save_versions(c.tenant, moved, 'moved', locked.as_of);
-  perform booking.exchange_claims(c.tenant, ids, claims);
   return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
 end $$;
 
@@ -1721,10 +2298,7 @@ begin
   end if;
   claims := booking.claims_of(x, booking.require_rooms(case when trade_rooms then y else x end), as_of)
     || booking.claims_of(y, booking.require_rooms(case when trade_rooms then x else y end), as_of);
-  perform booking.refuse_first(coalesce(booking.find_conflicts(c.tenant, claims, ids), booking.find_collisions(claims)));
-
-  perform booking.save_versions(c.tenant, array[x, y], 'swapped', as_of);
-  perform booking.exchange_claims(c.tenant, ids, claims);
+  perform booking.refuse_first(booking.relocate(c, array[x, y], claims, 'swapped', as_of));
   return to_json(booking.reservations_json(c.tenant, ids, as_of));
 end $$;
 
@@ -1759,10 +2333,10 @@ create or replace function booking.repair_reservations(c booking.call) returns j
 language plpgsql as $$
 declare
   locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.drifted(c.tenant));
-  -- Whoever held those locks may have mended some. Here and below, NOT IN hashes its list.
+  -- Whoever held those locks may have mended some. "is true" makes the planner hash the list, as NOT IN does below.
   ids     bigint[] := booking.drifted(c.tenant);
   drifted constant booking.reservation[] := array(
-    select r from unnest(locked) r where (r.id not in (select unnest(ids))) is false);
+    select r from unnest(locked) r where (r.id in (select unnest(ids))) is true);
   as_of   constant timestamptz := booking.clock(c.frozen_now);
   claims  booking.claim[] := booking.claims_of_all(drifted, null, as_of);
   blocks  jsonb;
@@ -1809,8 +2383,8 @@ begin
     -- Citus delegates a call in FROM, but not one in an expression.
     select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait) repaired;
     replies := replies || json_build_object('tenant', tenant, 'reply', reply);
-    if reply ->> 'refused' = 'busy' then
-      p_max_wait := p_max_wait * 0;
+    if reply ->> 'refused' = 'busy' and p_max_wait is not null then
+      p_max_wait := 0;
     end if;
   end loop;
   return json_build_object('ok', replies);
@@ -1917,7 +2491,8 @@ begin
   if choice is null and series is null then
     return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, p_rooms,
       booking.micros(p_starts_at), booking.micros(p_ends_at), before, after, p_extras -> 'room_buffers',
-      p_title, p_owner, p_metadata, (p_extras ->> 'hold')::bigint, p_extras ->> 'key', p_extras ->> 'digest');
+      p_title, p_owner, p_metadata, p_ref => null,
+      p_hold => (p_extras ->> 'hold')::bigint, p_key => p_extras ->> 'key', p_digest => p_extras ->> 'digest');
   elsif series is not null then
     dates := array(
       select tstzrange((d ->> 'start')::timestamptz, (d ->> 'end')::timestamptz) from jsonb_array_elements(series -> 'dates') d);
@@ -1927,7 +2502,7 @@ begin
     p_rooms => p_rooms, p_choice => jsonb_populate_record(null::booking.choice, choice),
     p_dates => dates, p_skip_clashes => (series ->> 'skip')::boolean, p_hold => booking.duration((p_extras ->> 'hold')::bigint),
     p_draft => booking.new_draft(p_tenant, booking.micros(p_starts_at), booking.micros(p_ends_at), before, after,
-      p_extras -> 'room_buffers', p_title, p_owner, p_metadata, p_extras ->> 'key', p_extras ->> 'digest'));
+      p_extras -> 'room_buffers', p_title, p_owner, p_metadata, key => p_extras ->> 'key', digest => p_extras ->> 'digest'));
 end $$;
 
 create or replace function booking.change_v1(
@@ -1992,7 +2567,7 @@ create or replace function booking.list_v1(
   p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
   p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
 returns json language sql as $$
-  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, p_series, p_statuses,
+  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, null, p_series, p_statuses,
     booking.micros(p_from), booking.micros(p_to), booking.micros(p_after_start), p_after_id, p_limit)
 $$;
 
@@ -2041,26 +2616,32 @@ begin
       order by proname = 'clock' limit 1) model
     where added.pronamespace = (select oid from pg_namespace where nspname = 'booking')
       and added.proacl is distinct from model.proacl and added.proname in (
-        'instant', 'nearest_valid', 'refusal', 'try_again', 'max_losses', 'run_attempts',
-        'short_wait', 'next_wait', 'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout',
-        'mark_count', 'mark_class', 'room_mark', 'start_mark', 'try_mark', 'leave_marks',
+        'instant', 'nearest_valid', 'tenant_of', 'refusal', 'refuse_member', 'try_again',
+        'max_losses', 'run_attempts', 'short_wait', 'probe_wait', 'next_wait', 'brief_tries',
+        'next_pick_wait', 'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout', 'mark_count',
+        'mark_class', 'room_mark', 'start_mark', 'try_mark', 'is_large_set', 'leave_marks',
         'is_marked', 'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions',
-        'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of', 'claims_of_all', 'in_claim_order',
-        'stored_id', 'insert_claims', 'exchange_claims', 'reservations_json', 'reservation_json', 'about',
-        'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired', 'no_rooms_json', 'require_rooms',
-        'latest_event', 'save_versions', 'store_pool', 'define_pool_v2', 'rooms_named', 'open_free_rooms',
-        'new_draft', 'insert_drafts', 'booked_json', 'book_reservation', 'in_room_order', 'book_named_rooms',
-        'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion', 'pick_rooms',
-        'insert_picked_claims', 'claim_rooms', 'book_any_v2', 'save_in_rooms', 'move_reservation', 'move_v2',
-        'end_reservations', 'cancel_reservation', 'cancel_v2', 'replay_reply', 'confirm_hold', 'extend_deadline',
-        'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2',
-        'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2',
-        'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'passes', 'list_by_window', 'list_by_owner',
-        'list_by_series', 'list_by_room', 'list_v2', 'entry_json', 'history_v2', 'purge_v2',
-        'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges',
-        'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2',
-        'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2',
-        'repair_drift_v2', 'verify_v2', 'require_known_fields', 'search_draft_of_json')
+        'first_overlap', 'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of',
+        'claims_of_all', 'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims',
+        'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
+        'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
+        'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'new_draft', 'insert_drafts',
+        'booked_json', 'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice',
+        'with_choice', 'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms',
+        'insert_picked_claims', 'claim_rooms', 'book_any_v2', 'save_in_rooms', 'apply_move', 'move_reservation',
+        'move_v2', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
+        'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners',
+        'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
+        'would_wait', 'decide_in_turn', 'decide_cart', 'end_reservations', 'cancel_reservation', 'cancel_v2',
+        'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2',
+        'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply',
+        'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'matches_filter',
+        'list_by_window', 'list_by_owner', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2',
+        'entry_json', 'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts',
+        'book_dates', 'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following',
+        'move_following', 'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2',
+        'spread_stuck', 'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'verify_v2', 'require_known_fields',
+        'search_draft_of_json')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

@@ -16,16 +16,16 @@ begin
   if not found then
     return null;
   elsif not array[r.request_digest, r.sorted_digest] && digests then
-    return booking.refusal('key_reused', booking.about(r.id));
-  elsif r.series_id is not null then
+    return booking.refusal('key_reused', booking.id_facts(r.id));
+  elsif r.series_skipped is not null then  -- the key is a whole series', and not of a date that joined one
     series := booking.replayed_series_json(r, as_of);
     if series is not null then
       return json_build_object('ok', series);
     end if;
   end if;
   return case
-    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.about(r.id))
-    when r.cancelled_at is not null then booking.refusal('cancelled', booking.about(r.id))
+    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.id_facts(r.id))
+    when r.cancelled_at is not null then booking.refusal('cancelled', booking.id_facts(r.id))
     when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
     else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
   end;

@@ -1,0 +1,178 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const (
+	maxQueued     = 4096
+	maxShared     = 256     // requests in one statement
+	maxSharedSize = 4 << 20 // and bytes, unless it has only one
+
+	// Two statements keep the server busy while replies are handed out. More would
+	// only make each smaller, except for the first few callers, who are quickest alone.
+	maxStatements = 2
+	fewCallers    = 4
+
+	sharedWait = 20 * time.Millisecond  // how long a statement waits for a rival
+	asideRound = 100 * time.Millisecond // shared out among the requests that are set aside
+)
+
+// A Batcher lets concurrent callers share statements and commits, which is several
+// times as fast as a transaction each. It sends whatever has queued, with no timer,
+// so a lone caller is not delayed. It has no goroutine while idle, and needs no Close.
+type Batcher struct {
+	db    Querier
+	slots chan struct{} // an element for each request in the queue
+
+	mu         sync.Mutex
+	queue      []*ticket
+	statements int // in flight
+	requests   int // in those statements
+
+	aside      atomic.Int64  // how many requests are set aside
+	asideToken chan struct{} // full while one of them is running
+}
+
+// NewBatcher returns a Batcher on db, which must be safe for concurrent use and commit each
+// statement by itself, as a *pgxpool.Pool does. It uses up to five connections at a time.
+func NewBatcher(db Querier) *Batcher {
+	return &Batcher{db: db, slots: make(chan struct{}, maxQueued), asideToken: make(chan struct{}, 1)}
+}
+
+// Book makes one booking for s, and returns after its commit, with an answer that
+// the request could have got alone. A request that is invalid, refused or cancelled
+// fails no other. One that would wait for a rival is set aside, to wait by itself for
+// up to s.MaxWait. While 4,096 requests are queued, further callers wait their turn.
+//
+// If ctx ends before the request is sent, nothing is booked and the error is ctx's.
+// If it ends later, or the reply is lost, the error is [ErrCommitUnknown]: the request
+// is not sent again, so give it an idempotency key and repeat it. Statements are
+// shared, so they do not carry ctx's values.
+func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, error) {
+	checked, err := s.checkRequest(q)
+	if err = cmp.Or(s.check(), err); err != nil {
+		return Reservation{}, err
+	}
+	for sent := false; ; sent = true {
+		o, err := b.share(ctx, newTicket(s, checked), sent)
+		switch {
+		case err != nil:
+			return Reservation{}, err
+		case o.next == runAside:
+			return b.runAside(ctx, s, checked)
+		case o.next == answer:
+			return o.Reservation, o.Err
+		}
+	}
+}
+
+// share queues a ticket and waits for its outcome.
+func (b *Batcher) share(ctx context.Context, t *ticket, sent bool) (outcome, error) {
+	if ctx.Err() != nil {
+		return outcome{}, left(ctx, sent)
+	}
+	select {
+	case b.slots <- struct{}{}:
+	case <-ctx.Done():
+		return outcome{}, left(ctx, sent)
+	}
+	t.ctx = ctx
+	b.mu.Lock()
+	b.queue = append(b.queue, t)
+	b.dispatch()
+	b.mu.Unlock()
+
+	select {
+	case o := <-t.done:
+		return o, nil
+	case <-ctx.Done():
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if t.batch == nil { // dispatch will find its context ended, and drop it
+		return outcome{}, left(ctx, sent)
+	}
+	t.batch.leave()
+	return outcome{}, left(ctx, true)
+}
+
+// left is the error of a caller whose context has ended.
+func left(ctx context.Context, sent bool) error {
+	if sent {
+		return fmt.Errorf("%w: %w", ErrCommitUnknown, ctx.Err())
+	}
+	return fmt.Errorf("booking: %w", ctx.Err())
+}
+
+// dispatch sends what has queued, as far as there is room in flight. The caller holds b.mu.
+func (b *Batcher) dispatch() {
+	for len(b.queue) > 0 && (b.statements < maxStatements || b.requests < fewCallers) {
+		next, rest := nextBatch(b.queue)
+		for range len(b.queue) - len(rest) {
+			<-b.slots
+		}
+		if b.queue = rest; next == nil {
+			continue
+		}
+		b.statements, b.requests = b.statements+1, b.requests+len(next.tickets)
+		go func() {
+			next.run(b.db)
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.statements, b.requests = b.statements-1, b.requests-len(next.tickets)
+			b.dispatch()
+		}()
+	}
+}
+
+// runAside makes a request alone. Such requests take turns on one connection, so
+// that any number of them can wait without taking the pool from the others.
+func (b *Batcher) runAside(ctx context.Context, s Store, q request) (Reservation, error) {
+	b.aside.Add(1)
+	defer b.aside.Add(-1)
+	maxWait, since := s.MaxWait, time.Now()
+	for {
+		select {
+		case b.asideToken <- struct{}{}:
+		case <-ctx.Done():
+			return Reservation{}, left(ctx, true)
+		}
+		s.MaxWait = asideRound / time.Duration(b.aside.Load())
+		remaining := maxWait - time.Since(since)
+		last := maxWait > 0 && remaining <= s.MaxWait
+		if last {
+			s.MaxWait = max(remaining, 1)
+		}
+		detached, cancel := context.WithCancel(context.Background())
+		stop := context.AfterFunc(ctx, cancel)
+		r, err := s.bookAlone(detached, b.db, q)
+		stop()
+		cancel()
+		<-b.asideToken
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return Reservation{}, left(ctx, true)
+		case last || !errors.Is(err, ErrBusy):
+			return r, withDoubt(err)
+		}
+	}
+}
+
+// withDoubt turns the failure of a statement that may have committed into ErrCommitUnknown.
+func withDoubt(err error) error {
+	var failed *statementError
+	var unreachable *pgconn.ConnectError
+	if errors.As(err, &failed) && !errors.As(err, &unreachable) && mayHaveCommitted(failed.err) {
+		return fmt.Errorf("%w: %w", ErrCommitUnknown, failed.err)
+	}
+	return err
+}

@@ -1,0 +1,15 @@
+package booking
+
+const FewCallers, MaxQueued = fewCallers, maxQueued
+
+func (b *Batcher) Queued() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.queue)
+}
+
+func (b *Batcher) InFlight() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.statements
+}
