@@ -83,10 +83,10 @@ func (s *service) createHold(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	ctx := r.Context()
-	details := booking.Details{Hold: s.hold, IdempotencyKey: r.Header.Get(idempotencyHeader)}
-	held, err := transact(ctx, s.db, func(tx pgx.Tx) (booking.Reservation, error) {
-		return s.store.BookAny(ctx, tx, booking.Choice{Pool: body.ResourceID}, during, details)
+	// Holds come in a rush, and need no write of the service's own, so they share commits.
+	held, err := s.batcher.Book(r.Context(), s.store, booking.Request{
+		From: booking.Choice{Pool: body.ResourceID}, During: during,
+		Details: booking.Details{Hold: s.hold, IdempotencyKey: r.Header.Get(idempotencyHeader)},
 	})
 	if err != nil {
 		return fieldNames{"Pool": "resource_id", "IdempotencyKey": idempotencyHeader}.rename(err)

@@ -17,13 +17,14 @@ type service struct {
 	log     *slog.Logger
 	db      *pgxpool.Pool
 	store   booking.Store
+	batcher *booking.Batcher
 	origins http.CrossOriginProtection
 	metrics *metrics
 }
 
 func newService(log *slog.Logger, cfg config, db *pgxpool.Pool) *service {
 	store := booking.Store{Schema: schemaName, Links: booking.Adjacent(meetingRooms...), MaxWait: cfg.maxWait}
-	return &service{config: cfg, log: log, db: db, store: store, metrics: newMetrics()}
+	return &service{config: cfg, log: log, db: db, store: store, batcher: booking.NewBatcher(db), metrics: newMetrics()}
 }
 
 // A handler writes a success, or returns an error for explain to put in words.

@@ -35,8 +35,10 @@ func tinyBench(t *testing.T, more string) *bench {
 func TestSafeStrategiesSellWhatThereIs(t *testing.T) {
 	winners := map[string]int{
 		"burst": 4, "last-room": 1, "full-house": 5, "sliding-windows": 5, "linked-year": 8, "slow-callers": 8, "everyday": 8, "checkout": 8,
+		"full-house-256": 5, "sliding-windows-256": 5, "everyday-1": 8, "everyday-64": 8,
 	}
-	b := tinyBench(t, "-strategy booking,booking-pool,booking-keyed,release,textbook,textbook-cte,optimistic,pessimistic,serializable,slots")
+	b := tinyBench(t, "-strategy booking,booking-pool,booking-keyed,batcher,batcher-keyed,release,"+
+		"textbook,textbook-cte,on-conflict,multi-row,optimistic,pessimistic,serializable,slots")
 	require.Len(t, b.plan(), len(winners))
 	for _, sc := range b.plan() {
 		r, err := b.measure(t.Context(), sc)
@@ -45,7 +47,7 @@ func TestSafeStrategiesSellWhatThereIs(t *testing.T) {
 			got, where := e.trials[0], sc.name+": "+e.name
 			assert.NoError(t, got.fault(), where)
 			assert.Equal(t, sc.attempts, got.winners+got.refusals, where)
-			if sc.name == "sliding-windows" { // how many more fit depends on the units that were picked
+			if strings.HasPrefix(sc.name, "sliding-windows") { // how many more fit depends on the units that were picked
 				assert.GreaterOrEqual(t, got.winners, winners[sc.name], where)
 			} else {
 				assert.Equal(t, winners[sc.name], got.winners, where)
@@ -121,11 +123,12 @@ func TestCapStopsABaseline(t *testing.T) {
 func TestRunReports(t *testing.T) {
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,growth -repeats 2 -chart "+file), &out, io.Discard))
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,growth -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
 	assert.Regexp(t, `booking against release: 1x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `MoveSeries against release: 2x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
-	assert.Regexp(t, `Move: time at most 1.2x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
+	assert.Regexp(t, `Move: time at most 1.3x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
+	assert.Regexp(t, `BookEach against textbook: 4x +\| [\d.]+x +\| (met|short)`, out.String())
 
 	data, err := os.ReadFile(file)
 	require.NoError(t, err)

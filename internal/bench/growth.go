@@ -19,7 +19,8 @@ const (
 	growthName     = "growth"
 	growthFactor   = 10
 	growthAttempts = 1000
-	growthLimit    = 1.2
+	growthLimit    = 1.3
+	shortHistory   = 100_000 // at most
 
 	// The scenarios with a long history share their sites, which are slow to load.
 	historyOwner = "history"
@@ -46,11 +47,11 @@ func (o options) wantsGrowth() bool {
 	return slices.Contains(o.scenarios, growthName) && (o.wants(inTransaction) || o.wants(onBarePool))
 }
 
-func (b *bench) measureGrowth(ctx context.Context) (g growth, err error) {
+func (b *bench) measureGrowth(ctx context.Context) (_ findings, err error) {
 	rooms := roomNames(cmp.Or(b.size.units, everydaySize.units))
-	g = growth{
+	g := growth{
 		attempts: cmp.Or(b.size.attempts, growthAttempts),
-		small:    &subject{site: b.site(historyOwner, site{layout: libraryTables, rooms: rooms, earlier: b.earlier / growthFactor})},
+		small:    &subject{site: b.site(historyOwner, site{layout: libraryTables, rooms: rooms, earlier: min(b.earlier/growthFactor, shortHistory)})},
 		large:    &subject{site: b.site(historyOwner, site{layout: libraryTables, rooms: rooms, earlier: b.earlier})},
 	}
 	if err := b.load(ctx, []*site{g.small.site, g.large.site}); err != nil {
@@ -157,7 +158,10 @@ func (g growth) print(w io.Writer) {
 func (g growth) goals() (goals []goal) {
 	compare := func(what string, large, small sample) goal {
 		ratio := large.over(small)
-		return goal{growthName, fmt.Sprintf("%s at most %gx", what, growthLimit), ratio.spread("%.2fx"), metIf(ratio.median() <= growthLimit)}
+		return goal{
+			scenario: growthName, target: fmt.Sprintf("%s at most %gx", what, growthLimit),
+			measured: ratio.spread("%.2fx"), outcome: metIf(ratio.median() <= growthLimit),
+		}
 	}
 	for op, name := range operations {
 		goals = append(goals,

@@ -67,7 +67,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 		return o, fmt.Errorf("-earlier must be at least %d", growthFactor)
 	case o.repeats < 1 || o.cap <= 0:
 		return o, errors.New("-repeats and -cap must be above 0")
-	case len(o.plan()) == 0 && !o.wantsGrowth() && !o.wantsSeries():
+	case len(o.plan()) == 0 && !slices.ContainsFunc(o.studies(), func(s study) bool { return s.wanted }):
 		return o, errors.New("none of these strategies takes part in these scenarios")
 	}
 	return o, nil
@@ -84,6 +84,26 @@ func narrow(names *[]string) func(string) error {
 			}
 		}
 		return nil
+	}
+}
+
+// A study is a measurement of one caller's times, with a table of its own.
+type study struct {
+	name    string
+	wanted  bool
+	measure func(*bench, context.Context) (findings, error)
+}
+
+type findings interface {
+	print(io.Writer)
+	goals() []goal
+}
+
+func (o options) studies() []study {
+	return []study{
+		{name: seriesName, wanted: o.wantsSeries(), measure: (*bench).measureSeries},
+		{name: importName, wanted: o.wantsImport(), measure: (*bench).measureImport},
+		{name: growthName, wanted: o.wantsGrowth(), measure: (*bench).measureGrowth},
 	}
 }
 
@@ -122,21 +142,16 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		r.print(stdout)
 		results, goals = append(results, r), append(goals, r.goals()...)
 	}
-	if o.wantsSeries() {
-		t, err := b.measureSeries(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", seriesName, err)
+	for _, s := range o.studies() {
+		if !s.wanted {
+			continue
 		}
-		t.print(stdout)
-		goals = append(goals, t.goals()...)
-	}
-	if o.wantsGrowth() {
-		g, err := b.measureGrowth(ctx)
+		found, err := s.measure(b, ctx)
 		if err != nil {
-			return fmt.Errorf("%s: %w", growthName, err)
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		g.print(stdout)
-		goals = append(goals, g.goals()...)
+		found.print(stdout)
+		goals = append(goals, found.goals()...)
 	}
 	printGoals(stdout, goals)
 	if o.chart != "" {

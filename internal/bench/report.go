@@ -116,7 +116,7 @@ func (r result) goals() (goals []goal) {
 	}
 	never := func(target string, count func(trial) int) {
 		if counts := each(library, count); len(counts) > 0 {
-			goals = append(goals, goal{r.name, target, fmt.Sprintf("%.0f", counts.sum()), metIf(counts.sum() == 0)})
+			goals = append(goals, goal{scenario: r.name, target: target, measured: fmt.Sprintf("%.0f", counts.sum()), outcome: metIf(counts.sum() == 0)})
 		}
 	}
 	if r.inRounds {

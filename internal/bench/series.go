@@ -75,7 +75,8 @@ func releaseSeries(db booking.Querier, at *site, dates []booking.Range) seriesCa
 }
 
 // measureSeries alternates between the two, call by call, so that both meet the same noise.
-func (b *bench) measureSeries(ctx context.Context) (t seriesTimes, err error) {
+func (b *bench) measureSeries(ctx context.Context) (findings, error) {
+	var t seriesTimes
 	t.dates = min(cmp.Or(b.size.attempts, seriesDates), seriesDates)
 	of := func(l layout) *site {
 		return b.site(seriesName, site{layout: l, rooms: roomNames(1), earlier: min(b.earlier, fewEarlier)})

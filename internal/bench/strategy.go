@@ -36,6 +36,13 @@ type caller struct {
 	db    database
 	site  *site
 	tally *tally
+
+	batcher *booking.Batcher
+	rows    *rowQueue
+}
+
+func newCaller(db database, at *site) caller {
+	return caller{db: db, site: at, tally: new(tally), batcher: booking.NewBatcher(db), rows: new(rowQueue)}
 }
 
 type tally struct{ retries, deadlocks atomic.Int64 }
@@ -46,6 +53,7 @@ type strategy struct {
 	layout     layout
 	settings   settings
 	statements []string
+	shared     bool // its callers share statements, and have no connection each
 	book       func(context.Context, caller, request) error
 }
 
@@ -64,7 +72,8 @@ var (
 		}}
 
 	strategies = []*strategy{
-		inTransaction, onBarePool, keyedInTransaction, release, textbook, textbookCTE, optimistic, pessimistic, serializable, slots, naive,
+		inTransaction, onBarePool, keyedInTransaction, batcher, keyedBatcher, release,
+		textbook, textbookCTE, onConflict, multiRow, optimistic, pessimistic, serializable, slots, naive,
 	}
 )
 
@@ -97,6 +106,10 @@ func (c caller) callLibrary(ctx context.Context, tx booking.Querier, q request, 
 	default:
 		_, err = store.BookLinked(ctx, tx, q.rooms, q.during, details)
 	}
+	return c.verdictOf(err)
+}
+
+func (c caller) verdictOf(err error) error {
 	switch {
 	case errors.Is(err, booking.ErrAlreadyBooked), errors.Is(err, booking.ErrSoldOut):
 		return errRefused

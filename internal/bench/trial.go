@@ -97,7 +97,11 @@ func (b *bench) trial(ctx context.Context, sc scenario, s *strategy, at *site, r
 	if err != nil {
 		return t, err
 	}
-	pool, err := b.connect(ctx, at, sc.connections, s.settings, s.statements)
+	connections := sc.connections
+	if s.shared {
+		connections = sharedConnections
+	}
+	pool, err := b.connect(ctx, at, connections, s.settings, s.statements)
 	if err != nil {
 		return t, err
 	}
@@ -120,7 +124,7 @@ func (b *bench) trial(ctx context.Context, sc scenario, s *strategy, at *site, r
 		timed, cancel = context.WithTimeout(ctx, b.cap)
 		defer cancel()
 	}
-	c := caller{db: pool, site: at, tally: new(tally)}
+	c := newCaller(pool, at)
 	start := time.Now()
 	pprof.Do(timed, pprof.Labels("scenario", sc.name, "strategy", s.name), func(ctx context.Context) {
 		if sc.inRounds {
@@ -182,6 +186,12 @@ func (sc scenario) warmUp(like request) []request {
 
 // warm opens every connection of the pool and books through each, one at a time.
 func warm(ctx context.Context, pool *pgxpool.Pool, s *strategy, at *site, warmUp []attempt) error {
+	if s.shared { // only a crowd makes them share
+		drive(ctx, s, newCaller(pool, at), warmUp, len(warmUp)/warmUpsPerConnection)
+		var t trial
+		t.count(warmUp)
+		return t.firstError
+	}
 	for share := range slices.Chunk(warmUp, warmUpsPerConnection) {
 		conn, err := pool.Acquire(ctx)
 		if err != nil {
@@ -189,7 +199,7 @@ func warm(ctx context.Context, pool *pgxpool.Pool, s *strategy, at *site, warmUp
 		}
 		defer conn.Release() // not before the end, or the pool would hand it out again
 		for _, a := range share {
-			if err := s.book(ctx, caller{db: conn, site: at, tally: new(tally)}, a.request); err != nil && !errors.Is(err, errRefused) {
+			if err := s.book(ctx, newCaller(conn, at), a.request); err != nil && !errors.Is(err, errRefused) {
 				return err
 			}
 		}

@@ -56,7 +56,7 @@ func (l *ledger) enter(o op, got reply) error {
 		return fmt.Errorf("partial booking: %v gave %v", o, got)
 	}
 	for i, r := range got.Reservations {
-		v, s := version{r.ID, r.Version}, shape{r.Tenant, strings.Join(r.Rooms, "+"), r.During}
+		v, s := version{r.ID, r.Version}, shape{r.Tenant, strings.Join(sorted(r.Rooms), "+"), r.During}
 		if earlier, ok := l.told[v]; ok && earlier != s {
 			return fmt.Errorf("partial booking: version %v was both %v and %v", v, earlier, s)
 		}

@@ -23,7 +23,7 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 	t.Parallel()
 	db := openPool(t, bookingtest.NewURL(t))
 	for round := range sized(20, 3000) {
-		require.NoError(t, checkHistory(t.Context(), db, round), "round %d", round)
+		require.NoError(t, checkHistory(t.Context(), db, round, inHistories.kinds()), "round %d", round)
 	}
 }
 
@@ -31,7 +31,7 @@ var errNotLinearizable = errors.New("no order of these calls explains their repl
 
 // checkHistory lets callers loose on a calendar that has some lapsed holds. The
 // clock stands still meanwhile, as a call reads it before it takes effect.
-func checkHistory(ctx context.Context, db *pgxpool.Pool, round int) error {
+func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind) error {
 	const callers, callsEach = 6, 10
 	m, err := newMachine(ctx, db, inHistories)
 	if err != nil {
@@ -74,9 +74,13 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int) error {
 		return nil
 	}
 	err = together(ctx, callers, func(ctx context.Context, caller int) (err error) {
-		d := seeded(round, caller)
+		// The search for an order doubles with each call that is in flight, so only one caller sends a whole batch.
+		d, kinds := seeded(round, caller), filter(kinds, func(k kind) bool { return caller == 0 || k.name != "Batcher" })
+		if caller == 0 && round%2 == 0 {
+			kinds = filter(kinds, func(k kind) bool { return k.name == "Batcher" || !k.writes })
+		}
 		for i := 0; i < callsEach && err == nil; i++ {
-			o := m.world.draw(d, inHistories.kinds()...)
+			o := m.world.draw(d, kinds...)
 			err = record(ctx, caller, o, o.drawEnding(d))
 		}
 		return err

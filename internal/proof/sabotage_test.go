@@ -71,7 +71,9 @@ func TestWithoutTheConstraintTheSoakFindsOverlaps(t *testing.T) {
 func TestWithoutTheConstraintHistoriesAreNotLinearizable(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, toothlessConstraint)
-	assert.ErrorIs(t, untilRed(func(round int) error { return checkHistory(t.Context(), db, round) }), errNotLinearizable)
+	// To prove that there is no order, the search must try them all, which sets would make too many.
+	singles := filter(inHistories.kinds(), func(k kind) bool { return k.name != "BookEach" && k.name != "Batcher" })
+	assert.ErrorIs(t, untilRed(func(round int) error { return checkHistory(t.Context(), db, round, singles) }), errNotLinearizable)
 }
 
 func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {

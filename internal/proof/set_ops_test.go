@@ -92,6 +92,9 @@ func drawBookAll(d *drawing) op {
 
 func drawBookEach(d *drawing) op {
 	requests := d.requestsOf(1 + d.dice(5))
+	if d.suite == inHistories { // each member doubles the search for an order
+		requests = last(2, requests)
+	}
 	return op{
 		args: []any{requests}, members: membersOf(requests), independent: true,
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {

@@ -70,9 +70,3 @@ create or replace function booking.snapshot_may_be_stale() returns boolean
 language sql stable as $$
   select current_setting('transaction_isolation') in ('repeatable read', 'serializable')
 $$;
-
--- The tenant to look for. A batch has one for each row, but Citus must see the call's own.
-create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
-language sql immutable as $$
-  select case when booking.distributed() then call_tenant else row_tenant end
-$$;

@@ -28,3 +28,9 @@ begin
     execute format('alter function %s set plan_cache_mode = auto set citus.allow_nested_distributed_execution = on', f.name);
   end loop;
 end $$;
+
+-- The tenant to look for. A batch has one for each row, but Citus must see the call's own.
+create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
+language sql immutable as $$
+  select case when booking.distributed() then call_tenant else row_tenant end
+$$;

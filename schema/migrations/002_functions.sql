@@ -11,11 +11,6 @@ language sql immutable as $$
   select timestamptz_smaller(timestamptz_larger(instant, '0001-01-01 00:00:00.000001Z'), '9999-12-31 23:59:59.999999Z')
 $$;
 
-create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
-language sql immutable as $$
-  select case when booking.distributed() then call_tenant else row_tenant end
-$$;
-
 create or replace function booking.refusal(reason text, facts json default null) returns json
 language sql stable as $$
   select json_build_object('refused', reason, 'facts', facts)
@@ -2601,6 +2596,11 @@ language sql as $$
   select booking.verify_v2(booking.micros(p_now), p_limit)
 $$;
 
+create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
+language sql immutable as $$
+  select case when booking.distributed() then call_tenant else row_tenant end
+$$;
+
 -- Whoever could call the schema's functions can call the new ones, and nobody else.
 do $$
 declare
@@ -2616,32 +2616,32 @@ begin
       order by proname = 'clock' limit 1) model
     where added.pronamespace = (select oid from pg_namespace where nspname = 'booking')
       and added.proacl is distinct from model.proacl and added.proname in (
-        'instant', 'nearest_valid', 'tenant_of', 'refusal', 'refuse_member', 'try_again',
-        'max_losses', 'run_attempts', 'short_wait', 'probe_wait', 'next_wait', 'brief_tries',
-        'next_pick_wait', 'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout', 'mark_count',
-        'mark_class', 'room_mark', 'start_mark', 'try_mark', 'is_large_set', 'leave_marks',
-        'is_marked', 'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions',
-        'first_overlap', 'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of',
-        'claims_of_all', 'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims',
-        'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
-        'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
-        'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'new_draft', 'insert_drafts',
-        'booked_json', 'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice',
-        'with_choice', 'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms',
-        'insert_picked_claims', 'claim_rooms', 'book_any_v2', 'save_in_rooms', 'apply_move', 'move_reservation',
-        'move_v2', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
-        'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners',
-        'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
-        'would_wait', 'decide_in_turn', 'decide_cart', 'end_reservations', 'cancel_reservation', 'cancel_v2',
-        'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2',
-        'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply',
-        'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'matches_filter',
-        'list_by_window', 'list_by_owner', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2',
-        'entry_json', 'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts',
-        'book_dates', 'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following',
-        'move_following', 'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2',
-        'spread_stuck', 'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'verify_v2', 'require_known_fields',
-        'search_draft_of_json')
+        'instant', 'nearest_valid', 'refusal', 'refuse_member', 'try_again', 'max_losses',
+        'run_attempts', 'short_wait', 'probe_wait', 'next_wait', 'brief_tries', 'next_pick_wait',
+        'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout', 'mark_count', 'mark_class',
+        'room_mark', 'start_mark', 'try_mark', 'is_large_set', 'leave_marks', 'is_marked',
+        'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions', 'first_overlap',
+        'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of', 'claims_of_all',
+        'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims', 'reservations_json',
+        'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired',
+        'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool', 'define_pool_v2',
+        'rooms_named', 'open_free_rooms', 'replay_reply', 'new_draft', 'insert_drafts', 'booked_json',
+        'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice',
+        'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims',
+        'claim_rooms', 'book_any_v2', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2',
+        'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests', 'named_rooms',
+        'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners', 'book_set',
+        'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look', 'would_wait',
+        'decide_in_turn', 'decide_cart', 'end_reservations', 'cancel_reservation', 'cancel_v2', 'confirm_hold',
+        'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2',
+        'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2',
+        'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'matches_filter', 'list_by_window',
+        'list_by_owner', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json',
+        'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates',
+        'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following',
+        'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck',
+        'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'verify_v2', 'require_known_fields', 'search_draft_of_json',
+        'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop
@@ -2681,3 +2681,9 @@ begin
     execute format('alter function %s set plan_cache_mode = auto set citus.allow_nested_distributed_execution = on', f.name);
   end loop;
 end $$;
+
+-- The tenant to look for. A batch has one for each row, but Citus must see the call's own.
+create or replace function booking.tenant_of(call_tenant text, row_tenant text) returns text
+language sql immutable as $$
+  select case when booking.distributed() then call_tenant else row_tenant end
+$$;
