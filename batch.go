@@ -55,7 +55,8 @@ func newTicket(s Store, q request) *ticket {
 // A batch is the tickets of one statement.
 type batch struct {
 	tickets []*ticket
-	waiting int // callers who have not left; guarded by the Batcher's mutex
+	alone   bool // its one request goes by the ordinary call, which is quicker
+	waiting int  // callers who have not left; guarded by the Batcher's mutex
 	ctx     context.Context
 	cancel  context.CancelFunc
 }
@@ -93,7 +94,7 @@ func (b *batch) run(db Querier) {
 	first := b.tickets[0]
 	s := first.store
 	s.MaxWait = sharedWait
-	if len(b.tickets) == 1 {
+	if b.alone {
 		r, err := s.bookAlone(b.ctx, db, first.request)
 		first.done <- outcomeOf(Result{Reservation: r, Err: withDoubt(err)})
 		return
@@ -112,8 +113,9 @@ func (b *batch) run(db Querier) {
 			t.done <- outcome{next: runAside}
 		case err != nil:
 			t.done <- outcome{Result: Result{Err: err}}
-		case all.OK[i].Refused == soldOutBySet:
-			// Alone it would have waited for the others' commit, and looked again.
+		case all.OK[i].Refused == soldOutBySet, all.OK[i].Refused == "contested":
+			// The rooms that are left are going to this batch or perhaps the one beside it.
+			// Alone, the pick would have waited for their commit and looked again.
 			t.done <- outcome{next: queueAgain}
 		default:
 			t.done <- outcomeOf(t.request.result(t.store.tenant, all.OK[i]))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,8 @@ const (
 	maxStatements = 2
 	fewCallers    = 4
 
+	maxQueueings = 4 // of one request, before it is set aside
+
 	sharedWait = 20 * time.Millisecond  // how long a statement waits for a rival
 	asideRound = 100 * time.Millisecond // shared out among the requests that are set aside
 )
@@ -33,10 +36,10 @@ type Batcher struct {
 	db    Querier
 	slots chan struct{} // an element for each request in the queue
 
-	mu         sync.Mutex
-	queue      []*ticket
-	statements int // in flight
-	requests   int // in those statements
+	mu       sync.Mutex
+	queue    []*ticket
+	inFlight []*batch
+	requests int // in those batches
 
 	aside      atomic.Int64  // how many requests are set aside
 	asideToken chan struct{} // full while one of them is running
@@ -62,15 +65,29 @@ func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, er
 	if err = cmp.Or(s.check(), err); err != nil {
 		return Reservation{}, err
 	}
-	for sent := false; ; sent = true {
-		o, err := b.share(ctx, newTicket(s, checked), sent)
-		switch {
-		case err != nil:
+	for n := range maxQueueings {
+		o, err := b.share(ctx, newTicket(s, checked), n > 0)
+		if err != nil {
 			return Reservation{}, err
-		case o.next == runAside:
-			return b.runAside(ctx, s, checked)
-		case o.next == answer:
+		} else if o.next == answer {
 			return o.Reservation, o.Err
+		} else if o.next == runAside {
+			break
+		}
+		b.outwaitBatches(ctx)
+	}
+	return b.runAside(ctx, s, checked)
+}
+
+// outwaitBatches returns when the batches that are in flight now have ended, or ctx has.
+func (b *Batcher) outwaitBatches(ctx context.Context) {
+	b.mu.Lock()
+	batches := slices.Clone(b.inFlight)
+	b.mu.Unlock()
+	for _, other := range batches {
+		select {
+		case <-other.ctx.Done():
+		case <-ctx.Done():
 		}
 	}
 }
@@ -115,7 +132,7 @@ func left(ctx context.Context, sent bool) error {
 
 // dispatch sends what has queued, as far as there is room in flight. The caller holds b.mu.
 func (b *Batcher) dispatch() {
-	for len(b.queue) > 0 && (b.statements < maxStatements || b.requests < fewCallers) {
+	for len(b.queue) > 0 && (len(b.inFlight) < maxStatements || b.requests < fewCallers) {
 		next, rest := nextBatch(b.queue)
 		for range len(b.queue) - len(rest) {
 			<-b.slots
@@ -123,12 +140,15 @@ func (b *Batcher) dispatch() {
 		if b.queue = rest; next == nil {
 			continue
 		}
-		b.statements, b.requests = b.statements+1, b.requests+len(next.tickets)
+		// A pick that is made alone would take the rooms that a batch has chosen, and make it start again.
+		next.alone = len(next.tickets) == 1 && (next.tickets[0].request.rooms != nil || b.requests == len(b.inFlight))
+		b.inFlight, b.requests = append(b.inFlight, next), b.requests+len(next.tickets)
 		go func() {
 			next.run(b.db)
 			b.mu.Lock()
 			defer b.mu.Unlock()
-			b.statements, b.requests = b.statements-1, b.requests-len(next.tickets)
+			b.inFlight = slices.DeleteFunc(b.inFlight, func(other *batch) bool { return other == next })
+			b.requests -= len(next.tickets)
 			b.dispatch()
 		}()
 	}

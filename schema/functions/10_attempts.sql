@@ -39,6 +39,12 @@ begin
   raise sqlstate 'BK002' using message = refusal, hint = lost_rooms;
 end $$;
 
+-- Whether the call is a Batcher's, whose requests must not wait for each other's rivals.
+create or replace function booking.is_batch(c booking.call) returns boolean
+language sql immutable as $$
+  select c.tenant is null
+$$;
+
 -- How often a call may lose one claim. The next attempt normally sees the winner,
 -- but one that no attempt can see, as after the clock is set back, must not make
 -- it loop for ever.

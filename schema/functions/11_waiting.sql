@@ -93,7 +93,7 @@ declare
   slice           constant interval :=
     case when c.max_wait is null then callers_timeout else least(c.max_wait, booking.short_wait()) end;
   -- However long its looks take, a pick gets its brief tries. A batch leaves them to its requests, alone.
-  exploring       constant boolean := c.tenant is not null and coalesce(c.timeouts, 0) < booking.brief_tries()
+  exploring       constant boolean := not booking.is_batch(c) and coalesce(c.timeouts, 0) < booking.brief_tries()
     and coalesce(not contested_rooms <@ coalesce(c.tried_rooms, '{}'), false);
 begin
   perform booking.require_time_left();

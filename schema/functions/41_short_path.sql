@@ -1,8 +1,9 @@
 -- The short path: the first attempt at the commonest write, one reservation in named
 -- rooms. The server starts every expression and plan node afresh in each transaction,
 -- which for a set of one is a third of the common routine's cost. So this spells out
--- that routine's steps on plain values: find_conflicts, insert_drafts, insert_claims and
--- booked_json. It leaves to run_attempts whatever is unusual or does not go smoothly.
+-- that routine's steps on plain values, in branches that a plain booking never starts:
+-- find_conflicts, insert_drafts, insert_claims and booked_json. It leaves to run_attempts
+-- whatever is unusual or does not go smoothly.
 
 create or replace function booking.book_named_rooms(
   p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
@@ -37,7 +38,11 @@ begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
-      as_of := booking.clock(booking.instant(p_now));
+      if p_now is null then
+        as_of := clock_timestamp();
+      else
+        as_of := booking.instant(p_now);
+      end if;
       foreach wanted in array p_rooms loop
         select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
         where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
@@ -74,9 +79,12 @@ begin
         if inserted < cardinality(p_rooms) then
           raise sqlstate 'BK002';
         end if;
-        reply := json_build_object('ok', json_build_object(
-          'id', new_id, 'version', 1, 'status', case when deadline is null then 'confirmed' else 'held' end,
-          'created_at', booking.micros(as_of), 'held_until', booking.micros(deadline)));
+        if deadline is null then
+          reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, booking.micros(as_of));
+        else
+          reply := format('{"ok": {"id": %s, "version": 1, "status": "held", "created_at": %s, "held_until": %s}}',
+            new_id, booking.micros(as_of), booking.micros(deadline));
+        end if;
       end if;
 
       if callers_timeout is not null then

@@ -84,6 +84,7 @@ begin
   end loop;
   close free;
 
+  pick.clear := cardinality(rooms);
   if cardinality(rooms) < wanted and suspects <> '{}' then
     rooms := rooms || array(
       select name from unnest(suspects) name

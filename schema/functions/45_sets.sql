@@ -56,6 +56,7 @@ declare
   verdicts  booking.verdict[] := array_fill(null::booking.verdict, array[cardinality(drafts)]);
   conflict  booking.conflict;
   n         integer;
+  r         booking.reservation;
   no_series boolean;
 begin
   foreach conflict in array coalesce(booking.find_conflicts(p_tenant, named, '{}'), '{}') loop
@@ -75,8 +76,9 @@ begin
       from unnest(drafts) d offset 0) looked_up
     where series_missing or key_used
   loop
-    verdicts[n].reply := coalesce(booking.replay_of(drafts[n], as_of),
-      case when no_series then booking.refusal('not_found', json_build_object('series', drafts[n].series_id)) end,
+    r := drafts[n];
+    verdicts[n].reply := coalesce(booking.replay_of(r, as_of),
+      case when no_series then booking.refusal('not_found', json_build_object('series', r.series_id)) end,
       verdicts[n].reply);
   end loop;
   return verdicts;
@@ -138,6 +140,7 @@ declare
   named    booking.claim[] := '{}';
   verdicts booking.verdict[];
   v        booking.verdict;
+  r        booking.reservation;
   turns    integer[];
   refused  integer;
   ids      bigint[];
@@ -167,10 +170,10 @@ begin
   ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
   for n in 1 .. cardinality(requests) loop
     v := verdicts[n];
+    r := drafts[n];
     replies[n] := case
-      when ids[n] is not null then json_build_object('ok',
-        booking.booked_json(ids[n], drafts[n].created_at, drafts[n].held_until, v.rooms, drafts[n].series_id))
-      when v.twin is not null then booking.replay_of(drafts[n], as_of)
+      when ids[n] is not null then json_build_object('ok', booking.booked_json(ids[n], r.created_at, r.held_until, v.rooms, r.series_id))
+      when v.twin is not null then booking.replay_of(r, as_of)
       when (v.blocker).room is not null then booking.refusal('already_booked', booking.blocker_json(
         (v.blocker).room, booking.stored_id((v.blocker).reservation_id, ids), (v.blocker).starts_at, (v.blocker).ends_at))
       else v.reply

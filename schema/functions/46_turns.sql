@@ -118,6 +118,8 @@ begin
           unavailable := booking.refusal(
             case when cardinality(look.rooms) + coalesce(look.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
             json_build_object('pool', (q.choice).pool));
+        elsif unavailable is null and look.clear - given < (q.choice).count and booking.is_batch(c) then
+          unavailable := booking.refusal('contested');
         end if;
         if unavailable is not null then
           -- A twin may have taken the last room since the keys were looked up.
@@ -130,6 +132,9 @@ begin
 
       if c.last_look is not null and booking.would_wait(c, r, claims) then
         v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool));
+        if r.pool is not null and key is null then  -- identical picks would try the same rooms
+          unavailable := v.reply;
+        end if;
         exit judge;
       end if;
       given := given + coalesce((q.choice).count, 0);

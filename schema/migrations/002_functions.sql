@@ -34,6 +34,11 @@ begin
   raise sqlstate 'BK002' using message = refusal, hint = lost_rooms;
 end $$;
 
+create or replace function booking.is_batch(c booking.call) returns boolean
+language sql immutable as $$
+  select c.tenant is null
+$$;
+
 create or replace function booking.max_losses() returns integer
 language sql immutable as $$
   select 10
@@ -196,7 +201,7 @@ declare
   slice           constant interval :=
     case when c.max_wait is null then callers_timeout else least(c.max_wait, booking.short_wait()) end;
   -- However long its looks take, a pick gets its brief tries. A batch leaves them to its requests, alone.
-  exploring       constant boolean := c.tenant is not null and coalesce(c.timeouts, 0) < booking.brief_tries()
+  exploring       constant boolean := not booking.is_batch(c) and coalesce(c.timeouts, 0) < booking.brief_tries()
     and coalesce(not contested_rooms <@ coalesce(c.tried_rooms, '{}'), false);
 begin
   perform booking.require_time_left();
@@ -817,7 +822,11 @@ begin
       if p_max_wait is not null then
         callers_timeout := booking.set_lock_timeout(least(booking.duration(p_max_wait), booking.short_wait()));
       end if;
-      as_of := booking.clock(booking.instant(p_now));
+      if p_now is null then
+        as_of := clock_timestamp();
+      else
+        as_of := booking.instant(p_now);
+      end if;
       foreach wanted in array p_rooms loop
         select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
         where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
@@ -854,9 +863,12 @@ begin
         if inserted < cardinality(p_rooms) then
           raise sqlstate 'BK002';
         end if;
-        reply := json_build_object('ok', json_build_object(
-          'id', new_id, 'version', 1, 'status', case when deadline is null then 'confirmed' else 'held' end,
-          'created_at', booking.micros(as_of), 'held_until', booking.micros(deadline)));
+        if deadline is null then
+          reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, booking.micros(as_of));
+        else
+          reply := format('{"ok": {"id": %s, "version": 1, "status": "held", "created_at": %s, "held_until": %s}}',
+            new_id, booking.micros(as_of), booking.micros(deadline));
+        end if;
       end if;
 
       if callers_timeout is not null then
@@ -968,6 +980,7 @@ begin
   end loop;
   close free;
 
+  pick.clear := cardinality(rooms);
   if cardinality(rooms) < wanted and suspects <> '{}' then
     rooms := rooms || array(
       select name from unnest(suspects) name
@@ -1252,6 +1265,7 @@ declare
   verdicts  booking.verdict[] := array_fill(null::booking.verdict, array[cardinality(drafts)]);
   conflict  booking.conflict;
   n         integer;
+  r         booking.reservation;
   no_series boolean;
 begin
   foreach conflict in array coalesce(booking.find_conflicts(p_tenant, named, '{}'), '{}') loop
@@ -1271,8 +1285,9 @@ begin
       from unnest(drafts) d offset 0) looked_up
     where series_missing or key_used
   loop
-    verdicts[n].reply := coalesce(booking.replay_of(drafts[n], as_of),
-      case when no_series then booking.refusal('not_found', json_build_object('series', drafts[n].series_id)) end,
+    r := drafts[n];
+    verdicts[n].reply := coalesce(booking.replay_of(r, as_of),
+      case when no_series then booking.refusal('not_found', json_build_object('series', r.series_id)) end,
       verdicts[n].reply);
   end loop;
   return verdicts;
@@ -1331,6 +1346,7 @@ declare
   named    booking.claim[] := '{}';
   verdicts booking.verdict[];
   v        booking.verdict;
+  r        booking.reservation;
   turns    integer[];
   refused  integer;
   ids      bigint[];
@@ -1360,10 +1376,10 @@ begin
   ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
   for n in 1 .. cardinality(requests) loop
     v := verdicts[n];
+    r := drafts[n];
     replies[n] := case
-      when ids[n] is not null then json_build_object('ok',
-        booking.booked_json(ids[n], drafts[n].created_at, drafts[n].held_until, v.rooms, drafts[n].series_id))
-      when v.twin is not null then booking.replay_of(drafts[n], as_of)
+      when ids[n] is not null then json_build_object('ok', booking.booked_json(ids[n], r.created_at, r.held_until, v.rooms, r.series_id))
+      when v.twin is not null then booking.replay_of(r, as_of)
       when (v.blocker).room is not null then booking.refusal('already_booked', booking.blocker_json(
         (v.blocker).room, booking.stored_id((v.blocker).reservation_id, ids), (v.blocker).starts_at, (v.blocker).ends_at))
       else v.reply
@@ -1518,6 +1534,8 @@ begin
           unavailable := booking.refusal(
             case when cardinality(look.rooms) + coalesce(look.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
             json_build_object('pool', (q.choice).pool));
+        elsif unavailable is null and look.clear - given < (q.choice).count and booking.is_batch(c) then
+          unavailable := booking.refusal('contested');
         end if;
         if unavailable is not null then
           -- A twin may have taken the last room since the keys were looked up.
@@ -1530,6 +1548,9 @@ begin
 
       if c.last_look is not null and booking.would_wait(c, r, claims) then
         v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool));
+        if r.pool is not null and key is null then  -- identical picks would try the same rooms
+          unavailable := v.reply;
+        end if;
         exit judge;
       end if;
       given := given + coalesce((q.choice).count, 0);
@@ -2616,32 +2637,32 @@ begin
       order by proname = 'clock' limit 1) model
     where added.pronamespace = (select oid from pg_namespace where nspname = 'booking')
       and added.proacl is distinct from model.proacl and added.proname in (
-        'instant', 'nearest_valid', 'refusal', 'refuse_member', 'try_again', 'max_losses',
-        'run_attempts', 'short_wait', 'probe_wait', 'next_wait', 'brief_tries', 'next_pick_wait',
-        'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout', 'mark_count', 'mark_class',
-        'room_mark', 'start_mark', 'try_mark', 'is_large_set', 'leave_marks', 'is_marked',
-        'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions', 'first_overlap',
-        'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of', 'claims_of_all',
-        'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims', 'reservations_json',
-        'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired',
-        'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool', 'define_pool_v2',
-        'rooms_named', 'open_free_rooms', 'replay_reply', 'new_draft', 'insert_drafts', 'booked_json',
-        'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice',
-        'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims',
-        'claim_rooms', 'book_any_v2', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2',
-        'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests', 'named_rooms',
-        'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners', 'book_set',
-        'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look', 'would_wait',
-        'decide_in_turn', 'decide_cart', 'end_reservations', 'cancel_reservation', 'cancel_v2', 'confirm_hold',
-        'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2',
-        'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2',
-        'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'matches_filter', 'list_by_window',
-        'list_by_owner', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json',
-        'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates',
-        'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following',
-        'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck',
-        'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'verify_v2', 'require_known_fields', 'search_draft_of_json',
-        'tenant_of')
+        'instant', 'nearest_valid', 'refusal', 'refuse_member', 'try_again', 'is_batch',
+        'max_losses', 'run_attempts', 'short_wait', 'probe_wait', 'next_wait', 'brief_tries',
+        'next_pick_wait', 'set_lock_timeout', 'waited_for_rival', 'require_time_left', 'after_timeout', 'mark_count',
+        'mark_class', 'room_mark', 'start_mark', 'try_mark', 'is_large_set', 'leave_marks',
+        'is_marked', 'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions',
+        'first_overlap', 'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of',
+        'claims_of_all', 'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims',
+        'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
+        'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
+        'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'new_draft', 'insert_drafts',
+        'booked_json', 'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice',
+        'with_choice', 'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms',
+        'insert_picked_claims', 'claim_rooms', 'book_any_v2', 'save_in_rooms', 'apply_move', 'move_reservation',
+        'move_v2', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
+        'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners',
+        'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
+        'would_wait', 'decide_in_turn', 'decide_cart', 'end_reservations', 'cancel_reservation', 'cancel_v2',
+        'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2',
+        'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply',
+        'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'matches_filter',
+        'list_by_window', 'list_by_owner', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2',
+        'entry_json', 'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts',
+        'book_dates', 'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following',
+        'move_following', 'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2',
+        'spread_stuck', 'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'verify_v2', 'require_known_fields',
+        'search_draft_of_json', 'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

@@ -74,7 +74,8 @@ create type booking.choice as (
 -- The rooms that a pick has found.
 create type booking.pick as (
   rooms   text[],
-  avoided integer  -- how many more were free, but claimed by its own set
+  clear   integer,  -- how many of them, from the first on, no rival is suspected in
+  avoided integer   -- how many more were free, but claimed by its own set
 );
 
 -- One booking of a set, as Go sends it in JSON. Instants and durations are microseconds.
