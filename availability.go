@@ -6,14 +6,15 @@ import (
 	"slices"
 )
 
-// A Search asks what a new reservation could have. Set one of Rooms and Pool.
+// A Search asks what a new reservation could have. Set one of Rooms, Pool and Stock.
 //
 // The answer is what a write would accept at that moment, apart from the link
 // rule. It reserves nothing, and does not see others' open transactions.
 type Search struct {
 	Rooms  []string
 	Pool   string // in place of Rooms: the rooms of this pool
-	Within Range
+	Stock  string // only for Left
+	Within Range  // for all but Left
 
 	// Buffer and RoomBuffers are those that the new reservation would have. They
 	// may reach outside Within.
@@ -24,17 +25,47 @@ type Search struct {
 	Ignore ID
 }
 
-// search checks q, and runs a function that answers it.
-func search[T any](ctx context.Context, s Store, tx Querier, function string, q Search) (T, error) {
+// args checks all of q but Within.
+func (q Search) args() ([]argument, error) {
 	buffers, err := checkBuffers(q.Buffer, q.RoomBuffers)
-	if err = cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), checkRange("Within", q.Within), err); err != nil {
+	switch {
+	case q.Stock == "":
+		err = cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), err)
+	case q.Pool != "" || len(q.Rooms) > 0:
+		err = invalid("Stock", "is set together with Rooms or Pool")
+	default:
+		err = cmp.Or(checkName("Stock", q.Stock), err)
+	}
+	return append(buffers.args(),
+		arg("p_pool", nullIfZero(q.Pool)), arg("p_rooms", q.Rooms), arg("p_ignore", nullIfZero(int64(q.Ignore)))), err
+}
+
+// search checks q, and runs a function that answers it for rooms.
+func search[T any](ctx context.Context, s Store, tx Querier, function string, q Search) (T, error) {
+	args, err := q.args()
+	if q.Stock != "" {
+		err = invalid("Stock", "is only for Left")
+	}
+	if err = cmp.Or(err, checkRange("Within", q.Within)); err != nil {
 		var none T
 		return none, err
 	}
-	return call[T](ctx, s, tx, function, slices.Concat([]argument{
-		s.tenantArg(), s.nowArg(), arg("p_pool", nullIfZero(q.Pool)), arg("p_rooms", q.Rooms),
-		arg("p_ignore", nullIfZero(int64(q.Ignore))),
-	}, q.Within.args(), buffers.args())...)
+	return call[T](ctx, s, tx, function, slices.Concat([]argument{s.tenantArg(), s.nowArg()}, args, q.Within.args())...)
+}
+
+// Left returns, for each of up to 1,000 ranges, how many of q's Stock, Pool or Rooms a
+// reservation for the whole of that range could have. Each range is asked about by
+// itself, so they may overlap. All are answered from one snapshot.
+func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) ([]int, error) {
+	args, err := q.args()
+	if slices.Contains(ranges, Range{}) {
+		err = invalid("ranges", "has the zero Range")
+	}
+	if err = cmp.Or(err, s.checkSet("ranges", len(ranges))); err != nil {
+		return nil, err
+	}
+	return call[[]int](ctx, s, tx, "left_v2",
+		slices.Concat([]argument{s.tenantArg(), s.nowArg(), arg("p_stock", nullIfZero(q.Stock))}, args, rangesArgs(ranges))...)
 }
 
 // Free returns, in order, the longest ranges in which all the rooms are free

@@ -114,7 +114,7 @@ func (b *batch) run(db Querier) {
 		case err != nil:
 			t.done <- outcome{Result: Result{Err: err}}
 		case all.OK[i].Refused == soldOutBySet, all.OK[i].Refused == "contested":
-			// The rooms that are left are going to this batch or perhaps the one beside it.
+			// The rooms or places that are left are going to this batch or perhaps the one beside it.
 			// Alone, the pick would have waited for their commit and looked again.
 			t.done <- outcome{next: queueAgain}
 		default:
@@ -137,27 +137,32 @@ func mayBeOneRequests(err error) bool {
 	return state != "" && !pgerrcode.IsOperatorIntervention(state) && !errors.Is(err, ErrCommitUnknown) && !errors.Is(err, ErrNotMigrated)
 }
 
-// compareAsPick orders picks by what they ask for, after the requests that name their rooms.
+// namesAll reports whether q leaves the library nothing to choose.
+func (q request) namesAll() bool { return q.rooms != nil && q.stock == "" }
+
+// compareAsPick orders requests by what they want chosen, after those that want nothing.
 func (q request) compareAsPick(other request) int {
-	if q.choice.isZero() && other.choice.isZero() {
+	if q.namesAll() && other.namesAll() {
 		return 0
 	}
 	return cmp.Or(
-		strings.Compare(q.choice.Pool, other.choice.Pool), slices.Compare(q.choice.Among, other.choice.Among),
+		strings.Compare(q.stock, other.stock), strings.Compare(q.choice.Pool, other.choice.Pool), slices.Compare(q.choice.Among, other.choice.Among),
 		cmp.Compare(q.during.start, other.during.start), cmp.Compare(q.during.end, other.during.end),
-		cmp.Compare(q.choice.Count, other.choice.Count))
+		cmp.Compare(q.choice.Count, other.choice.Count), cmp.Compare(q.quantity, other.quantity))
 }
 
 // bookAlone makes one request by the quickest function that can.
 func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservation, error) {
 	switch {
-	case q.joins != 0 || q.createdAt != nil:
+	case q.joins != 0 || q.createdAt != nil || q.stock != "" && q.rooms != nil:
 		set := requestSet{requests: []request{q}, list: jsonList{members: []string{toJSON(q.wire())}}}
 		results, err := s.bookSet(ctx, tx, "book_each_v2", set)
 		if err != nil {
 			return Reservation{}, err
 		}
 		return results[0].Reservation, results[0].Err
+	case q.stock != "":
+		return s.bookStock(ctx, tx, q)
 	case q.rooms == nil:
 		return s.pick(ctx, tx, q)
 	case len(q.rooms) == 1:

@@ -141,7 +141,7 @@ func (b *Batcher) dispatch() {
 			continue
 		}
 		// A pick that is made alone would take the rooms that a batch has chosen, and make it start again.
-		next.alone = len(next.tickets) == 1 && (next.tickets[0].request.rooms != nil || b.requests == len(b.inFlight))
+		next.alone = len(next.tickets) == 1 && (next.tickets[0].request.namesAll() || b.requests == len(b.inFlight))
 		b.inFlight, b.requests = append(b.inFlight, next), b.requests+len(next.tickets)
 		go func() {
 			next.run(b.db)

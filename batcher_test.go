@@ -281,17 +281,15 @@ func TestAFullQueueMakesCallersWaitOnTheirContexts(t *testing.T) {
 	}
 }
 
-func TestCallersOfTwoBatchersFillAPoolExactly(t *testing.T) {
-	f := setup(t)
-	f.definePool("P", numbered("U", 200)...)
+// rush has n callers of two Batchers make one request, and returns how many won. The others must find it sold out.
+func (f *fixture) rush(n int, q booking.Request) (winners int) {
 	batchers := []*booking.Batcher{booking.NewBatcher(f.db), booking.NewBatcher(f.db)}
-	errs := make([]error, 1000)
+	errs := make([]error, n)
 	var callers sync.WaitGroup
 	for i := range errs {
-		callers.Go(func() { errs[i] = failure(batchers[i%2].Book(f.ctx, f.s, anyOf(poolP, 10, 11))) })
+		callers.Go(func() { errs[i] = failure(batchers[i%2].Book(f.ctx, f.s, q)) })
 	}
 	callers.Wait()
-	winners := 0
 	for _, err := range errs {
 		if err == nil {
 			winners++
@@ -299,7 +297,13 @@ func TestCallersOfTwoBatchersFillAPoolExactly(t *testing.T) {
 			f.ErrorIs(err, booking.ErrSoldOut)
 		}
 	}
-	f.Equal(200, winners)
-	f.Equal(200, f.count("booking.reservation"))
+	f.Equal(winners, f.count("booking.reservation"))
+	return winners
+}
+
+func TestCallersOfTwoBatchersFillAPoolExactly(t *testing.T) {
+	f := setup(t)
+	f.definePool("P", numbered("U", 200)...)
+	f.Equal(200, f.rush(1000, anyOf(poolP, 10, 11)))
 	f.Zero(f.deadlocks())
 }

@@ -44,6 +44,9 @@ type Change struct {
 	// result is all the rooms that it will have, so a Count of 0 is ErrInvalid if one
 	// room and those of With would be fewer than it has now.
 	From Choice
+
+	// Quantity is for a reservation of a stock. Such a one can be given Rooms too, but not From.
+	Quantity int
 }
 
 // checkChange returns to with its lists sorted.
@@ -55,13 +58,13 @@ func (s Store) checkChange(to Change) (_ Change, err error) {
 		to.Rooms, err = s.linked("Rooms", to.Rooms)
 	case !to.From.isZero():
 		to.From, err = to.From.checked()
-	case to.During.IsZero():
-		err = invalid("Change", "sets none of During, Rooms and From")
+	case to.During.IsZero() && to.Quantity == 0:
+		err = invalid("Change", "sets none of During, Rooms, From and Quantity")
 	}
-	return to, err
+	return to, cmp.Or(err, checkQuantity("Quantity", to.Quantity, 0))
 }
 
-// Move gives a live reservation another time, other rooms, or both. The new
+// Move gives a live reservation another time, other rooms or another quantity. The new
 // time may overlap the old one. The reservation keeps its ID, its buffers and,
 // if it is a hold, its deadline. A move that is refused changes nothing.
 //
@@ -71,7 +74,7 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 	if err != nil {
 		return Reservation{}, err
 	}
-	args := slices.Concat(to.During.args(), []argument{arg("p_rooms", to.Rooms)}, to.From.args())
+	args := slices.Concat(to.During.args(), []argument{arg("p_rooms", to.Rooms), arg("p_quantity", nullIfZero(int32(to.Quantity)))}, to.From.args())
 	return toReservation(change[wireReservation](ctx, s, tx, "move_v2", id, v, args...))
 }
 

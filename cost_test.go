@@ -14,14 +14,17 @@ import (
 // with a third of it cancelled and a third held.
 const crowd = `
 	with r as (
-		insert into booking.reservation (tenant, owner, starts_at, ends_at, cancelled_at, held_until, idempotency_key, series_id, ref)
+		insert into booking.reservation (tenant, owner, starts_at, ends_at, cancelled_at, held_until, idempotency_key, series_id, ref, stock, quantity)
 		select $1, $2, t, t + interval '1 hour', case n % 3 when 1 then timestamptz '2999-01-01Z' end,
-			case n % 3 when 2 then timestamptz '3000-01-01Z' end, n || ' ' || side, n / 10 + 1000000, n || ' ' || side
+			case n % 3 when 2 then timestamptz '3000-01-01Z' end, n || ' ' || side, n / 10 + 1000000, n || ' ' || side, $2, 1
 		from generate_series(1, 1500) n, unnest('{-1,1}'::int[]) side,
 			lateral (select $3::timestamptz + side * (n + 500) * interval '1 hour' as t) t
 		returning *
 	), versions as (
 		insert into booking.past_version select id, starts_at, starts_at, ends_at, 0, tenant, 'booked', '{}' from r
+	), places as (
+		insert into booking.reservation_stock (tenant, reservation_id, stock, starts_at, ends_at, held_until, first_place, end_place)
+		select tenant, id, stock, starts_at, ends_at, held_until, 0, 1 from r where cancelled_at is null
 	), pools as (
 		insert into booking.pool select tenant, id, '{}' from r
 	)
@@ -45,7 +48,7 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setup(t)
-			for _, table := range []string{"reservation", "reservation_room", "past_version", "pool"} {
+			for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock"} {
 				f.exec("alter table booking." + table + " set (autovacuum_enabled = off)")
 			}
 			conn, err := f.db.Acquire(f.ctx)
@@ -56,7 +59,7 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 			f.NoError(failure(conn.Exec(f.ctx, "begin")))
 			reads := func() map[string]int {
 				return scalar[map[string]int](f, conn, `select json_object_agg(relname, pg_stat_get_xact_blocks_fetched(oid))
-					from pg_class where relnamespace = 'booking'::regnamespace and relname <> 'no_overlap'`)
+					from pg_class where relnamespace = 'booking'::regnamespace and relname not in ('no_overlap', 'no_oversale')`)
 			}
 			before, calls := reads(), 0
 			f.tourEach(conn, func() {
@@ -186,7 +189,7 @@ func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
 	f.bulk(20_000, "'U' || n % 4 + 1", "n / 4 - 2500", "null")
 	f.definePool("P", numbered("U", 5)...)
 	role := f.roleWithTheDocumentedGrants()
-	for _, table := range []string{"reservation", "reservation_room", "past_version", "pool"} {
+	for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock"} {
 		f.exec("alter table booking." + table + " enable row level security")
 		f.exec("create policy by_tenant on booking." + table + " using (tenant = current_setting('app.tenant'))")
 	}

@@ -22,6 +22,17 @@
 // [Store.ConfirmLate] follows. [Store.BookAny] picks free rooms from a pool.
 // Details.IdempotencyKey makes any booking call safe to repeat.
 //
+// # Stocks
+//
+// [Store.DefineStock] and [Store.BookStock] sell by count, exactly: places in a
+// class, doubles in a hotel, tickets.
+//
+// # Sets
+//
+// [Store.BookAll] books a cart, all or none, and [Store.BookEach] an import, with an
+// answer for each request. [Store.MoveAll] moves reservations into each other's places.
+// A [Batcher] lets concurrent callers share statements and commits.
+//
 // # Series
 //
 // [Store.BookSeries] books many dates at once, and [Store.MoveSeries] and
@@ -31,8 +42,8 @@
 //
 // # Reading
 //
-// [Store.Free], [Store.FreeByRoom] and [Store.FreeRooms] say what could be booked.
-// [Store.Get], [Store.List] and [Store.History] say what has been.
+// [Store.Free], [Store.FreeByRoom], [Store.FreeRooms] and [Store.Left] say what could be
+// booked. [Store.Get], [Store.List] and [Store.History] say what has been.
 //
 // # Housekeeping
 //
@@ -50,6 +61,7 @@
 //
 //   - A room never has two live reservations that overlap. A constraint enforces
 //     this, for raw SQL too.
+//   - A stock is never oversold, and never refuses a quantity that fits.
 //   - Time that is cancelled, deleted or lapsed can be booked at once, with no
 //     background job.
 //   - Calls that do not overlap never wait for each other, even in one room,
@@ -64,7 +76,8 @@
 //     setting behind.
 //   - At READ COMMITTED, transactions that each make one call do not deadlock.
 //     Several calls in one transaction, or locks of your own, still can; take rooms
-//     with [InRoomOrder] to avoid it. So, rarely, can Swap and MoveSeries.
+//     with [InRoomOrder] to avoid it. So, rarely, can MoveAll, MoveSeries and Swap.
+//   - Through a Batcher each caller gets an answer that it could have got alone.
 //   - It works in every pgx query mode, behind PgBouncer in transaction mode, with
 //     any search_path and time zone, and at every isolation level. Above READ
 //     COMMITTED a call may give ErrSerialization.
@@ -73,13 +86,16 @@
 //
 // Input past a limit is [ErrInvalid]. So is text with a NUL or with broken UTF-8.
 //
-//	room, pool, tenant, owner   200 bytes
+//	room, pool, stock           200 bytes
+//	tenant, owner               200 bytes
 //	idempotency key             255 bytes
-//	title                       1,000 bytes
+//	title, ref                  1,000 bytes
 //	metadata                    64 KiB, nested 100 deep, with numbers that fit jsonb
 //	rooms in a reservation      100
 //	rooms in a pool or search   10,000
 //	reservations in a page      1,000
 //	dates in a series           1,000
+//	members of a set            1,000, and 128 MiB as JSON
+//	capacity, quantity          1,000,000
 //	times                       the years 1 to 9999, to the microsecond
 package booking

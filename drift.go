@@ -10,8 +10,8 @@ import (
 )
 
 // DriftQuery counts drift in the default schema, for a monitor that speaks only
-// SQL. Drift is a room row that disagrees with its reservation, or a reservation
-// without rooms. Only an edit by hand causes it, so the count should be 0.
+// SQL. Drift is a row for a room or a stock that disagrees with its reservation, or a
+// reservation that has neither. Only an edit by hand causes it, so the count should be 0.
 const DriftQuery = "select count(*) from booking.drift"
 
 // DriftQuery returns [DriftQuery] for the Store's schema.
@@ -20,7 +20,7 @@ func (s Store) DriftQuery() string {
 }
 
 // CheckDrift returns the count of [DriftQuery]. It covers every tenant, and
-// reads the whole of both tables.
+// reads the whole of the tables.
 func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
 	return call[int](ctx, s, tx, "count_drift_v2")
 }
@@ -31,19 +31,36 @@ type Repair struct {
 	ID     ID
 
 	// Err is nil if the reservation was repaired. It is a *ConflictError if the
-	// time has been taken, and ErrInvalid if no row says which rooms it had.
+	// time has been taken, ErrSoldOut if its stock has too little, and ErrInvalid
+	// if no row says which rooms it had.
 	Err error
 }
 
 type wireRepair struct {
 	Tenant string `json:"tenant"`
 	Reply  reply[struct {
-		Repaired []ID                 `json:"repaired"`
-		Stuck    map[ID]*wireConflict `json:"stuck"`
+		Repaired []ID              `json:"repaired"`
+		Stuck    map[ID]*wireStuck `json:"stuck"`
 	}] `json:"reply"`
 }
 
-// RepairDrift rewrites drifted room rows from their reservations, in every
+// wireStuck is a blocker in a room, or else a refusal from a stock.
+type wireStuck struct {
+	wireConflict
+	reply[struct{}]
+}
+
+func (w *wireStuck) cause() error {
+	switch {
+	case w == nil:
+		return invalid("reservation", "has no rooms")
+	case w.Refused != "":
+		return refusal(w.Refused, w.Facts)
+	}
+	return w.conflict()
+}
+
+// RepairDrift rewrites drifted rows from their reservations, in every
 // tenant, and returns an entry for each reservation that had drifted. A repair
 // is a change like any other, with a new version. A reservation that cannot be
 // repaired is left as it is, for the caller to move or cancel.
@@ -60,11 +77,7 @@ func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
 			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id})
 		}
 		for _, id := range slices.Sorted(maps.Keys(outcome.Stuck)) {
-			why := invalid("reservation", "has no rooms")
-			if blocker := outcome.Stuck[id]; blocker != nil {
-				why = blocker.conflict()
-			}
-			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id, Err: why})
+			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id, Err: outcome.Stuck[id].cause()})
 		}
 	}
 	return repairs, err

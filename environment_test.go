@@ -143,7 +143,8 @@ func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
 	db := &countingQuerier{Querier: f.db}
 	f.tour(db)
 	f.ElementsMatch(strings.Fields(`book_v2 book_linked_v2 book_any_v2 book_series_v2 move_v2 move_series_v2 swap_v2
-		book_all_v2 book_each_v2 move_all_v2 cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
+		book_all_v2 book_each_v2 move_all_v2 define_stock_v2 book_stock_v2 left_v2
+		cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
 		get_v2 list_v2 history_v2 free_v2 free_by_room_v2 free_rooms_v2 reap_v2 purge_v2`),
 		slices.Compact(slices.Sorted(slices.Values(db.functions))))
 }

@@ -9,12 +9,12 @@ import (
 
 // Refusals. After one of these the call has changed nothing and holds no lock,
 // and the caller's transaction goes on. Test for them with [errors.Is], as they
-// come wrapped, to name the reservation or pool that they are about.
+// come wrapped, to name the reservation, pool or stock that they are about.
 var (
 	// ErrAlreadyBooked means that the time is taken. A [*ConflictError] says by whom.
 	ErrAlreadyBooked = errors.New("booking: already booked")
-	// ErrSoldOut means that too few rooms of a [Choice] are free. It is final:
-	// no open transaction stood between the caller and a room.
+	// ErrSoldOut means that too few rooms of a [Choice] are free, or too little of a
+	// stock is. It is final: no open transaction was counted against the caller.
 	ErrSoldOut = errors.New("booking: sold out")
 	// ErrBusy means that Store.MaxWait, or the session's lock_timeout, ran out
 	// while a rival's transaction was open. The time may be free.
@@ -26,6 +26,8 @@ var (
 	ErrNotFound = errors.New("booking: no such reservation")
 	// ErrUnknownPool means that DefinePool has not been called for that name.
 	ErrUnknownPool = errors.New("booking: no such pool; define it with DefinePool")
+	// ErrUnknownStock means that DefineStock has not been called for that name.
+	ErrUnknownStock = errors.New("booking: no such stock; define it with DefineStock")
 	// ErrHoldExpired means that the hold's deadline has passed.
 	ErrHoldExpired = errors.New("booking: the hold has expired")
 	// ErrNotHeld means that a call for holds met a confirmed reservation.

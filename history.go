@@ -24,14 +24,15 @@ const (
 	EventRepaired  Event = "repaired"
 )
 
-// An Entry is one version of a reservation, with the rooms and range that it had
+// An Entry is one version of a reservation, with the rooms, quantity and range that it had
 // after the event.
 type Entry struct {
-	Event   Event     `json:"event"`
-	At      time.Time `json:"at"`
-	Version Version   `json:"version"`
-	Rooms   []string  `json:"rooms"`
-	During  Range     `json:"during"`
+	Event    Event     `json:"event"`
+	At       time.Time `json:"at"`
+	Version  Version   `json:"version"`
+	Rooms    []string  `json:"rooms"`
+	Quantity int       `json:"quantity,omitempty"`
+	During   Range     `json:"during"`
 }
 
 type wireEntry struct {
@@ -48,7 +49,7 @@ func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) 
 		return nil, err
 	}
 	return convert(wires, func(w wireEntry) Entry {
-		return Entry{Event: w.Event, At: w.At.time(), Version: w.Version, Rooms: w.Rooms, During: w.During.toRange()}
+		return Entry{Event: w.Event, At: w.At.time(), Version: w.Version, Rooms: w.Rooms, Quantity: w.Quantity, During: w.During.toRange()}
 	}), nil
 }
 

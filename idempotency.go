@@ -24,6 +24,8 @@ type digestV1 struct {
 	Buffer      digestBufferV1            `json:"buffer,omitzero"`
 	RoomBuffers map[string]digestBufferV1 `json:"room_buffers,omitempty"`
 
+	Stock     string `json:"stock,omitzero"`
+	Quantity  int    `json:"quantity,omitzero"`
 	Ref       string `json:"ref,omitzero"`
 	Joins     int64  `json:"joins,omitzero"`
 	CreatedAt *int64 `json:"created_at,omitzero"`
@@ -62,7 +64,8 @@ func (q request) digest() string {
 	buffer := func(w wireBuffer) digestBufferV1 { return digestBufferV1{Before: w.Before, After: w.After} }
 	d := digestV1{
 		Rooms: q.rooms, During: [2]int64{q.during.start, q.during.end}, Series: digestSeriesV1{Skip: q.skipClashes},
-		Title: q.title, Owner: q.owner, Held: q.hold > 0, Ref: q.ref, Joins: int64(q.joins), CreatedAt: q.createdAt,
+		Title: q.title, Owner: q.owner, Held: q.hold > 0,
+		Stock: q.stock, Quantity: q.quantity, Ref: q.ref, Joins: int64(q.joins), CreatedAt: q.createdAt,
 		Buffer: buffer(q.buffers.Buffer), RoomBuffers: make(map[string]digestBufferV1),
 	}
 	if c := q.choice; !c.isZero() {

@@ -11,13 +11,14 @@ import (
 // Input is checked here, before it reaches the server, where an error would
 // abort the caller's transaction. The package documentation lists these limits.
 const (
-	maxNameBytes     = 200 // a room, pool, tenant or owner
+	maxNameBytes     = 200 // a room, pool, stock, tenant or owner
 	maxKeyBytes      = 255
 	maxRefBytes      = 1000
 	maxTitleBytes    = 1000
 	maxMetadataBytes = 64 << 10
 	maxMetadataDepth = 100
 	maxRooms         = 100 // in a reservation
+	maxCapacity      = 1_000_000
 	maxPoolRooms     = 10_000
 	maxBatch         = 1000      // a page, a series, a set, a list in a Report
 	maxSetBytes      = 128 << 20 // as JSON

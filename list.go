@@ -14,6 +14,7 @@ const defaultPageSize = 100
 // A Filter says which reservations to list. A zero field does not filter.
 type Filter struct {
 	Room     string
+	Stock    string
 	Within   Range // those whose During overlaps this
 	Owner    string
 	Ref      string
@@ -62,7 +63,7 @@ func (f Filter) check() error {
 		}
 	}
 	return cmp.Or(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes),
-		checkText("Ref", f.Ref, maxRefBytes))
+		checkText("Stock", f.Stock, maxNameBytes), checkText("Ref", f.Ref, maxRefBytes))
 }
 
 // List returns a page of the reservations that match, ordered by start and then
@@ -81,7 +82,8 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 
 	args := slices.Concat([]argument{
 		s.tenantArg(), s.nowArg(), arg("p_room", nullIfZero(f.Room)), arg("p_owner", nullIfZero(f.Owner)),
-		arg("p_ref", nullIfZero(f.Ref)), arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
+		arg("p_ref", nullIfZero(f.Ref)), arg("p_stock", nullIfZero(f.Stock)),
+		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
 		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
 	}, f.Within.args(), after)
 	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list_v2", args...))

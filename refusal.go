@@ -3,6 +3,7 @@ package booking
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 // refusal turns a reason and facts from the SQL function refusal into an error.
@@ -32,9 +33,11 @@ const soldOutBySet = "sold_out_by_set"
 // wireFacts are the facts of every refusal that is not about a blocker.
 type wireFacts struct {
 	subject
-	Current Version `json:"current"`
-	Field   string  `json:"field"`
-	Reason  string  `json:"reason"`
+	Current Version     `json:"current"`
+	Field   string      `json:"field"`
+	Reason  string      `json:"reason"`
+	Booked  int         `json:"booked"`
+	At      wireInstant `json:"at"`
 }
 
 func (f wireFacts) toError(reason string) error {
@@ -45,6 +48,10 @@ func (f wireFacts) toError(reason string) error {
 		return invalid(f.Field, f.Reason)
 	case "sold_out", soldOutBySet:
 		return ErrSoldOut
+	case "below_booked":
+		return fmt.Errorf("%w: the capacity cannot go below the %d booked at %s", ErrSoldOut, f.Booked, f.At.time().Format(time.RFC3339Nano))
+	case "unknown_stock":
+		return ErrUnknownStock
 	case "busy":
 		return ErrBusy
 	case "not_found":
@@ -63,11 +70,12 @@ func (f wireFacts) toError(reason string) error {
 	return fmt.Errorf("booking: refused: %s", reason)
 }
 
-// A subject is the reservation, series or pool that a refusal is about.
+// A subject is the reservation, series, pool or stock that a refusal is about.
 type subject struct {
 	ID     *ID      `json:"id"`
 	Series SeriesID `json:"series"`
 	Pool   string   `json:"pool"`
+	Stock  string   `json:"stock"`
 }
 
 func (s subject) name(err error) error {
@@ -79,6 +87,9 @@ func (s subject) name(err error) error {
 	}
 	if s.Pool != "" {
 		err = fmt.Errorf("%w (pool %q)", err, s.Pool)
+	}
+	if s.Stock != "" {
+		err = fmt.Errorf("%w (stock %q)", err, s.Stock)
 	}
 	return err
 }

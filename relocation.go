@@ -20,6 +20,7 @@ type wireRelocation struct {
 	EndsAt   *int64     `json:"ends_at,omitzero"`
 	Rooms    []string   `json:"rooms,omitzero"`
 	Choice   wireChoice `json:"choice,omitzero"`
+	Quantity int        `json:"quantity,omitzero"`
 }
 
 // MoveAll is [Store.Move] for up to 1,000 different reservations, all or none. They
@@ -47,7 +48,7 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 			return nil, &RequestError{Index: i, Err: err}
 		}
 		seen[m.ID] = true
-		w := wireRelocation{ID: m.ID, Version: max(m.Version, 0), Rooms: to.Rooms, Choice: wireChoice(to.From)}
+		w := wireRelocation{ID: m.ID, Version: max(m.Version, 0), Rooms: to.Rooms, Choice: wireChoice(to.From), Quantity: to.Quantity}
 		w.StartsAt, w.EndsAt = to.During.ends()
 		if err := list.add("moves", toJSON(w)); err != nil {
 			return nil, err

@@ -27,7 +27,7 @@ type Details struct {
 	// spends waiting for a rival may count towards it.
 	Hold time.Duration
 
-	// Buffer is blocked around the range, in every room.
+	// Buffer is blocked around the range, in every room and in a stock.
 	Buffer Buffer
 
 	// RoomBuffers take the place of Buffer in the rooms that they name, also if
@@ -41,11 +41,13 @@ type Details struct {
 	IdempotencyKey string
 }
 
-// A request is a checked booking. It says what to take with rooms or choice, and
+// A request is a checked booking. It says what to take with rooms, choice or stock, and
 // when with during or dates.
 type request struct {
 	rooms       []string
 	choice      Choice
+	stock       string
+	quantity    int
 	during      Range
 	dates       []Range
 	skipClashes bool
@@ -105,6 +107,7 @@ func (q request) complete(tenant string, w wireReservation) Reservation {
 		return w.reservation()
 	}
 	w.Tenant, w.Title, w.Owner, w.Ref, w.Metadata, w.wireBuffers = tenant, q.title, q.owner, q.ref, q.metadata, q.buffers
+	w.Stock, w.Quantity = q.stock, q.quantity
 	if q.rooms != nil {
 		w.Rooms = slices.Clone(q.rooms)
 	}

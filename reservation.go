@@ -47,14 +47,16 @@ const (
 	Expired   Status = "expired"   // a hold that is past its deadline
 )
 
-// A Reservation is one or more rooms for one range of time. Its times are in UTC.
+// A Reservation is rooms, a quantity of a stock, or both, for one range of time. Its times are in UTC.
 type Reservation struct {
 	ID      ID      `json:"id"`
 	Version Version `json:"version"`
 	Status  Status  `json:"status"`
 	Tenant  string  `json:"tenant,omitempty"`
 
-	Rooms     []string  `json:"rooms"`               // sorted
+	Rooms     []string  `json:"rooms"` // sorted
+	Stock     string    `json:"stock,omitempty"`
+	Quantity  int       `json:"quantity,omitempty"`  // of Stock
 	During    Range     `json:"during"`              // without buffers
 	HeldUntil time.Time `json:"held_until,omitzero"` // a hold's deadline; zero once confirmed
 	CreatedAt time.Time `json:"created_at"`

@@ -91,11 +91,8 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 	}
 	q.dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
 
-	w, err := write[wireSeries](ctx, s, tx, "book_series_v2", append([]argument{
-		arg("p_rooms", rooms), arg("p_skip_clashes", q.skipClashes),
-		arg("p_starts", convert(q.dates, func(r Range) int64 { return r.start })),
-		arg("p_ends", convert(q.dates, func(r Range) int64 { return r.end })),
-	}, q.detailArgs()...)...)
+	w, err := write[wireSeries](ctx, s, tx, "book_series_v2", slices.Concat(
+		[]argument{arg("p_rooms", rooms), arg("p_skip_clashes", q.skipClashes)}, rangesArgs(q.dates), q.detailArgs())...)
 	if err != nil {
 		return Series{}, err
 	}

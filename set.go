@@ -9,12 +9,14 @@ import (
 )
 
 // A Request is one booking, for [Store.BookAll], [Store.BookEach] or a [Batcher].
-// Set one of Rooms and From.
+// It names Rooms, or From, or Stock; Stock may also stand beside Rooms.
 type Request struct {
-	Rooms   []string // one, or several under the link rule
-	From    Choice
-	During  Range
-	Details Details
+	Rooms    []string // one, or several under the link rule
+	From     Choice
+	Stock    string
+	Quantity int // of Stock; 0 means 1
+	During   Range
+	Details  Details
 
 	// Series makes the reservation one more date of a series. If no reservation
 	// has that SeriesID, the answer is ErrNotFound.
@@ -107,6 +109,12 @@ func (s Store) checkRequest(q Request) (request, error) {
 	switch {
 	case len(q.Rooms) > 0 && !q.From.isZero():
 		err = invalid("From", "is set together with Rooms")
+	case q.Stock != "" && !q.From.isZero():
+		err = invalid("From", "is set together with Stock")
+	case q.Stock == "" && q.Quantity != 0:
+		err = invalid("Quantity", "is set without Stock")
+	case q.Stock != "" && len(q.Rooms) == 0:
+		q.Rooms = nil
 	case !q.From.isZero():
 		q.Rooms = nil
 		q.From, err = q.From.checked()
@@ -114,6 +122,10 @@ func (s Store) checkRequest(q Request) (request, error) {
 		q.Rooms, err = s.linked("Rooms", q.Rooms)
 	}
 	checked := request{rooms: q.Rooms, choice: q.From, during: q.During, joins: q.Series}
+	if q.Stock != "" {
+		checked.stock, checked.quantity = q.Stock, cmp.Or(q.Quantity, 1)
+		err = cmp.Or(err, checkName("Stock", q.Stock), checkQuantity("Quantity", q.Quantity, 0))
+	}
 	if !q.CreatedAt.IsZero() {
 		micros := q.CreatedAt.UnixMicro()
 		checked.createdAt, err = &micros, cmp.Or(err, checkInstant("CreatedAt", q.CreatedAt))
@@ -127,6 +139,8 @@ type wireRequest struct {
 	Tenant       *string               `json:"tenant,omitzero"`
 	Rooms        []string              `json:"rooms,omitzero"`
 	Choice       wireChoice            `json:"choice,omitzero"`
+	Stock        string                `json:"stock,omitzero"`
+	Quantity     int                   `json:"quantity,omitzero"`
 	StartsAt     int64                 `json:"starts_at"`
 	EndsAt       int64                 `json:"ends_at"`
 	BufferBefore int64                 `json:"buffer_before,omitzero"`
@@ -146,7 +160,8 @@ type wireRequest struct {
 
 func (q request) wire() wireRequest {
 	w := wireRequest{
-		Rooms: q.rooms, Choice: wireChoice(q.choice), StartsAt: q.during.start, EndsAt: q.during.end,
+		Rooms: q.rooms, Choice: wireChoice(q.choice), Stock: q.stock, Quantity: q.quantity,
+		StartsAt: q.during.start, EndsAt: q.during.end,
 		BufferBefore: q.buffers.Buffer.Before, BufferAfter: q.buffers.Buffer.After, RoomBuffers: q.buffers.RoomBuffers,
 		Title: q.title, Owner: q.owner, Metadata: q.metadata, Ref: q.ref, Hold: q.hold,
 		Key: q.key, Digest: q.digest(), SortedDigest: q.sortedDigest(), Series: q.joins, CreatedAt: q.createdAt,

@@ -99,6 +99,16 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	}))(f, after)
 	f.Equal([][]string{{"A"}, {odd}}, roomsOf(both))
 
+	refused(nil, s.DefineStock(ctx, db, odd, 3))
+	d.Hold, d.IdempotencyKey = time.Hour, "stock"
+	party := ok(s.BookStock(ctx, db, odd, 2, hours(10, 11), d))
+	refused(booking.ErrSoldOut, failure(s.BookStock(ctx, db, odd, 2, hours(10, 11), none)))
+	party = ok(s.Confirm(ctx, db, party.ID, 1))
+	party = ok(s.Move(ctx, db, party.ID, 2, booking.Change{During: hours(10, 12), Quantity: 3}))
+	f.Equal([]int{0, 3}, read(s.Left(ctx, db, booking.Search{Stock: odd}, []booking.Range{hours(11, 13), hours(12, 13)}))(f, after))
+	f.Equal([]booking.Reservation{party}, read(s.List(ctx, db, booking.Filter{Stock: odd, Within: hours(9, 12)}))(f, after).Reservations)
+	ok(s.Cancel(ctx, db, party.ID, 3))
+
 	lapsed := ok(s.Book(ctx, db, "L", hours(10, 11), booking.Details{Hold: time.Microsecond}))
 	f.Equal([]booking.ID{lapsed.ID}, ids(read(s.Reap(ctx, db, 10))(f, after)))
 	ok(s.ConfirmLate(ctx, db, lapsed.ID, lapsed.Version))

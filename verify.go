@@ -10,7 +10,7 @@ import (
 type Report struct {
 	Overlaps []Overlap `json:"overlaps"`
 	Drift    []Drift   `json:"drift"`
-	Faults   []string  `json:"faults"`   // constraints that are missing or altered, and times outside the years 1 to 9999
+	Faults   []string  `json:"faults"`   // oversold stocks, missing or altered constraints, and times outside the years 1 to 9999
 	Warnings []string  `json:"warnings"` // worth knowing, but no breach of the guarantee
 }
 
@@ -23,11 +23,12 @@ type Overlap struct {
 	During Range  `json:"during"` // the time that they share
 }
 
-// A Drift is a room row that disagrees with its reservation.
+// A Drift is a room row, or the rows for a stock, disagreeing with their reservation.
 type Drift struct {
 	Tenant string `json:"tenant,omitempty"`
 	ID     ID     `json:"id"`
-	Room   string `json:"room"` // empty for a reservation without rooms
+	Room   string `json:"room"` // empty for a stock, and for a reservation without rooms
+	Stock  string `json:"stock,omitempty"`
 }
 
 // OK reports whether there is no overlap, drift or fault. Warnings do not count.
@@ -43,9 +44,12 @@ func (r Report) String() string {
 		lines = append(lines, fmt.Sprintf("overlap: reservations %d and %d both have room %q %s", o.First, o.Second, o.Room, o.During))
 	}
 	for _, d := range r.Drift {
-		if d.Room == "" {
+		switch {
+		case d.Stock != "":
+			lines = append(lines, fmt.Sprintf("drift: reservation %d disagrees with its rows for stock %q", d.ID, d.Stock))
+		case d.Room == "":
 			lines = append(lines, fmt.Sprintf("drift: reservation %d has no rooms", d.ID))
-		} else {
+		default:
 			lines = append(lines, fmt.Sprintf("drift: reservation %d disagrees with its row for room %q", d.ID, d.Room))
 		}
 	}
@@ -71,7 +75,7 @@ type wireReport struct {
 }
 
 // Verify checks the guarantee for every tenant, trusting neither the constraint
-// nor any index. It reads and sorts the whole of both tables from one snapshot,
+// nor any index. It reads and sorts the whole of the tables from one snapshot,
 // and blocks no booking.
 func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 	w, err := call[wireReport](ctx, s, tx, "verify_v2", s.nowArg(), arg("p_limit", int32(maxBatch)))

@@ -50,6 +50,13 @@ func (r Range) args() []argument {
 	return []argument{arg("p_starts_at", start), arg("p_ends_at", end)}
 }
 
+func rangesArgs(ranges []Range) []argument {
+	return []argument{
+		arg("p_starts", convert(ranges, func(r Range) int64 { return r.start })),
+		arg("p_ends", convert(ranges, func(r Range) int64 { return r.end })),
+	}
+}
+
 type wireInstant int64
 
 func (t wireInstant) time() time.Time { return time.UnixMicro(int64(t)).UTC() }
@@ -78,6 +85,8 @@ type wireReservation struct {
 	Status    Status       `json:"status"`
 	Tenant    string       `json:"tenant"`
 	Rooms     []string     `json:"rooms"`
+	Stock     string       `json:"stock"`
+	Quantity  int          `json:"quantity"`
 	During    wireRange    `json:"during"`
 	HeldUntil *wireInstant `json:"held_until"`
 	CreatedAt wireInstant  `json:"created_at"`
@@ -93,8 +102,11 @@ type wireReservation struct {
 func (w wireReservation) reservation() Reservation {
 	r := Reservation{
 		ID: w.ID, Version: w.Version, Status: w.Status, Tenant: w.Tenant,
-		Rooms: w.Rooms, During: w.During.toRange(), CreatedAt: w.CreatedAt.time(),
+		Rooms: w.Rooms, Stock: w.Stock, Quantity: w.Quantity, During: w.During.toRange(), CreatedAt: w.CreatedAt.time(),
 		Title: w.Title, Owner: w.Owner, Ref: w.Ref, Buffer: w.Buffer.toBuffer(), Series: w.Series, Replayed: w.Replayed,
+	}
+	if w.Rooms == nil {
+		r.Rooms = []string{}
 	}
 	if w.HeldUntil != nil {
 		r.HeldUntil = w.HeldUntil.time()

@@ -21,7 +21,7 @@ begin
   -- In a delegated call Citus requires each query's tenant to equal the argument,
   -- in collation too. The view must let go of the columns, but keep its grants.
   create or replace view booking.drift as
-    select '' collate "C" as tenant, 0::bigint as reservation_id, '' collate "C" as room;
+    select '' collate "C" as tenant, 0::bigint as reservation_id, '' collate "C" as room, '' collate "C" as stock;
 
   -- Citus can enforce a key only if the tenant is in it.
   alter table booking.reservation alter tenant type text collate "default",
@@ -30,16 +30,21 @@ begin
     drop constraint reservation_room_pkey, add primary key (reservation_id, room, version, tenant);
   alter table booking.past_version alter tenant type text collate "default";
   alter table booking.pool alter tenant type text collate "default";
+  alter table booking.stock alter tenant type text collate "default";
+  alter table booking.reservation_stock alter tenant type text collate "default";
 
   perform create_distributed_table(prefix || 'reservation', 'tenant');
   perform create_distributed_table(prefix || 'reservation_room', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'past_version', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'pool', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'stock', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'reservation_stock', 'tenant', colocate_with => prefix || 'reservation');
   execute 'create or replace view booking.drift as ' || drift;
 
   -- The rows are on the workers now. The coordinator's copies would only go stale.
   perform truncate_local_data_after_distributing_table(prefix || 'reservation');
   perform truncate_local_data_after_distributing_table(prefix || 'pool');
+  perform truncate_local_data_after_distributing_table(prefix || 'stock');
 end $$;
 
 -- Every function goes to the workers. Those that Go calls for one tenant also

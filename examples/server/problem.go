@@ -44,7 +44,8 @@ var knownErrors = []struct {
 }{
 	{booking.ErrNotFound, http.StatusNotFound, "not_found", "no such reservation"},
 	{booking.ErrUnknownPool, http.StatusNotFound, "unknown_resource", "no such resource; define it with POST /v1/resources"},
-	{booking.ErrSoldOut, http.StatusConflict, "no_inventory", "no unit is free for the whole of that time"},
+	{booking.ErrUnknownStock, http.StatusNotFound, "unknown_resource", "no such resource; define it with POST /v1/resources"},
+	{booking.ErrSoldOut, http.StatusConflict, "no_inventory", "not enough is free for the whole of that time"},
 	{booking.ErrHoldExpired, http.StatusConflict, "hold_expired", "the hold has expired"},
 	{booking.ErrNotHeld, http.StatusConflict, "not_held", "the reservation is not a hold"},
 	{booking.ErrCancelled, http.StatusConflict, "cancelled", "the reservation is cancelled"},

@@ -1,43 +1,90 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/booking/booking"
 )
 
-// A resource is what the library calls a pool, and its units are rooms.
+// A resource has units, and is then what the library calls a pool of rooms, or a capacity, and is then a stock.
 type resource struct {
-	ID    string   `json:"id"`
-	Units []string `json:"units"`
+	ID       string   `json:"id"`
+	Units    []string `json:"units,omitempty"`
+	Capacity *int     `json:"capacity,omitempty"`
 }
 
 func (s *service) defineResource(w http.ResponseWriter, r *http.Request) error {
 	body, err := decode[resource](r)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if body.ID == "" {
+	case body.ID == "":
 		return badField("id", "is required")
+	case body.Capacity != nil && body.Units != nil:
+		return badField("capacity", "is given together with units")
 	}
 	ctx := r.Context()
 	err = booking.Retry(ctx, s.db, func(tx pgx.Tx) error {
-		return s.store.DefinePool(ctx, tx, body.ID, body.Units)
+		is, err := s.kindOf(ctx, tx, body.ID)
+		switch {
+		case err != nil:
+			return err
+		case body.Capacity != nil && is != pool:
+			return s.store.DefineStock(ctx, tx, body.ID, *body.Capacity)
+		case body.Capacity == nil && is != stock:
+			return s.store.DefinePool(ctx, tx, body.ID, body.Units)
+		}
+		return refuse(http.StatusConflict, "other_kind", "a resource cannot change between having units and having a capacity")
 	})
-	if err != nil {
-		return fieldNames{"pool": "id", "rooms": "units"}.rename(err)
+	if errors.Is(err, booking.ErrSoldOut) {
+		return refuse(http.StatusConflict, "capacity_in_use", strings.TrimPrefix(err.Error(), booking.ErrSoldOut.Error()+": "))
+	} else if err != nil {
+		return fieldNames{"Pool": "id", "rooms": "units"}.rename(err)
 	}
 	return respond(w, http.StatusCreated, body)
+}
+
+// A kind is what a resource is to the library. It never changes once the resource is defined.
+type kind int
+
+const (
+	undefined kind = iota
+	pool
+	stock
+)
+
+// kindOf remembers each defined resource's kind, so that a hold is one statement.
+func (s *service) kindOf(ctx context.Context, db booking.Querier, id string) (kind, error) {
+	if known, ok := s.kinds.Load(id); ok {
+		return known.(kind), nil
+	}
+	found := pool
+	_, err := s.store.Left(ctx, db, booking.Search{Pool: id}, nil)
+	if errors.Is(err, booking.ErrUnknownPool) {
+		found = stock
+		_, err = s.store.Left(ctx, db, booking.Search{Stock: id}, nil)
+	}
+	if errors.Is(err, booking.ErrUnknownStock) {
+		return undefined, nil
+	} else if err != nil {
+		return undefined, err
+	}
+	s.kinds.Store(id, found)
+	return found, nil
 }
 
 type availability struct {
 	ResourceID string        `json:"resource_id"`
 	During     booking.Range `json:"during"`
-	Units      []unit        `json:"units"`
+	Left       int           `json:"left"`
+	Units      []unit        `json:"units,omitempty"`
 }
 
 type unit struct {
@@ -52,6 +99,12 @@ func (s *service) availability(w http.ResponseWriter, r *http.Request) error {
 	}
 	answer := availability{ResourceID: r.PathValue("id"), During: during}
 	free, err := s.store.FreeByRoom(r.Context(), s.db, booking.Search{Pool: answer.ResourceID, Within: during})
+	if errors.Is(err, booking.ErrUnknownPool) {
+		var left []int
+		if left, err = s.store.Left(r.Context(), s.db, booking.Search{Stock: answer.ResourceID}, []booking.Range{during}); err == nil {
+			answer.Left = left[0]
+		}
+	}
 	if err != nil {
 		return fieldNames{"Pool": "id"}.rename(err)
 	}
@@ -59,6 +112,7 @@ func (s *service) availability(w http.ResponseWriter, r *http.Request) error {
 		status := "taken"
 		if slices.Contains(free[room], during) {
 			status = "free"
+			answer.Left++
 		}
 		answer.Units = append(answer.Units, unit{room, status})
 	}
@@ -69,6 +123,7 @@ type holdRequest struct {
 	ResourceID string `json:"resource_id"`
 	From       string `json:"from"`
 	To         string `json:"to"`
+	Quantity   int    `json:"quantity"` // 0 means 1
 }
 
 func (s *service) createHold(w http.ResponseWriter, r *http.Request) error {
@@ -84,12 +139,19 @@ func (s *service) createHold(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// Holds come in a rush, and need no write of the service's own, so they share commits.
-	held, err := s.batcher.Book(r.Context(), s.store, booking.Request{
-		From: booking.Choice{Pool: body.ResourceID}, During: during,
-		Details: booking.Details{Hold: s.hold, IdempotencyKey: r.Header.Get(idempotencyHeader)},
-	})
+	details := booking.Details{Hold: s.hold, IdempotencyKey: r.Header.Get(idempotencyHeader)}
+	q := booking.Request{During: during, Details: details}
+	is, err := s.kindOf(r.Context(), s.db, body.ResourceID)
 	if err != nil {
-		return fieldNames{"Pool": "resource_id", "IdempotencyKey": idempotencyHeader}.rename(err)
+		return fieldNames{"Pool": "resource_id"}.rename(err)
+	} else if is == stock {
+		q.Stock, q.Quantity = body.ResourceID, body.Quantity
+	} else {
+		q.From = booking.Choice{Pool: body.ResourceID, Count: body.Quantity}
+	}
+	held, err := s.batcher.Book(r.Context(), s.store, q)
+	if err != nil {
+		return fieldNames{"Quantity": "quantity", "Count": "quantity", "IdempotencyKey": idempotencyHeader}.rename(err)
 	}
 	return created(w, held)
 }

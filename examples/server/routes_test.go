@@ -231,3 +231,27 @@ func TestMetricsCountByRouteAndNotByPath(t *testing.T) {
 	}
 	assert.NotRegexp(t, "BREW|teapot|/777", text)
 }
+
+func TestAResourceWithACapacityIsSoldByCount(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	hold := func(id string, quantity int) reply {
+		return f.post("/v1/holds", fmt.Sprintf(
+			`{"resource_id": %q, "quantity": %d, "from": "2100-06-07T09:00:00Z", "to": "2100-06-07T10:00:00Z"}`, id, quantity))
+	}
+	f.post("/v1/resources", `{"id": "yoga", "capacity": 5}`).is(201)
+	held := hold("yoga", 3).reservation(201)
+	assert.Equal(t, "yoga", held.Stock)
+	assert.Equal(t, 3, held.Quantity)
+	hold("yoga", 3).refused(409, "no_inventory")
+	assert.Equal(t, "quantity", hold("yoga", -1).refused(400, "invalid_request").Field)
+	left := f.get("/v1/resources/yoga/availability?from=2100-06-07T09:00:00Z&to=2100-06-07T12:00:00Z")
+	assert.Equal(t, 2, parse[availability](left.is(200)).Left)
+
+	assert.Contains(t, f.post("/v1/resources", `{"id": "yoga", "capacity": 2}`).refused(409, "capacity_in_use").Message, "2100-06-07T09:00")
+	assert.Equal(t, "capacity", f.post("/v1/resources", `{"id": "yoga", "capacity": -1}`).refused(400, "invalid_request").Field)
+	f.post("/v1/resources", `{"id": "yoga", "units": ["mat"]}`).refused(409, "other_kind")
+	f.defineCars(`["van","coupe"]`)
+	f.post("/v1/resources", `{"id": "cars", "capacity": 2}`).refused(409, "other_kind")
+	assert.Equal(t, []string{"coupe", "van"}, hold("cars", 2).reservation(201).Rooms)
+}

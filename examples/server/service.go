@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,6 +19,7 @@ type service struct {
 	db      *pgxpool.Pool
 	store   booking.Store
 	batcher *booking.Batcher
+	kinds   sync.Map // a kind by resource ID
 	origins http.CrossOriginProtection
 	metrics *metrics
 }

@@ -103,6 +103,7 @@ func (o options) studies() []study {
 	return []study{
 		{name: seriesName, wanted: o.wantsSeries(), measure: (*bench).measureSeries},
 		{name: importName, wanted: o.wantsImport(), measure: (*bench).measureImport},
+		{name: stocksName, wanted: o.wantsStocks(), measure: (*bench).measureStocks},
 		{name: growthName, wanted: o.wantsGrowth(), measure: (*bench).measureGrowth},
 	}
 }

@@ -34,6 +34,7 @@ type bench struct {
 	options
 	admin    *pgxpool.Pool
 	sites    map[string]*site
+	stocks   int // how many have been defined
 	daysUsed int // from the epoch on
 	progress *log.Logger
 	cleanups []func() error

@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,7 +42,7 @@ func connect(t *testing.T, url string) *pgx.Conn {
 
 // empty also restarts the IDs, as rapid needs a failure to repeat word for word.
 func empty(ctx context.Context, db *pgxpool.Pool) error {
-	_, err := db.Exec(ctx, "truncate booking.reservation, booking.pool restart identity cascade")
+	_, err := db.Exec(ctx, "truncate booking.reservation, booking.pool, booking.stock restart identity cascade")
 	return err
 }
 
@@ -95,11 +96,11 @@ func transact(ctx context.Context, db *pgxpool.Pool, s booking.Store, o op, end 
 	return got
 }
 
-// verify leaves out the report's Faults. A check has to find the harm that a
+// verify leaves out the report's Faults about constraints. A check has to find the harm that a
 // sabotaged constraint does, and not merely read the catalog.
 func verify(ctx context.Context, db booking.Querier, s booking.Store) error {
 	report, err := s.Verify(ctx, db)
-	report.Faults = nil
+	report.Faults = filter(report.Faults, func(fault string) bool { return !strings.HasPrefix(fault, "constraint ") })
 	if err == nil && !report.OK() {
 		return errors.New(report.String())
 	}

@@ -29,10 +29,13 @@ type version struct {
 
 type shape struct {
 	tenant, rooms string
+	quantity      int
 	during        booking.Range
 }
 
-func (s shape) String() string { return fmt.Sprintf("%q in %s %v", s.tenant, s.rooms, s.during) }
+func (s shape) String() string {
+	return fmt.Sprintf("%q in %s with %d, %v", s.tenant, s.rooms, s.quantity, s.during)
+}
 
 type write struct {
 	rooms int
@@ -56,7 +59,7 @@ func (l *ledger) enter(o op, got reply) error {
 		return fmt.Errorf("partial booking: %v gave %v", o, got)
 	}
 	for i, r := range got.Reservations {
-		v, s := version{r.ID, r.Version}, shape{r.Tenant, strings.Join(sorted(r.Rooms), "+"), r.During}
+		v, s := version{r.ID, r.Version}, shape{tenant: r.Tenant, rooms: strings.Join(sorted(r.Rooms), "+"), quantity: r.Quantity, during: r.During}
 		if earlier, ok := l.told[v]; ok && earlier != s {
 			return fmt.Errorf("partial booking: version %v was both %v and %v", v, earlier, s)
 		}
@@ -119,7 +122,7 @@ func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) (
 			return nil, fmt.Errorf("reservation %d has version %d, and %d entries of history", r.ID, r.Version, len(history))
 		}
 		for _, e := range history {
-			stored[version{r.ID, e.Version}] = shape{r.Tenant, strings.Join(e.Rooms, "+"), e.During}
+			stored[version{r.ID, e.Version}] = shape{tenant: r.Tenant, rooms: strings.Join(e.Rooms, "+"), quantity: e.Quantity, during: e.During}
 		}
 	}
 

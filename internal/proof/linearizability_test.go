@@ -76,7 +76,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 	err = together(ctx, callers, func(ctx context.Context, caller int) (err error) {
 		// The search for an order doubles with each call that is in flight, so only one caller sends a whole batch.
 		d, kinds := seeded(round, caller), filter(kinds, func(k kind) bool { return caller == 0 || k.name != "Batcher" })
-		if caller == 0 && round%2 == 0 {
+		if caller == 0 && round%5 == 0 {
 			kinds = filter(kinds, func(k kind) bool { return k.name == "Batcher" || !k.writes })
 		}
 		for i := 0; i < callsEach && err == nil; i++ {

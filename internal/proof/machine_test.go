@@ -78,7 +78,7 @@ func newMachine(ctx context.Context, db *pgxpool.Pool, s suite) (*machine, error
 	if err := empty(ctx, db); err != nil {
 		return nil, err
 	}
-	for _, o := range definePools() {
+	for _, o := range openingCalls() {
 		if _, err := m.step(ctx, o, bare); err != nil {
 			return nil, err
 		}

@@ -17,6 +17,7 @@ type model struct {
 	now     time.Time
 	records map[booking.ID]record
 	pools   map[poolName][]string
+	stocks  map[poolName]int // their capacities
 
 	// contended allows what the manual allows only beside other callers: a pick
 	// may take any free rooms, and Reap may pass over a hold.
@@ -34,15 +35,17 @@ type record struct {
 	wholeSeries  bool            // the key is BookSeries'
 	skipped      []booking.Clash // what the request of a series left out
 	history      []booking.Entry
+
+	samePlaces bool // during a move that changes neither its time nor its quantity
 }
 
 func newModel(now time.Time) model {
-	return model{now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}}
+	return model{now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}, stocks: map[poolName]int{}}
 }
 
 // at returns a copy of the model at the given time.
 func (m model) at(now time.Time) model {
-	m.now, m.records, m.pools = now, maps.Clone(m.records), maps.Clone(m.pools)
+	m.now, m.records, m.pools, m.stocks = now, maps.Clone(m.records), maps.Clone(m.pools), maps.Clone(m.stocks)
 	for id, r := range m.records {
 		if r.Status == booking.Held && !now.Before(r.HeldUntil) {
 			r.Status = booking.Expired
@@ -79,7 +82,9 @@ func (m model) all(keep func(record) bool) []record {
 
 func (m model) save(r record, event booking.Event, at time.Time) booking.Reservation {
 	r.Version++
-	r.history = append(slices.Clip(r.history), booking.Entry{Event: event, At: at, Version: r.Version, Rooms: r.Rooms, During: r.During})
+	r.history = append(slices.Clip(r.history), booking.Entry{
+		Event: event, At: at, Version: r.Version, Rooms: r.Rooms, Quantity: r.Quantity, During: r.During,
+	})
 	m.records[r.ID] = r
 	return r.Reservation
 }
@@ -130,7 +135,9 @@ func requireLinkable(linked []string) error {
 	return nil
 }
 
-func sorted(rooms []string) []string { return slices.Sorted(slices.Values(rooms)) }
+func sorted(rooms []string) []string {
+	return append([]string{}, slices.Sorted(slices.Values(rooms))...)
+}
 
 func (v view) find(id booking.ID) (record, error) {
 	if r, ok := v.records[id]; ok && r.Tenant == v.tenant {
@@ -229,6 +236,10 @@ func (v view) take(r record, from *booking.Choice, event booking.Event, at time.
 	} else {
 		err = v.requireFree(r, r.Rooms)
 	}
+	if !r.samePlaces {
+		err = cmp.Or(err, v.requireStock(r))
+	}
+	r.samePlaces = false
 	if err != nil {
 		return booking.Reservation{}, err
 	}
@@ -292,7 +303,10 @@ func (v view) book(q booking.Request) (booking.Reservation, error) {
 	d := q.Details
 	r := v.draft(q.Rooms, q.During, d)
 	r.ID, r.Series, r.CreatedAt = v.newID(0), q.Series, cmp.Or(q.CreatedAt, v.now)
-	r.key, r.request = d.IdempotencyKey, fingerprint(d, r.Rooms, choice, q.During, q.Series, q.CreatedAt)
+	if q.Stock != "" {
+		r.Stock, r.Quantity = q.Stock, max(q.Quantity, 1)
+	}
+	r.key, r.request = d.IdempotencyKey, fingerprint(d, r.Rooms, choice, r.Stock, r.Quantity, q.During, q.Series, q.CreatedAt)
 	if first, ok := v.findKey(r.key); ok {
 		if first.request != r.request {
 			return booking.Reservation{}, booking.ErrKeyReused
@@ -314,7 +328,10 @@ func (v view) moved(m booking.Relocation) (r record, from *booking.Choice, err e
 	if err = cmp.Or(requireLinkable(m.To.Rooms), err, r.requireLive(m.Version)); err != nil {
 		return r, nil, err
 	}
-	r.During = cmp.Or(m.To.During, r.During)
+	if r.Stock == "" && m.To.Quantity != 0 || r.Stock != "" && isPick(m.To.From) {
+		return r, nil, errMakesNoSense
+	}
+	r.During, r.Quantity = cmp.Or(m.To.During, r.During), cmp.Or(m.To.Quantity, r.Quantity)
 	if m.To.Rooms != nil {
 		r.Rooms, r.choice = sorted(m.To.Rooms), nil
 	} else if isPick(m.To.From) {
@@ -331,6 +348,7 @@ func (v view) move(m booking.Relocation) (booking.Reservation, error) {
 	if err != nil {
 		return booking.Reservation{}, err
 	}
+	r.samePlaces = m.To.During.IsZero() && m.To.Quantity == 0
 	return v.take(r, from, booking.EventMoved, v.now)
 }
 
@@ -431,7 +449,7 @@ func (v view) reap(limit int) (reaped []booking.Reservation) {
 func (v view) purge(before time.Time) int {
 	ended := v.all(func(r record) bool {
 		over := r.Status == booking.Confirmed
-		for _, room := range r.Rooms {
+		for _, room := range r.roomsAndStock() {
 			end := r.blocks(room).End()
 			over = over && end.Before(before) && end.Before(v.now)
 		}
@@ -454,7 +472,8 @@ func (v view) purge(before time.Time) int {
 func (v view) list(f booking.Filter) (found []booking.Reservation) {
 	for _, r := range v.all(func(r record) bool { return r.Tenant == v.tenant }) {
 		if (f.Room == "" || slices.Contains(r.Rooms, f.Room)) && (f.Within.IsZero() || f.Within.Overlaps(r.During)) &&
-			(f.Owner == "" || f.Owner == r.Owner) && (f.Ref == "" || f.Ref == r.Ref) && (f.Series == 0 || f.Series == r.Series) &&
+			(f.Owner == "" || f.Owner == r.Owner) && (f.Ref == "" || f.Ref == r.Ref) &&
+			(f.Stock == "" || f.Stock == r.Stock) && (f.Series == 0 || f.Series == r.Series) &&
 			(f.Statuses == nil || slices.Contains(f.Statuses, r.Status)) {
 			found = append(found, r.Reservation)
 		}

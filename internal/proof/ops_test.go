@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/booking/booking"
@@ -20,6 +21,7 @@ const (
 	inFaults
 	inExchanges // the rounds of the soak that may deadlock
 	inLockOrder // mostly calls that take several rows, so that a wrong order soon shows
+	inStocks    // mostly calls for one small stock
 	everywhere  = inModel | inHistories | inSoak | inFaults
 )
 
@@ -36,8 +38,9 @@ var kinds = []kind{
 	{"Book", 5, true, everywhere, drawBook},
 	{"BookLinked", 5, true, everywhere | inLockOrder, drawBookLinked},
 	{"BookAny", 5, true, everywhere, drawBookAny},
+	{"BookStock", 5, true, everywhere | inStocks, drawBookStock},
 	{"Move", 5, true, everywhere, drawMove},
-	{"Cancel", 3, true, everywhere, drawCancel},
+	{"Cancel", 3, true, everywhere | inStocks, drawCancel},
 	{"Confirm", 2, true, everywhere, drawConfirm},
 	{"ConfirmLate", 3, true, everywhere, drawConfirmLate},
 	{"ExtendHold", 1, true, everywhere, drawExtendHold},
@@ -50,6 +53,8 @@ var kinds = []kind{
 	// saying which, and a pick does not lock the pool that it has read.
 	{"Purge", 1, true, inModel | inSoak, drawPurge},
 	{"DefinePool", 1, true, inModel | inSoak, drawDefinePool},
+	// Two callers who book the past at once are held only to the highest capacity that a stock has had.
+	{"DefineStock", 1, true, everywhere &^ inHistories, drawDefineStock},
 	// A series looks at its dates one by one, so its list of clashes is not of one moment.
 	{"BookSeries", 4, true, everywhere&^inHistories | inLockOrder, drawBookSeries},
 	{"CancelSeries", 1, true, everywhere &^ inHistories, drawCancelSeries},
@@ -67,6 +72,7 @@ var kinds = []kind{
 	{"List", 3, false, everywhere, drawList},
 	{"Free", 1, false, everywhere, drawFree},
 	{"FreeByRoom", 1, false, everywhere, drawFreeByRoom},
+	{"Left", 2, false, everywhere | inStocks, drawLeft},
 	{"FreeRooms", 1, false, everywhere, drawFreeRooms},
 }
 
@@ -209,6 +215,10 @@ func (d *drawing) relocation(suits func(booking.Reservation) bool) (m booking.Re
 	}
 	if widthAfter(m.To) == 0 || d.oneIn(2) {
 		m.To.During = d.during()
+	}
+	ofStock := slices.ContainsFunc(d.recent, func(r booking.Reservation) bool { return r.ID == m.ID && r.Stock != "" })
+	if ofStock && d.oneIn(2) || d.oneIn(20) {
+		m.To.Quantity = d.quantity()
 	}
 	return m
 }
@@ -355,12 +365,13 @@ func definePool(pool string, rooms []string) op {
 	}
 }
 
-// definePools are the first calls of every run.
-func definePools() (ops []op) {
+// openingCalls are the first calls of every run.
+func openingCalls() (ops []op) {
 	for _, tenant := range tenants {
-		o := definePool("all", rooms)
-		o.kind, o.tenant = &kind{name: "DefinePool"}, tenant
-		ops = append(ops, o)
+		for _, o := range []op{definePool("all", rooms), defineStock("chairs", 6)} {
+			o.kind, o.tenant = &kind{name: "Define"}, tenant
+			ops = append(ops, o)
+		}
 	}
 	return ops
 }
@@ -422,6 +433,9 @@ func drawList(d *drawing) op {
 	}
 	if d.oneIn(5) {
 		f.Ref = d.ref()
+	}
+	if d.oneIn(5) {
+		f.Stock = d.stock()
 	}
 	if d.oneIn(2) {
 		all := []booking.Status{booking.Confirmed, booking.Held, booking.Expired, booking.Cancelled}

@@ -17,6 +17,7 @@ type reply struct {
 	Free         map[string][]booking.Range `json:",omitempty"` // under "" for all rooms together
 	Rooms        []string                   `json:",omitempty"`
 	History      []booking.Entry            `json:",omitempty"`
+	Left         []int                      `json:",omitempty"`
 	Count        int                        `json:",omitempty"`
 	Each         []reply                    `json:",omitempty"` // for each member of a set
 	Err          error                      `json:"-"`
@@ -27,6 +28,7 @@ var (
 	errOverlapsItself = errors.New("the series would overlap itself")
 	errNotInSeries    = errors.New("not a date of a series")
 	errDropsRooms     = errors.New("the move would drop rooms")
+	errMakesNoSense   = errors.New("the change makes no sense with a stock, or without one")
 )
 
 func replyOf(all []booking.Reservation, err error) reply {
@@ -41,6 +43,8 @@ func replyOf(all []booking.Reservation, err error) reply {
 			err = errNotInSeries
 		case "Count":
 			err = errDropsRooms
+		case "Quantity", "From", "what":
+			err = errMakesNoSense
 		}
 	}
 	return reply{Reservations: all, Err: err}
@@ -66,6 +70,7 @@ var refusals = []error{
 	booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrStaleVersion, booking.ErrNotFound,
 	booking.ErrUnknownPool, booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled,
 	booking.ErrKeyReused, booking.ErrNotLinkable, errOverlapsItself, errNotInSeries, errDropsRooms,
+	booking.ErrUnknownStock, errMakesNoSense,
 }
 
 func (r reply) refusal() error {
@@ -105,7 +110,8 @@ func (r reply) matches(want reply) bool {
 		got, ok := r.Free[room]
 		sameRanges = sameRanges && ok && slices.Equal(got, ranges)
 	}
-	return sameRanges && r.Count == want.Count && slices.Equal(r.Rooms, want.Rooms) && slices.Equal(r.Skipped, want.Skipped) &&
+	return sameRanges && r.Count == want.Count && slices.Equal(r.Left, want.Left) &&
+		slices.Equal(r.Rooms, want.Rooms) && slices.Equal(r.Skipped, want.Skipped) &&
 		slices.EqualFunc(r.Each, want.Each, reply.matches) && sameItems(r.Reservations, want.Reservations) && sameItems(r.History, want.History)
 }
 

@@ -68,6 +68,14 @@ func TestWithoutTheConstraintTheSoakFindsOverlaps(t *testing.T) {
 	assert.ErrorContains(t, err, "overlap: reservations")
 }
 
+func TestWithoutItsConstraintAStockIsFoundOversold(t *testing.T) {
+	t.Parallel()
+	db := sabotaged(t, `alter table booking.reservation_stock drop constraint no_oversale,
+		add constraint no_oversale exclude using gist (id with =)`)
+	_, err := soak(patience(t), db, inStocks, 0, 100_000)
+	assert.ErrorContains(t, err, "is oversold")
+}
+
 func TestWithoutTheConstraintHistoriesAreNotLinearizable(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, toothlessConstraint)

@@ -136,6 +136,9 @@ func (v view) moveSeries(id booking.ID, version booking.Version, to booking.Seri
 	if _, clashes := v.sift(dates); clashes != nil {
 		return nil, &booking.SeriesError{Clashes: clashes}
 	}
+	if _, err := v.requireStocks(dates...); err != nil {
+		return nil, err
+	}
 	for _, r := range dates {
 		moved = append(moved, v.save(r, booking.EventMoved, v.now))
 	}
@@ -149,6 +152,9 @@ func (v view) swap(what booking.Trade, xID booking.ID, xVersion booking.Version,
 		return nil, err
 	}
 	if what&booking.TradeRooms != 0 {
+		if len(x.Rooms) == 0 || len(y.Rooms) == 0 {
+			return nil, errMakesNoSense
+		}
 		x.Rooms, y.Rooms, x.choice, y.choice = y.Rooms, x.Rooms, nil, nil
 	}
 	if what&booking.TradeTimes != 0 {
@@ -156,5 +162,6 @@ func (v view) swap(what booking.Trade, xID booking.ID, xVersion booking.Version,
 	}
 	// They are saved first, as each may be in the other's way. A refusal discards this copy of the model.
 	pair := []booking.Reservation{v.save(x, booking.EventSwapped, v.now), v.save(y, booking.EventSwapped, v.now)}
-	return pair, v.requireNone(append(v.conflicts(x, x.Rooms...), v.conflicts(y, y.Rooms...)...))
+	_, soldOut := v.requireStocks(x, y)
+	return pair, cmp.Or(v.requireNone(append(v.conflicts(x, x.Rooms...), v.conflicts(y, y.Rooms...)...)), soldOut)
 }

@@ -64,7 +64,9 @@ func (v view) bookAll(requests []booking.Request) reply {
 	var each []reply
 	for i, q := range requests {
 		r, err := v.member(i).book(q)
-		if err != nil && (!lenient || i >= refusal.Index) {
+		if err != nil && lenient && i < refusal.Index {
+			return v.got
+		} else if err != nil {
 			return refusedAt(i, err)
 		}
 		each = append(each, replyOfOne(r, nil))
@@ -135,6 +137,9 @@ func (v view) moveAll(moves []booking.Relocation) reply {
 	}
 	if clash := v.clashOfMoves(moves); clash != nil {
 		return reply{Err: clash}
+	}
+	if i, err := v.requireStocks(moved...); err != nil {
+		return refusedAt(i, err)
 	}
 	var each []reply
 	for _, m := range moves {

@@ -15,10 +15,16 @@ func (d *drawing) request() booking.Request {
 		return oneOf(d.dice, d.requests...)
 	}
 	q := booking.Request{During: d.during(), Details: d.details()}
-	if d.oneIn(3) {
-		q.From = d.choice()
-	} else {
+	switch d.dice(7) {
+	case 0, 1:
 		q.Rooms = d.oneOrLinked()
+	case 2, 3:
+		q.From = d.choice()
+	case 4:
+		q.Rooms = d.oneOrLinked()
+		fallthrough
+	default:
+		q.Stock, q.Quantity = d.stock(), d.quantity()
 	}
 	if d.oneIn(6) {
 		q.CreatedAt = opening.Add(-d.cells(3) - 24*time.Hour)
@@ -140,7 +146,10 @@ func drawMoveAll(d *drawing) op {
 		}
 		before := filter(d.recent, func(r booking.Reservation) bool { return r.ID == moves[len(moves)-1].ID })
 		if len(before) > 0 && d.oneIn(2) { // into the place that the move before it leaves
-			m.To = booking.Change{Rooms: before[0].Rooms, During: before[0].During}
+			m.To = booking.Change{During: before[0].During}
+			if len(before[0].Rooms) > 0 {
+				m.To.Rooms = before[0].Rooms
+			}
 		}
 		moves = append(moves, m)
 	}

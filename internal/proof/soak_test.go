@@ -32,6 +32,16 @@ func TestSoak(t *testing.T) {
 	}
 }
 
+// Twelve callers on six places make the most of rectangles having no common order.
+func TestSoakOfOneStock(t *testing.T) {
+	t.Parallel()
+	db := openPool(t, bookingtest.NewURL(t))
+	l, err := soak(patience(t), db, inStocks, 0, sized(1000, 50_000))
+	require.NoError(t, err)
+	require.Zero(t, deadlocks(t, db), "deadlocks, by the server's count")
+	t.Logf("%v\n%8d stray cancels", l.tally, l.strayCancels)
+}
+
 // MoveAll, MoveSeries and Swap may deadlock, and the server may pick any party as the
 // loser. So they have rounds of their own, and TestSoak stays strict.
 func TestSoakWithExchanges(t *testing.T) {
@@ -50,7 +60,7 @@ func TestSoakWithExchanges(t *testing.T) {
 
 // busyWorld runs on the real clock, with holds that lapse in the middle of calls.
 func busyWorld(ctx context.Context, db *pgxpool.Pool, s suite) (*world, error) {
-	for _, o := range definePools() {
+	for _, o := range openingCalls() {
 		if got := o.run(ctx, booking.Store{}, db); got.Err != nil {
 			return nil, got.Err
 		}

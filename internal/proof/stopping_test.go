@@ -103,6 +103,7 @@ func (s stopper) stopMidWait(ctx context.Context, t *testing.T, db *pgxpool.Pool
 
 func checksum(ctx context.Context, t *testing.T, db *pgxpool.Pool) (sum string) {
 	require.NoError(t, db.QueryRow(ctx, `select md5(concat(
-		array(select r from booking.reservation r order by id), array(select p from booking.pool p order by tenant, name)))`).Scan(&sum))
+		array(select r from booking.reservation r order by id), array(select p from booking.pool p order by tenant, name),
+		array(select s from booking.stock s order by tenant, name)))`).Scan(&sum))
 	return sum
 }

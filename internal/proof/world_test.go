@@ -154,7 +154,7 @@ func (d *drawing) oneOrLinked() []string {
 	return []string{d.room()}
 }
 
-// pool is mostly one that definePools has made.
+// pool is mostly one that openingCalls has made.
 func (d *drawing) pool() string { return oneOf(d.dice, "all", "all", "all", "other") }
 
 func (d *drawing) choice() booking.Choice {

@@ -70,3 +70,9 @@ create or replace function booking.snapshot_may_be_stale() returns boolean
 language sql stable as $$
   select current_setting('transaction_isolation') in ('repeatable read', 'serializable')
 $$;
+
+-- The earliest start of a range of this span that is still running at the instant.
+create or replace function booking.earliest_start(span integer, instant timestamptz) returns timestamptz
+language sql stable as $$
+  select case when span < 5 then instant - make_interval(secs => 10 ^ (span + 4)) else '-infinity' end
+$$;

@@ -69,7 +69,8 @@ create or replace function booking.run_attempts(
   p_shift interval default null, p_zone text default null, p_length interval default null,
   p_other_id bigint default null, p_other_version integer default null,
   p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null,
-  p_requests booking.request[] default null, p_moves booking.relocation[] default null)
+  p_requests booking.request[] default null, p_moves booking.relocation[] default null,
+  p_stock text default null, p_quantity integer default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -98,7 +99,7 @@ begin
         when 'book_each' then result := booking.book_set(c, p_requests, all_or_none => false);
         when 'book_all' then result := booking.book_set(c, p_requests, all_or_none => true);
         when 'confirm' then result := booking.confirm_hold(c, p_id, p_version, late => false);
-        when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice);
+        when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice, p_quantity);
         when 'cancel' then result := booking.cancel_reservation(c, p_id, p_version);
         when 'release' then result := booking.release_hold(c, p_id);
         when 'confirm_late' then result := booking.confirm_hold(c, p_id, p_version, late => true);
@@ -111,6 +112,7 @@ begin
         when 'swap' then
           result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
         when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
+        when 'define_stock' then perform booking.set_capacity(c, p_stock, p_quantity);
         when 'repair' then result := booking.repair_reservations(c);
       end case;
 
@@ -136,7 +138,8 @@ begin
         -- A set's last look finds each request that has a rival, but a new rival can arrive during it.
         c.spare_looks := coalesce(c.spare_looks, case when p_requests is not null then booking.max_losses() end);
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
-        result := booking.refusal('busy', json_build_object('id', p_id, 'pool', coalesce(p_choice.pool, p_pool)));
+        result := booking.refusal('busy', json_build_object(
+          'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
         exit when c is null;
     end;
   end loop;

@@ -67,11 +67,11 @@ end $$;
 
 -- Whether a lock timeout came from waiting for a rival, going by the error's
 -- context: a wait for a transaction names the tuple as "(page,item)" in any
--- language, and a wait in the queue for a reservation comes from lock_reservation(s).
+-- language, and a wait in a queue comes from lock_reservation(s) or enter_stock.
 -- A busy server also times out on other locks, such as the one to extend a table.
 create or replace function booking.waited_for_rival(error_context text) returns boolean
 language sql immutable as $$
-  select error_context ~ '^[^\n]*\d, ?\d|lock_reservation'
+  select error_context ~ '^[^\n]*\d, ?\d|lock_reservation|enter_stock'
 $$;
 
 -- Call this after a lock timeout. When the statement's timeout falls due with it, the server reports only the first.

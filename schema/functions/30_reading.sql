@@ -23,7 +23,8 @@ begin
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
       'held_until', booking.micros(booking.nearest_valid(r.held_until)),
       'created_at', booking.micros(booking.nearest_valid(r.created_at)),
-      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'ref', r.ref, 'series', r.series_id,
+      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text,
+      'ref', r.ref, 'series', r.series_id, 'stock', r.stock, 'quantity', r.quantity,
       'buffer', json_build_object('before', booking.micros(r.buffer_before), 'after', booking.micros(r.buffer_after)),
       'room_buffers', r.room_buffers, 'replayed', p_replayed)
     from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);

@@ -71,13 +71,13 @@ language sql stable as $$
     'has no rooms, as its room rows were deleted by hand; run Verify, then cancel it or move it to named rooms')
 $$;
 
--- r's rooms, for an operation that would be meaningless without any.
+-- r's rooms, for an operation that would be meaningless without any. One with a stock needs none.
 create or replace function booking.require_rooms(r booking.reservation) returns text[]
 language plpgsql as $$
 declare
   rooms text[] := booking.rooms_of(r);
 begin
-  if rooms = '{}' then
+  if rooms = '{}' and r.stock is null then
     perform booking.refuse('invalid', booking.no_rooms_json(r.id));
   end if;
   return rooms;
@@ -96,9 +96,9 @@ create or replace function booking.save_versions(
   p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, rooms)
+  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, quantity, rooms)
   select p_tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
-    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, array(
+    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, old.quantity, array(
       select distinct room from booking.reservation_room where tenant = p_tenant and reservation_id = n.id order by room)
   from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = p_tenant and id = n.id offset 0) old;
 
@@ -107,7 +107,7 @@ begin
   update booking.reservation r set
     version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
-    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice
+    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice, quantity = n.quantity
   from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = p_tenant and id = n.id offset 0) old
   where r.ctid = old.ctid and r.tenant = p_tenant collate "default";
 end $$;

@@ -26,7 +26,7 @@ begin
   return case
     when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.id_facts(r.id))
     when r.cancelled_at is not null then booking.refusal('cancelled', booking.id_facts(r.id))
-    when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
+    when r.stock is null and booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
     else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
   end;
 end $$;

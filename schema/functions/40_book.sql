@@ -5,7 +5,8 @@
 create or replace function booking.new_draft(
   tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
   title text default '', owner text default '', metadata json default null, ref text default null,
-  key text default null, digest text default null, sorted_digest text default null)
+  key text default null, digest text default null, sorted_digest text default null,
+  stock text default null, quantity integer default null)
 returns booking.reservation language plpgsql stable as $$
 declare
   r booking.reservation;
@@ -22,6 +23,8 @@ begin
   r.owner := owner;
   r.metadata := metadata;
   r.ref := ref;
+  r.stock := stock;
+  r.quantity := quantity;
   if key is not null then
     r.idempotency_key := key;
     r.request_digest := digest;
@@ -41,10 +44,10 @@ begin
   with stored as (
     insert into booking.reservation (
       tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
     select
       booking.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
@@ -68,23 +71,32 @@ returns json language sql stable as $$
     'rooms', picked_rooms, 'series', series_id, 'during', during)
 $$;
 
--- Books r in the given rooms, or else in rooms picked from the choice.
+-- Books r in the given rooms, or else in rooms picked from the choice, and in its stock if it has one.
 create or replace function booking.book_reservation(
   c booking.call, r booking.reservation, rooms text[], choice booking.choice, hold interval)
 returns json language plpgsql as $$
 declare
-  picked constant boolean := rooms is null;
-  ids    bigint[];
+  picked     constant boolean := rooms is null;
+  rectangles booking.reservation_stock[];
+  ids        bigint[];
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
   if picked then
     r := booking.with_choice(r, choice);
     rooms := booking.pick_rooms(c, r, choice, r.created_at);
-  else
+  elsif rooms <> '{}' then
     perform booking.require_rooms_free(r, rooms, r.created_at);
   end if;
+  if r.stock is not null then
+    rectangles := booking.require_places(c, r, r.created_at);
+  end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
-  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
+  if rectangles is not null then
+    perform booking.insert_rectangles(c, rectangles, ids);
+  end if;
+  if rooms <> '{}' then
+    perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
+  end if;
   return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;

@@ -1,21 +1,64 @@
 -- Moving several reservations at once, into each other's places if need be. They are
 -- locked in the order of their IDs. See exchange_claims for why no third caller gets in between.
 
+-- New rectangles for those of several reservations that have a stock, with all their old ones
+-- counted as free. refusals has one by ID for each that does not fit; it is null if all do.
+create or replace function booking.places_for_all(
+  c booking.call, moved booking.reservation[], as_of timestamptz, out rectangles booking.reservation_stock[], out refusals jsonb)
+language plpgsql as $$
+declare
+  ids    constant bigint[] := array(select id from unnest(moved) where stock is not null);
+  r      booking.reservation;
+  chosen booking.places;
+  x      booking.reservation_stock;
+begin
+  foreach r in array moved loop
+    continue when r.stock is null or r.cancelled_at is not null;
+    -- A hold that has lapsed, as one may that is repaired, takes its places as of its last instant.
+    chosen := booking.choose_places(c, r, least(as_of, r.held_until - interval '1 microsecond'), rectangles, ids);
+    if chosen.refusal is not null then
+      refusals := coalesce(refusals, '{}') || jsonb_build_object(r.id, chosen.refusal);
+    end if;
+    foreach x in array coalesce(chosen.rectangles, '{}') loop
+      rectangles := rectangles || x;
+    end loop;
+  end loop;
+end $$;
+
 -- Saves locked reservations as their next versions, with these claims in place of their room
 -- rows. If the claims overlap each other or are blocked, it returns the conflicts instead.
+-- If a stock has too few it refuses, and with numbered says for which reservation.
 create or replace function booking.relocate(
-  c booking.call, moved booking.reservation[], claims booking.claim[], event text, as_of timestamptz)
+  c booking.call, moved booking.reservation[], claims booking.claim[], event text, as_of timestamptz, numbered boolean default false)
 returns booking.conflict[] language plpgsql as $$
 declare
   ids       constant bigint[] := array(select id from unnest(moved));
   -- Collisions first, as each of a thousand claims that overlap would step over all the others.
   conflicts constant booking.conflict[] := coalesce(booking.find_collisions(claims), booking.find_conflicts(c.tenant, claims, ids));
+  places    record;
+  refusal   json;
 begin
-  if conflicts is null then
-    perform booking.save_versions(c.tenant, moved, event, as_of);
-    perform booking.exchange_claims(c.tenant, ids, claims);
+  if conflicts is not null then
+    return conflicts;
   end if;
-  return conflicts;
+  places := booking.places_for_all(c, moved, as_of);
+  for n in 1 .. cardinality(ids) loop
+    exit when places.refusals is null;
+    refusal := places.refusals -> ids[n]::text;
+    if refusal is not null and numbered then
+      perform booking.refuse_member(n, refusal);
+    elsif refusal is not null then
+      perform booking.refuse(refusal ->> 'refused', refusal -> 'facts');
+    end if;
+  end loop;
+
+  perform booking.save_versions(c.tenant, moved, event, as_of);
+  if places.rectangles is not null then
+    perform booking.delete_rectangles(c.tenant, ids);
+    perform booking.insert_rectangles(c, places.rectangles, null);
+  end if;
+  perform booking.exchange_claims(c.tenant, ids, claims);
+  return null;
 end $$;
 
 create or replace function booking.move_set(c booking.call, moves booking.relocation[]) returns json
@@ -43,14 +86,14 @@ begin
       m := moves[n];
       r := booking.lock_reservation(c.tenant, m.id);
       perform booking.require_live(r, m.version, as_of);
-      step := booking.apply_move(r, tstzrange(booking.instant(m.starts_at), booking.instant(m.ends_at)), m.rooms, m.choice);
+      step := booking.apply_move(r, tstzrange(booking.instant(m.starts_at), booking.instant(m.ends_at)), m.rooms, m.choice, m.quantity);
       moved[n] := step.r;
       moves[n].choice := step.choice;
       if not m.choice is null then
         picks := picks || n;
       end if;
-      foreach claim in array coalesce(
-        booking.claims_of(step.r, case when m.choice is null then step.rooms else coalesce((m.choice)."with", '{}') end, as_of), '{}')
+      foreach claim in array
+        booking.claims_of(step.r, case when m.choice is null then step.rooms else coalesce((m.choice)."with", '{}') end, as_of)
       loop
         claims := claims || claim;
       end loop;
@@ -73,7 +116,7 @@ begin
   if picks <> '{}' then
     previous_timeout := booking.set_lock_timeout(booking.next_pick_wait(c));
   end if;
-  conflicts := booking.relocate(c, moved, claims, 'moved', as_of);
+  conflicts := booking.relocate(c, moved, claims, 'moved', as_of, numbered => true);
   if conflicts is not null then
     perform booking.refuse_member(
       array_position(ids, conflicts[1].reservation_id), booking.refusal('already_booked', conflicts[1].blocker));

@@ -2,8 +2,8 @@
 --
 -- Every request gets its verdict before anything is written. The stored rows decide
 -- most of them, in two queries, and decide_in_turn settles what the requests mean for
--- each other. The winners then go in as one booking does: keys first, and claims in the
--- common order. So a set cannot deadlock, whatever order its requests came in.
+-- each other. The winners then go in as one booking does: keys, rectangles, and claims in
+-- the common order. So a set cannot deadlock, whatever order its requests came in.
 
 create or replace function booking.requests(list json) returns booking.request[]
 language plpgsql stable as $$
@@ -27,7 +27,7 @@ begin
   foreach q in array requests loop
     r := booking.new_draft(coalesce(c.tenant, q.tenant), q.starts_at, q.ends_at,
       coalesce(q.buffer_before, 0), coalesce(q.buffer_after, 0), q.room_buffers, coalesce(q.title, ''), coalesce(q.owner, ''),
-      q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest);
+      q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest, q.stock, q.quantity);
     r.id := -1 - cardinality(drafts);
     r.series_id := q.series_id;
     r.created_at := coalesce(booking.instant(q.created_at), as_of);
@@ -96,27 +96,38 @@ create or replace function booking.insert_winners(
   c booking.call, drafts booking.reservation[], named booking.claim[], verdicts booking.verdict[], as_of timestamptz)
 returns bigint[] language plpgsql as $$
 declare
-  winners booking.reservation[];
-  claim   booking.claim;
-  claims  booking.claim[];
-  picked  boolean;
-  stored  bigint[];
-  ids     bigint[] := array_fill(null::bigint, array[cardinality(drafts)]);
+  winners    booking.reservation[];
+  v          booking.verdict;
+  claim      booking.claim;
+  claims     booking.claim[];
+  picked     boolean;
+  x          booking.reservation_stock;
+  rectangles booking.reservation_stock[];
+  stored     bigint[];
+  ids        bigint[] := array_fill(null::bigint, array[cardinality(drafts)]);
+  as_named   boolean[] := array_fill(false, array[cardinality(drafts)]);  -- whether it has won the rooms that it names
 begin
   for n in 1 .. cardinality(drafts) loop
-    continue when verdicts[n].reply is not null or verdicts[n].twin is not null;
+    v := verdicts[n];
+    continue when v.reply is not null or v.twin is not null;
     winners := winners || drafts[n];
-    continue when verdicts[n].rooms is null;
-    foreach claim in array booking.claims_of(drafts[n], verdicts[n].rooms, as_of) loop
-      claims := claims || claim;
-    end loop;
+    as_named[n] := v.rooms is null;
+    if v.rooms is not null then
+      foreach claim in array booking.claims_of(drafts[n], v.rooms, as_of) loop
+        claims := claims || claim;
+      end loop;
+    elsif v.rectangles is not null then
+      foreach x in array v.rectangles loop
+        rectangles := rectangles || x;
+      end loop;
+    end if;
   end loop;
   if winners is null then
     return null;
   end if;
   picked := claims is not null;
   foreach claim in array named loop
-    continue when not verdicts[-claim.reservation_id] is null;
+    continue when not as_named[-claim.reservation_id];
     claims := claims || claim;
   end loop;
 
@@ -126,7 +137,12 @@ begin
   for i in 1 .. cardinality(winners) loop
     ids[-winners[i].id] := stored[i];
   end loop;
-  perform booking.claim_rooms(c, claims, ids, picked);
+  if rectangles is not null then
+    perform booking.insert_rectangles(c, rectangles, ids);
+  end if;
+  if claims is not null then
+    perform booking.claim_rooms(c, claims, ids, picked);
+  end if;
   return ids;
 end $$;
 

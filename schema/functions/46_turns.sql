@@ -2,11 +2,11 @@
 -- as if the winners before it were stored: their claims block it, and their keys replay.
 
 -- The numbers of the drafts that need a turn: those that overlap another or share its key.
--- A pick may want any room, and a last look tries every request, so then all do.
+-- A pick may want any room, stocks are shared, and a last look tries every request, so then all do.
 create or replace function booking.entangled(c booking.call, drafts booking.reservation[], named booking.claim[])
 returns integer[] language plpgsql stable as $$
 begin
-  if c.last_look is not null or exists (select from unnest(drafts) where pool is not null) then
+  if c.last_look is not null or exists (select from unnest(drafts) where pool is not null or stock is not null) then
     return array(select generate_series(1, cardinality(drafts)));
   end if;
   return array(
@@ -22,22 +22,39 @@ begin
     order by 1);
 end $$;
 
--- Whether one look at the rooms serves both requests.
+-- Whether one look at a pool or a stock serves both requests.
 create or replace function booking.same_look(a booking.request, b booking.request) returns boolean
 language sql immutable as $$
-  select (a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.room_buffers, a.choice)
-    is not distinct from (b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.room_buffers, b.choice)
+  select (a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.stock, a.quantity, a.room_buffers, a.choice)
+    is not distinct from (b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.stock, b.quantity, b.room_buffers, b.choice)
 $$;
 
+-- The last turn, from this one on, that its look serves.
+create or replace function booking.last_turn_alike(requests booking.request[], turns integer[], turn integer) returns integer
+language plpgsql immutable as $$
+declare
+  q    constant booking.request := requests[turns[turn]];
+  next booking.request;
+begin
+  while turn < cardinality(turns) loop
+    next := requests[turns[turn + 1]];
+    exit when not booking.same_look(q, next);
+    turn := turn + 1;
+  end loop;
+  return turn;
+end $$;
+
 -- Whether storing a draft would have to wait for a rival. It stores it, and takes it back.
-create or replace function booking.would_wait(c booking.call, r booking.reservation, claims booking.claim[]) returns boolean
-language plpgsql as $$
+create or replace function booking.would_wait(
+  c booking.call, r booking.reservation, claims booking.claim[], rectangles booking.reservation_stock[])
+returns boolean language plpgsql as $$
 declare
   ids           bigint[];
   error_context text;
 begin
   perform booking.set_lock_timeout(booking.probe_wait());
   ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
+  perform booking.store_rectangles(c, rectangles, ids);
   perform booking.insert_claims(c.tenant, claims, ids);
   raise sqlstate 'BK003';
 exception
@@ -50,7 +67,7 @@ exception
 end $$;
 
 -- Completes the verdicts of the requests whose numbers are in turns, in that order. Picks
--- keep clear of the reserved claims too. Identical picks in a row share one look. Once
+-- keep clear of the reserved claims too. Identical requests in a row share one look. Once
 -- max_wait has run out, a request that would wait is busy.
 create or replace function booking.decide_in_turn(
   c booking.call, requests booking.request[], drafts booking.reservation[], reserved booking.claim[],
@@ -64,13 +81,16 @@ declare
   key         text;
   claim       booking.claim;
   claims      booking.claim[];
+  x           booking.reservation_stock;
   candidates  text[];
   -- What the winners have so far. Each key is at its request's number.
   keys        text[] := array_fill(null::text, array[cardinality(drafts)]);
   taken       booking.claim[];
-  -- The current look, the last turn that it serves, how many of its rooms have
+  planned     booking.reservation_stock[];
+  -- The current look, the last turn that it serves, how many of its rooms or places have
   -- gone, and the refusal for the turns that are left once too few remain.
-  look        booking.pick;
+  pick        booking.pick;
+  places      booking.places;
   look_until  integer := 0;
   given       integer;
   unavailable json;
@@ -92,6 +112,7 @@ begin
       end if;
       exit judge when v.reply is not null;
 
+      claims := '{}';
       if booking.named_rooms(q) is not null then
         claims := booking.claims_of(r, booking.named_rooms(q), as_of);
         v.blocker := booking.first_overlap(taken, claims);
@@ -104,43 +125,63 @@ begin
 
       if r.pool is not null then
         if turn > look_until then
-          look_until := turn;
-          while look_until < cardinality(turns) and booking.same_look(q, requests[turns[look_until + 1]]) loop
-            look_until := look_until + 1;
-          end loop;
+          look_until := booking.last_turn_alike(requests, turns, turn);
           candidates := booking.rooms_named(r.tenant collate "default", (q.choice).pool, (q.choice).among);
           unavailable := case when candidates is null then booking.refusal('unknown_pool', json_build_object('pool', r.pool)) end;
-          look := booking.look_for_rooms(c, r, q.choice, coalesce(candidates, '{}'), (q.choice).count * (look_until - turn + 1), as_of,
+          pick := booking.look_for_rooms(c, r, q.choice, coalesce(candidates, '{}'), (q.choice).count * (look_until - turn + 1), as_of,
             avoid => booking.rooms_claimed(taken || reserved, r));
           given := 0;
         end if;
-        if unavailable is null and cardinality(look.rooms) - given < (q.choice).count then
+        if unavailable is not null then
+          null;
+        elsif cardinality(pick.rooms) - given < (q.choice).count then
           unavailable := booking.refusal(
-            case when cardinality(look.rooms) + coalesce(look.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
+            case when cardinality(pick.rooms) + coalesce(pick.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
             json_build_object('pool', (q.choice).pool));
-        elsif unavailable is null and look.clear - given < (q.choice).count and booking.is_batch(c) then
+        elsif pick.clear - given < (q.choice).count and booking.is_batch(c) then
           unavailable := booking.refusal('contested');
+        else
+          v.rooms := booking.all_rooms(pick.rooms[given + 1 : given + (q.choice).count], q.choice);
+          claims := booking.claims_of(r, v.rooms, as_of);
+        end if;
+
+      elsif r.stock is not null then
+        if turn > look_until then
+          look_until := booking.last_turn_alike(requests, turns, turn);
+          places := booking.look_for_places(r, r.quantity * (look_until - turn + 1), as_of, planned);
+          unavailable := places.refusal;
+          given := 0;
         end if;
         if unavailable is not null then
-          -- A twin may have taken the last room since the keys were looked up.
-          v.reply := coalesce(booking.replay_of(r, as_of), unavailable);
-          exit judge;
+          null;
+        elsif places.count - given < r.quantity then
+          select refusal, rectangles into unavailable, v.rectangles from booking.choose_places(c, r, as_of, planned);
+        elsif places.clear - given < r.quantity and booking.is_batch(c) then
+          unavailable := booking.refusal('contested');
+        else
+          v.rectangles := booking.rectangles_in(r, places.ranges, given, as_of);
         end if;
-        v.rooms := booking.all_rooms(look.rooms[given + 1 : given + (q.choice).count], q.choice);
-        claims := booking.claims_of(r, v.rooms, as_of);
+      end if;
+      if turn <= look_until and unavailable is not null then
+        -- A twin may have taken the last there was since the keys were looked up.
+        v.reply := coalesce(booking.replay_of(r, as_of), unavailable);
+        exit judge;
       end if;
 
-      if c.last_look is not null and booking.would_wait(c, r, claims) then
-        v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool));
-        if r.pool is not null and key is null then  -- identical picks would try the same rooms
+      if c.last_look is not null and booking.would_wait(c, r, claims, v.rectangles) then
+        v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool, 'stock', r.stock));
+        if key is null and q.rooms is null then  -- the rest of this look's turns would try the same
           unavailable := v.reply;
         end if;
         exit judge;
       end if;
-      given := given + coalesce((q.choice).count, 0);
+      given := given + coalesce((q.choice).count, r.quantity, 0);
       keys[n] := key;
       foreach claim in array claims loop
         taken := taken || claim;
+      end loop;
+      foreach x in array coalesce(v.rectangles, '{}') loop
+        planned := planned || x;
       end loop;
     end;
     verdicts[n] := v;

@@ -1,5 +1,5 @@
 -- Cancelling. The room rows stay, as the record of which rooms a reservation had,
--- and the constraint ignores them. A rival for that time waits for the commit.
+-- and the constraint ignores them. Rectangles go. A rival for that time waits for the commit.
 
 -- Ends locked reservations, and returns them. An expiry is dated at the deadline.
 create or replace function booking.end_reservations(
@@ -9,14 +9,19 @@ declare
   r     booking.reservation;
   ended booking.reservation[] := '{}';
   ids   bigint[] := '{}';
+  stock text;
 begin
   foreach r in array p_reservations loop
     r.cancelled_at := case p_event when 'expired' then r.held_until else p_as_of end;
     ended := ended || r;
     ids := ids || r.id;
+    stock := coalesce(stock, r.stock);
   end loop;
   perform booking.save_versions(p_tenant, ended, p_event, p_as_of);
   update booking.reservation_room set active = false where tenant = p_tenant and reservation_id = any (ids);
+  if stock is not null then
+    perform booking.delete_rectangles(p_tenant, ids);
+  end if;
   return booking.reservations_json(p_tenant, ids, p_as_of);
 end $$;
 

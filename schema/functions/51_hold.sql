@@ -46,7 +46,7 @@ begin
     rooms := booking.pick_rooms(c, r, choice, as_of, own_rooms => rooms, also => rooms);
     picked := true;
   end if;
-  return booking.save_in_rooms(c, r, rooms, picked, 'confirmed', as_of);
+  return booking.save_in_rooms(c, r, rooms, picked, same_places => status <> 'expired', event => 'confirmed', as_of => as_of);
 end $$;
 
 create or replace function booking.extend_deadline(c booking.call, id bigint, version integer, hold interval)
@@ -58,7 +58,8 @@ begin
   perform booking.require_live(r, version, as_of);
   perform booking.require_hold(r);
   r.held_until := greatest(r.held_until, as_of + hold);
-  return booking.save_in_rooms(c, r, booking.require_rooms(r), false, 'extended', as_of);
+  return booking.save_in_rooms(c, r, booking.require_rooms(r),
+    picked => false, same_places => true, event => 'extended', as_of => as_of);
 end $$;
 
 create or replace function booking.release_hold(c booking.call, id bigint) returns json

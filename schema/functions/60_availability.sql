@@ -114,3 +114,39 @@ returns json language sql as $$
     booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
     p_rooms, p_now)
 $$;
+
+-- For each range, how many rooms are free throughout it, or how much of the stock is.
+create or replace function booking.left_v2(
+  p_tenant text, p_now bigint, p_stock text, p_pool text, p_rooms text[], p_starts bigint[], p_ends bigint[],
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  as_of      constant timestamptz := booking.clock(booking.instant(p_now));
+  candidates constant text[] := booking.rooms_named(p_tenant, p_pool, p_rooms);
+  r          booking.reservation;
+  free       refcursor;
+  remains    integer;
+  counts     integer[] := '{}';
+begin
+  if p_stock is null and candidates is null then
+    return booking.refusal('unknown_pool', json_build_object('pool', p_pool));
+  elsif p_stock is not null and not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
+    return booking.refusal('unknown_stock', json_build_object('stock', p_stock));
+  end if;
+  for n in 1 .. cardinality(p_starts) loop
+    r := booking.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_buffer_before, p_buffer_after, p_room_buffers, p_ignore);
+    r.stock := p_stock;
+    if p_stock is null then
+      free := booking.open_free_rooms(r, candidates, array[r.id], as_of);
+      move forward all from free;
+      get diagnostics remains = row_count;
+      close free;
+    else
+      remains := booking.quantity_left(r, as_of, array[r.id]);
+    end if;
+    counts := counts || remains;
+  end loop;
+  return json_build_object('ok', counts);
+end $$;

@@ -1,12 +1,6 @@
--- Listing, in (start, ID) order. The narrowest filter picks one of five paths, each
+-- Listing, in (start, ID) order. The narrowest filter picks one of six paths, each
 -- with its own index, and every scan is bounded at both ends by the window and the
 -- cursor. The index comments in the first migration explain spans.
-
--- The earliest start of a range of this span that is still running at the instant.
-create or replace function booking.earliest_start(span integer, instant timestamptz) returns timestamptz
-language sql stable as $$
-  select case when span < 5 then instant - make_interval(secs => 10 ^ (span + 4)) else '-infinity' end
-$$;
 
 -- Where the scan of each span starts: at the cursor, or where the window could first be reached.
 create or replace function booking.span_starts(f booking.filter)
@@ -19,11 +13,11 @@ $$;
 -- Whether a reservation matches all of the filter but its room, ref and series. "is true"
 -- hides these conditions from the planner, so that each path keeps to its own index.
 create or replace function booking.matches_filter(
-  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text,
+  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text, stock text,
   held_until timestamptz, cancelled_at timestamptz)
 returns boolean language sql stable as $$
   select (starts_at < f.ends_at and ends_at > f.starts_at and (starts_at, id) > (f.after_start, f.after_id)
-    and (f.owner is null or owner = f.owner)
+    and (f.owner is null or owner = f.owner) and (f.stock is null or stock = f.stock)
     and (f.statuses is null or booking.status(held_until, cancelled_at, f.as_of) = any (f.statuses))) is true
 $$;
 
@@ -35,7 +29,7 @@ begin
       select id, starts_at from booking.reservation
       where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
@@ -48,7 +42,22 @@ begin
       select id, starts_at from booking.reservation r
       where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+        and (f.room is null or (
+          select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+      order by starts_at, id limit f.page_size) page
+    order by page.starts_at, page.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_stock(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select page.id from booking.span_starts(f) s, lateral (
+      select id, starts_at from booking.reservation r
+      where tenant = f.tenant and stock = f.stock and booking.span(starts_at, ends_at) = s.span
+        and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
         and (f.room is null or (
           select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
       order by starts_at, id limit f.page_size) page
@@ -61,7 +70,7 @@ begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and series_id = f.series_id
-      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
     order by starts_at, id limit f.page_size);
@@ -73,7 +82,7 @@ begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and ref = f.ref and (starts_at, id) > (f.after_start, f.after_id)
-      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       and (f.series_id is null or series_id = f.series_id)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
@@ -88,7 +97,7 @@ begin
   return array(
     with matching as not materialized (
       select id, starts_at from booking.reservation
-      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
     ), in_room as not materialized (
       select * from booking.reservation_room where tenant = f.tenant and room = f.room
     ), confirmed as not materialized (
@@ -127,7 +136,7 @@ end $$;
 
 -- A null argument does not filter.
 create or replace function booking.list_v2(
-  p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_series bigint, p_statuses text[],
+  p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_stock text, p_series bigint, p_statuses text[],
   p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
@@ -139,6 +148,7 @@ begin
   f.room := p_room;
   f.owner := p_owner;
   f.ref := p_ref;
+  f.stock := p_stock;
   f.series_id := p_series;
   f.statuses := p_statuses;
   f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
@@ -151,6 +161,7 @@ begin
     when p_ref is not null then booking.list_by_ref(f)
     when p_series is not null then booking.list_by_series(f)
     when p_owner is not null then booking.list_by_owner(f)
+    when p_stock is not null then booking.list_by_stock(f)
     when p_room is not null then booking.list_by_room(f)
     else booking.list_by_window(f)
   end, f.as_of));

@@ -21,7 +21,9 @@ begin
   if trade_times then
     select y.starts_at, y.ends_at, x.starts_at, x.ends_at into x.starts_at, x.ends_at, y.starts_at, y.ends_at;
   end if;
-  if trade_rooms then
+  if trade_rooms and '{}' in (booking.require_rooms(x), booking.require_rooms(y)) then
+    perform booking.refuse_invalid('what', 'trades rooms, and one of the reservations has only a stock');
+  elsif trade_rooms then
     x.choice := null;
     y.choice := null;
   end if;

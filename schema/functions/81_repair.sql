@@ -1,4 +1,4 @@
--- Repairing drift, by rewriting room rows from their reservations.
+-- Repairing drift, by rewriting room rows and rectangles from their reservations.
 --
 -- A tenant's are rewritten together, as one may want the time that another is about
 -- to give up. One that cannot be repaired is stuck: it keeps its old time, which
@@ -31,6 +31,7 @@ declare
   claims  booking.claim[] := booking.claims_of_all(drifted, null, as_of);
   blocks  jsonb;
   stuck   jsonb;
+  places  record;
 begin
   select coalesce(jsonb_object_agg(blocker_id, conflicts), '{}') into blocks from (
     select live.reservation_id as blocker_id, jsonb_agg(jsonb_build_object('reservation_id', claim.reservation_id,
@@ -39,18 +40,28 @@ begin
       booking.live_rows(c.tenant, claim.room collate "default", claim.starts_at, claim.ends_at, claim.live_from) live
     where claim.active group by live.reservation_id) by_blocker;
 
-  -- Stuck from the start, with no blocker, are the reservations without rooms, and
+  -- Stuck from the start, with no blocker, are the reservations with neither rooms nor a stock, and
   -- the blockers that have not drifted and so will not move.
   select coalesce(jsonb_object_agg(id, null), '{}') into stuck
-  from (select id from unnest(drifted) union select jsonb_object_keys(blocks)::bigint) involved
+  from (select id from unnest(drifted) where stock is null union select jsonb_object_keys(blocks)::bigint) involved
   where id not in (select reservation_id from unnest(claims));
   stuck := booking.spread_stuck(stuck, blocks);
   -- Of two others that want one time, the earlier gets it.
   stuck := booking.spread_stuck(stuck || booking.blockers_by_id(booking.find_collisions(array(
     select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text))), blocks);
+  -- One that finds too few places keeps its old ones, which the others then cannot count on.
+  loop
+    places := booking.places_for_all(c, array(select r from unnest(drifted) r where not stuck ? r.id::text), as_of);
+    exit when places.refusals is null;
+    stuck := booking.spread_stuck(stuck || places.refusals, blocks);
+  end loop;
 
   ids := array(select id from unnest(drifted) where not stuck ? id::text);
   perform booking.save_versions(c.tenant, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
+  perform booking.delete_rectangles(c.tenant, ids);
+  if places.rectangles is not null then
+    perform booking.insert_rectangles(c, places.rectangles, null);
+  end if;
   perform booking.exchange_claims(
     c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
   return json_build_object('repaired', ids, 'stuck', (

@@ -1,6 +1,41 @@
--- An independent check of the guarantee. It reads the heap alone, as a check
--- that read through an index would share that index's faults, and it sorts
+-- Independent checks of the guarantees. They read the heap alone, as a check
+-- that read through an index would share that index's faults, and they sort
 -- once rather than compare every pair of rows.
+
+-- Stocks that are oversold, by the quantities of their reservations, or whose capacity nothing enforces.
+create or replace function booking.stock_faults(as_of timestamptz, p_limit integer) returns text[]
+language plpgsql stable as $$
+begin
+  return array(
+    with summary as (
+      -- As for rooms, a hold that lapsed before the stock's latest write is over.
+      select tenant, stock, greatest(as_of, max(live_from)) as stock_now,
+        sum(end_place - first_place) filter (where reservation_id is null and ends_at = upper(booking.all_time())) as closed
+      from booking.reservation_stock group by tenant, stock
+    ), changes as (
+      select tenant, stock, instant, change
+      from booking.reservation r left join summary using (tenant, stock),
+        lateral (values (starts_at - buffer_before, quantity), (ends_at + buffer_after, -quantity)) ends (instant, change)
+      where stock is not null and booking.live(cancelled_at is null, held_until, coalesce(stock_now, as_of))
+      union all
+      select tenant, name, lowered_at, 0 from booking.stock where lowered_at is not null
+    ), levels as (
+      select tenant, stock, instant, sum(sum(change)) over (partition by tenant, stock order by instant) as booked
+      from changes group by tenant, stock, instant
+    ), limits as (
+      select l.*, coalesce(case when instant < s.lowered_at then s.most_capacity else s.capacity end, 0) as capacity
+      from levels l left join booking.stock s on s.tenant = l.tenant and s.name = l.stock
+    )
+    (select distinct on (tenant, stock) format('stock %s of tenant %s is oversold: %s of %s are booked at %s',
+        to_json(stock), to_json(tenant), booked, capacity, to_char(instant at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'))
+     from limits where booked > capacity order by tenant, stock, instant)
+    union all
+    select format('the capacity of stock %s of tenant %s is not enforced; define the stock again', to_json(s.name), to_json(s.tenant))
+    from booking.stock s left join summary on summary.tenant = s.tenant and summary.stock = s.name
+    where s.capacity is distinct from booking.ceiling_end() - closed
+    limit p_limit);
+end $$;
+
 create or replace function booking.verify_v2(p_now bigint, p_limit integer) returns json
 language plpgsql stable
 set enable_seqscan = on set enable_indexscan = off set enable_indexonlyscan = off set enable_bitmapscan = off
@@ -33,7 +68,7 @@ begin
   ) o;
 
   select json_agg(d) into drift from (
-    select tenant, reservation_id as id, room from booking.drift order by 1, 2, 3 limit p_limit
+    select tenant, reservation_id as id, room, stock from booking.drift order by 1, 2, 3 limit p_limit
   ) d;
 
   faults := array(
@@ -46,6 +81,16 @@ begin
       ('reservation_room_range',
         'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) AND (live_from < held_until) AND guard))'),
       ('reservation_room_reservation',
+        'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
+      ('no_oversale',
+        'EXCLUDE USING gist (hashtext(((tenant || ''/''::text) || stock)) WITH =, '
+        'tstzrange(starts_at, ends_at, ''[)''::text) WITH &&, int4range(first_place, end_place) WITH &&, stock WITH =, tenant WITH =, '
+        'tstzrange(live_from, held_until) WITH &&, COALESCE(reservation_id, (0)::bigint) WITH <>) WHERE (guard)'),
+      ('reservation_stock_range',
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) AND (live_from < held_until) AND guard '
+        'AND (0 <= first_place) AND (first_place < end_place) '
+        'AND ((reservation_id IS NULL) OR ((first_place / 256) = ((end_place - 1) / 256)))))'),
+      ('reservation_stock_reservation',
         'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
       ('reservation_range',
         'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at)))')
@@ -68,6 +113,7 @@ begin
       or greatest(ends_at, held_until, created_at, changed_at, cancelled_at) > booking.nearest_valid('infinity')
     order by id limit p_limit);
 
+  faults := faults || booking.stock_faults(as_of, p_limit);
   return json_build_object('ok', json_build_object(
     'overlaps', overlap, 'drift', drift, 'faults', faults,
     'server_version', current_setting('server_version_num')::integer));

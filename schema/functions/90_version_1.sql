@@ -113,8 +113,9 @@ create or replace function booking.list_v1(
   p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
   p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
 returns json language sql as $$
-  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, null, p_series, p_statuses,
-    booking.micros(p_from), booking.micros(p_to), booking.micros(p_after_start), p_after_id, p_limit)
+  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, p_ref => null, p_stock => null,
+    p_series => p_series, p_statuses => p_statuses, p_starts_at => booking.micros(p_from), p_ends_at => booking.micros(p_to),
+    p_after_start => booking.micros(p_after_start), p_after_id => p_after_id, p_limit => p_limit)
 $$;
 
 create or replace function booking.history_v1(p_tenant text, p_id bigint) returns json

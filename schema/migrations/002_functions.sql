@@ -53,7 +53,8 @@ create or replace function booking.run_attempts(
   p_shift interval default null, p_zone text default null, p_length interval default null,
   p_other_id bigint default null, p_other_version integer default null,
   p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null,
-  p_requests booking.request[] default null, p_moves booking.relocation[] default null)
+  p_requests booking.request[] default null, p_moves booking.relocation[] default null,
+  p_stock text default null, p_quantity integer default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -82,7 +83,7 @@ begin
         when 'book_each' then result := booking.book_set(c, p_requests, all_or_none => false);
         when 'book_all' then result := booking.book_set(c, p_requests, all_or_none => true);
         when 'confirm' then result := booking.confirm_hold(c, p_id, p_version, late => false);
-        when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice);
+        when 'move' then result := booking.move_reservation(c, p_id, p_version, p_during, p_rooms, p_choice, p_quantity);
         when 'cancel' then result := booking.cancel_reservation(c, p_id, p_version);
         when 'release' then result := booking.release_hold(c, p_id);
         when 'confirm_late' then result := booking.confirm_hold(c, p_id, p_version, late => true);
@@ -95,6 +96,7 @@ begin
         when 'swap' then
           result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
         when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
+        when 'define_stock' then perform booking.set_capacity(c, p_stock, p_quantity);
         when 'repair' then result := booking.repair_reservations(c);
       end case;
 
@@ -120,7 +122,8 @@ begin
         -- A set's last look finds each request that has a rival, but a new rival can arrive during it.
         c.spare_looks := coalesce(c.spare_looks, case when p_requests is not null then booking.max_losses() end);
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
-        result := booking.refusal('busy', json_build_object('id', p_id, 'pool', coalesce(p_choice.pool, p_pool)));
+        result := booking.refusal('busy', json_build_object(
+          'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
         exit when c is null;
     end;
   end loop;
@@ -182,7 +185,7 @@ end $$;
 
 create or replace function booking.waited_for_rival(error_context text) returns boolean
 language sql immutable as $$
-  select error_context ~ '^[^\n]*\d, ?\d|lock_reservation'
+  select error_context ~ '^[^\n]*\d, ?\d|lock_reservation|enter_stock'
 $$;
 
 create or replace function booking.require_time_left() returns void
@@ -403,7 +406,7 @@ create or replace function booking.claims_of(r booking.reservation, rooms text[]
 returns booking.claim[] language plpgsql stable as $$
 declare
   claim  booking.claim;
-  claims booking.claim[];
+  claims booking.claim[] := '{}';
 begin
   claim.tenant := r.tenant;
   claim.reservation_id := r.id;
@@ -493,6 +496,155 @@ begin
   end loop;
 end $$;
 
+create or replace function booking.block_size() returns integer
+language sql immutable as $$
+  select 256
+$$;
+
+create or replace function booking.stock_range(r booking.reservation) returns tstzrange
+language sql stable as $$
+  select tstzrange(r.starts_at - r.buffer_before, r.ends_at + r.buffer_after)
+$$;
+
+create or replace function booking.span_reach(instant timestamptz) returns table (span integer, earliest timestamptz)
+language sql stable as $$
+  select span, booking.earliest_start(span, instant) from generate_series(0, 5) span offset 0
+$$;
+
+create or replace function booking.new_rectangle(r booking.reservation, places int4range, during tstzrange, as_of timestamptz)
+returns booking.reservation_stock language plpgsql immutable as $$
+declare
+  x booking.reservation_stock;
+begin
+  x.tenant := r.tenant;
+  x.stock := r.stock;
+  x.reservation_id := r.id;
+  x.version := r.version + 1;
+  x.first_place := lower(places);
+  x.end_place := upper(places);
+  x.starts_at := lower(during);
+  x.ends_at := upper(during);
+  x.live_from := as_of;
+  x.held_until := r.held_until;
+  return x;
+end $$;
+
+create or replace function booking.live_rectangles(r booking.reservation, as_of timestamptz, ignore bigint[])
+returns setof booking.reservation_stock language plpgsql stable as $$
+declare
+  since constant timestamptz := lower(booking.stock_range(r));
+  until constant timestamptz := upper(booking.stock_range(r));
+begin
+  return query
+    select x.* from booking.span_reach(since) s, lateral (
+      select * from booking.reservation_stock
+      where stock = r.stock and tenant = r.tenant and first_place >= 0 and span = s.span
+        and starts_at >= s.earliest and starts_at < until and ends_at > since offset 0) x
+    where booking.live(true, x.held_until, as_of) and coalesce(x.reservation_id, 0) <> all (ignore);
+end $$;
+
+create or replace function booking.places_taken(r booking.reservation, p_block integer, as_of timestamptz, ignore bigint[])
+returns int4multirange language plpgsql stable as $$
+declare
+  since constant timestamptz := lower(booking.stock_range(r));
+  until constant timestamptz := upper(booking.stock_range(r));
+begin
+  return (
+    select coalesce(range_agg(int4range(x.first_place, x.end_place)), '{}') from booking.span_reach(since) s, lateral (
+      select first_place, end_place, held_until, reservation_id from booking.reservation_stock
+      where stock = r.stock and tenant = r.tenant and block >= 0 and block = p_block and span = s.span
+        and starts_at >= s.earliest and starts_at < until and ends_at > since offset 0) x
+    where booking.live(true, x.held_until, as_of) and coalesce(x.reservation_id, 0) <> all (ignore));
+end $$;
+
+create or replace function booking.fullest_instant(
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[],
+  out booked integer, out instant timestamptz)
+language plpgsql stable as $$
+declare
+  since constant timestamptz := lower(booking.stock_range(r));
+  until constant timestamptz := upper(booking.stock_range(r));
+begin
+  select sum(sum(change)) over (order by at), at into booked, instant
+  from (
+    select x.starts_at, x.ends_at, sum(x.end_place - x.first_place) as quantity from booking.span_reach(since) s, lateral (
+      select starts_at, ends_at, first_place, end_place from booking.reservation_stock
+      where stock = r.stock and tenant = r.tenant and first_place >= 0 and span = s.span
+        and starts_at >= s.earliest and starts_at < until and ends_at > since
+        and booking.live(true, held_until, as_of) and (reservation_id is not null and reservation_id <> all (ignore)) is true
+      offset 0) x
+    group by x.starts_at, x.ends_at
+    union all
+    select starts_at, ends_at, end_place - first_place from unnest(planned)
+  ) taken, lateral (values (greatest(starts_at, since), quantity), (ends_at, -quantity)) changes (at, change)
+  group by at order by 1 desc, at limit 1;
+  booked := coalesce(booked, 0);
+end $$;
+
+create or replace function booking.quantity_left(
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
+returns integer language plpgsql stable as $$
+declare
+  booked constant integer := (booking.fullest_instant(r, as_of, ignore, planned)).booked;
+begin
+  return (select greatest(capacity - booked, 0) from booking.stock where tenant = r.tenant and name = r.stock);
+end $$;
+
+create or replace function booking.store_rectangles(
+  c booking.call, rectangles booking.reservation_stock[], new_ids bigint[], refusal json default null)
+returns void language plpgsql as $$
+declare
+  inserted integer;
+begin
+  with stored as (
+    insert into booking.reservation_stock (
+      tenant, stock, reservation_id, version, first_place, end_place, starts_at, ends_at, live_from, held_until)
+    select booking.tenant_of(c.tenant, tenant), stock, booking.stored_id(reservation_id, new_ids),
+      version, first_place, end_place, starts_at, ends_at, live_from, held_until
+    from unnest(rectangles)
+    on conflict on constraint no_oversale do nothing
+    returning version)
+  select count(*) into inserted from stored;
+  if inserted < cardinality(rectangles) then
+    -- A busy stock is lost often, and never for good. Varying the refusal allows ten times the usual losses.
+    perform booking.try_again(coalesce(refusal, booking.refusal('busy',
+      json_build_object('stock', rectangles[1].stock, 'round', coalesce(cardinality(c.losses), 0) % 10))));
+  end if;
+end $$;
+
+create or replace function booking.insert_rectangles(
+  c booking.call, rectangles booking.reservation_stock[], new_ids bigint[], refusal json default null)
+returns void language plpgsql as $$
+declare
+  slice            constant interval := booking.next_pick_wait(c);
+  previous_timeout constant text := booking.set_lock_timeout(slice);
+  brief            interval;
+  x                booking.reservation_stock;
+begin
+  if cardinality(rectangles) > 1 then
+    brief := least(booking.short_wait(), current_setting('deadlock_timeout')::interval) / 2;
+    if slice > brief and c.timeouts > 0 then
+      foreach x in array rectangles loop
+        begin
+          perform booking.store_rectangles(c, array[x], new_ids, refusal);
+          raise sqlstate 'BK003';
+        exception when sqlstate 'BK003' then
+          null;
+        end;
+      end loop;
+    end if;
+    perform booking.set_lock_timeout(least(slice, brief));
+  end if;
+  perform booking.store_rectangles(c, rectangles, new_ids, refusal);
+  perform set_config('lock_timeout', previous_timeout, true);
+end $$;
+
+create or replace function booking.delete_rectangles(p_tenant text, p_ids bigint[]) returns void
+language plpgsql as $$
+begin
+  delete from booking.reservation_stock where tenant = p_tenant and reservation_id = any (p_ids);
+end $$;
+
 create or replace function booking.reservations_json(
   p_tenant text, p_ids bigint[], p_as_of timestamptz, p_replayed boolean default false)
 returns json[] language plpgsql stable as $$
@@ -506,7 +658,8 @@ begin
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
       'held_until', booking.micros(booking.nearest_valid(r.held_until)),
       'created_at', booking.micros(booking.nearest_valid(r.created_at)),
-      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text, 'ref', r.ref, 'series', r.series_id,
+      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text,
+      'ref', r.ref, 'series', r.series_id, 'stock', r.stock, 'quantity', r.quantity,
       'buffer', json_build_object('before', booking.micros(r.buffer_before), 'after', booking.micros(r.buffer_after)),
       'room_buffers', r.room_buffers, 'replayed', p_replayed)
     from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);
@@ -599,7 +752,7 @@ language plpgsql as $$
 declare
   rooms text[] := booking.rooms_of(r);
 begin
-  if rooms = '{}' then
+  if rooms = '{}' and r.stock is null then
     perform booking.refuse('invalid', booking.no_rooms_json(r.id));
   end if;
   return rooms;
@@ -614,9 +767,9 @@ create or replace function booking.save_versions(
   p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, rooms)
+  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, quantity, rooms)
   select p_tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
-    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, array(
+    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, old.quantity, array(
       select distinct room from booking.reservation_room where tenant = p_tenant and reservation_id = n.id order by room)
   from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = p_tenant and id = n.id offset 0) old;
 
@@ -625,7 +778,7 @@ begin
   update booking.reservation r set
     version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
-    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice
+    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice, quantity = n.quantity
   from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = p_tenant and id = n.id offset 0) old
   where r.ctid = old.ctid and r.tenant = p_tenant collate "default";
 end $$;
@@ -702,15 +855,285 @@ begin
   return case
     when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.id_facts(r.id))
     when r.cancelled_at is not null then booking.refusal('cancelled', booking.id_facts(r.id))
-    when booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
+    when r.stock is null and booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
     else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
   end;
+end $$;
+
+create or replace function booking.lane_width(s booking.stock) returns integer
+language sql immutable as $$
+  select least(2 ^ ceil(ln(greatest(s.places / 128.0::float8, 1)) / ln(2::float8)), booking.block_size())::integer
+$$;
+
+create or replace function booking.lane_mark(s booking.stock, lane integer) returns integer
+language sql immutable as $$
+  select booking.mark_count() + (booking.room_mark(s.tenant, s.name) + lane) % booking.mark_count()
+$$;
+
+create or replace function booking.enter_stock(tenant text, stock text, alone boolean) returns void
+language plpgsql as $$
+declare
+  gate constant integer := 2 * booking.mark_count() + booking.room_mark(tenant, stock);
+begin
+  if alone then
+    perform pg_advisory_xact_lock(booking.mark_class(), gate);
+  else
+    perform pg_advisory_xact_lock_shared(booking.mark_class(), gate);
+  end if;
+end $$;
+
+create or replace function booking.count_places(places int4multirange) returns integer
+language plpgsql immutable as $$
+begin
+  if isempty(places) then
+    return 0;
+  elsif places = multirange(range_merge(places)) then
+    return upper(places) - lower(places);
+  end if;
+  return (select sum(upper(part) - lower(part)) from unnest(places) part);
+end $$;
+
+create or replace function booking.planned_near(r booking.reservation, planned booking.reservation_stock[])
+returns booking.reservation_stock[] language plpgsql stable strict as $$
+begin
+  return (
+    select array_agg(x) from unnest(planned) x
+    where x.stock = r.stock and x.tenant = r.tenant and tstzrange(x.starts_at, x.ends_at) && booking.stock_range(r));
+end $$;
+
+create or replace function booking.out_of_stock(r booking.reservation, as_of timestamptz, by_set boolean) returns json
+language plpgsql as $$
+declare
+  blocker bigint;
+begin
+  if booking.snapshot_may_be_stale() then
+    perform from booking.stock where tenant = r.tenant and name = r.stock for share skip locked;
+    for blocker in select id from booking.live_rectangles(r, as_of, '{}') loop
+      perform from booking.reservation_stock where tenant = r.tenant and id = blocker for share skip locked;
+    end loop;
+  end if;
+  return booking.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end,
+    json_build_object('stock', r.stock, 'id', case when r.id > 0 then r.id end));
+end $$;
+
+create or replace function booking.look_for_places(
+  r booking.reservation, wanted integer, as_of timestamptz,
+  planned booking.reservation_stock[], ignore bigint[] default '{}', own int4multirange default null)
+returns booking.places language plpgsql as $$
+declare
+  bare_blocks_before_count constant integer := 2;
+  blocks_for_clear_places  constant integer := 32;
+  near     constant booking.reservation_stock[] := booking.planned_near(r, planned);
+  s        booking.stock;
+  look     booking.places;
+  remains  integer;  -- what the count has left, once that has been made
+  bare     integer := 0;
+  start    integer;
+  blocks   integer;
+  number   integer;
+  block    int4range;
+  width    integer;
+  lanes    integer;
+  lane     integer;
+  free     int4multirange;
+  part     int4multirange;
+  kept     int4multirange := '{}';
+  clear    int4multirange := '{}';
+  suspects int4multirange := '{}';
+begin
+  perform booking.enter_stock(r.tenant collate "default", r.stock collate "default", alone => false);
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  if not found then
+    look.refusal := booking.refusal('unknown_stock', json_build_object('stock', r.stock));
+    return look;
+  end if;
+  look.count := 0;
+  look.clear := 0;
+  start := case when lower(own) < s.places then lower(own) else floor(random() * s.places) end;
+  blocks := (s.places + booking.block_size() - 1) / booking.block_size();
+  width := booking.lane_width(s);
+
+  for step in 0 .. blocks loop
+    -- A count proves sold out far more cheaply than the blocks do. It is also all
+    -- that holds the time before lowered_at to today's capacity.
+    if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
+      or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
+    then
+      remains := booking.quantity_left(r, as_of, ignore, near);
+      wanted := least(wanted, remains - remains % r.quantity);
+    end if;
+    exit when step = blocks or look.clear >= wanted or step >= blocks_for_clear_places and look.count >= wanted;
+
+    number := (start / booking.block_size() + step) % blocks;
+    block := int4range(number * booking.block_size(), least((number + 1) * booking.block_size(), s.places));
+    free := multirange(block) - booking.places_taken(r, number, as_of, ignore);
+    if near is not null then
+      free := free - (select range_agg(int4range(first_place, end_place)) from unnest(near));
+    end if;
+    bare := case when isempty(free) then bare + 1 else 0 end;
+    if free && own then
+      kept := kept + free * own;
+      look.clear := look.clear + booking.count_places(free * own);
+      look.count := look.count + booking.count_places(free * own);
+      free := free - own;
+    end if;
+
+    lanes := (upper(block) - lower(block) + width - 1) / width;
+    for turn in 0 .. lanes - 1 loop
+      exit when isempty(free) or look.clear >= wanted;
+      lane := lower(block) / width + (start / width + turn) % lanes;
+      part := free * multirange(int4range(lane * width, (lane + 1) * width));
+      continue when isempty(part);
+      free := free - part;
+      look.count := look.count + booking.count_places(part);
+      if booking.try_mark(booking.lane_mark(s, lane)) then
+        clear := clear + part;
+        look.clear := look.clear + booking.count_places(part);
+      else
+        suspects := suspects + part;
+      end if;
+    end loop;
+  end loop;
+
+  if remains < r.quantity then
+    look.refusal := booking.out_of_stock(r, as_of, by_set => near is not null);
+    return look;
+  end if;
+  look.ranges := array(select unnest(kept) union all select unnest(clear));
+  if look.clear < wanted and not isempty(suspects) then
+    -- The holder of a lane has taken its first places. Others begin anywhere, so that they seldom meet.
+    part := suspects * multirange(int4range(lower(suspects) + floor(random() * (upper(suspects) - lower(suspects)))::integer, null));
+    look.ranges := look.ranges || array(select unnest(part) union all select unnest(suspects - part));
+  end if;
+  look.count := least(look.count, wanted);
+  return look;
+end $$;
+
+create or replace function booking.rectangles_in(r booking.reservation, ranges int4range[], given integer, as_of timestamptz)
+returns booking.reservation_stock[] language plpgsql stable as $$
+declare
+  needed     integer := r.quantity;
+  part       int4range;
+  first      integer;
+  width      integer;
+  rectangles booking.reservation_stock[];
+begin
+  foreach part in array ranges loop
+    first := lower(part) + given;
+    given := greatest(first - upper(part), 0);
+    while first < upper(part) and needed > 0 loop
+      width := least(needed, upper(part) - first, booking.block_size() - first % booking.block_size());
+      rectangles := rectangles || booking.new_rectangle(r, int4range(first, first + width), booking.stock_range(r), as_of);
+      first := first + width;
+      needed := needed - width;
+    end loop;
+    exit when needed = 0;
+  end loop;
+  return rectangles;
+end $$;
+
+create or replace function booking.choose_places(
+  c booking.call, r booking.reservation, as_of timestamptz, planned booking.reservation_stock[] default null, ignore bigint[] default '{}')
+returns booking.places language plpgsql as $$
+declare
+  own  int4multirange;
+  look booking.places;
+begin
+  if r.id > 0 and c.timeouts is null then  -- after a timeout, its own may be the places that are contested
+    select range_agg(int4range(first_place, end_place)) into own from booking.reservation_stock
+    where tenant = r.tenant and reservation_id = r.id;
+  end if;
+  look := booking.look_for_places(r, r.quantity, as_of, planned, ignore, own);
+  if look.refusal is not null then
+    return look;
+  elsif look.count = r.quantity then
+    look.rectangles := booking.rectangles_in(r, look.ranges, 0, as_of);
+    return look;
+  end if;
+  planned := booking.planned_near(r, planned);
+  look.rectangles := booking.stitch_places(r, as_of, ignore, planned);
+  if look.rectangles is null then
+    look.refusal := booking.out_of_stock(r, as_of, by_set => planned is not null);
+  end if;
+  return look;
+end $$;
+
+create or replace function booking.require_places(c booking.call, r booking.reservation, as_of timestamptz)
+returns booking.reservation_stock[] language plpgsql as $$
+declare
+  chosen constant booking.places := booking.choose_places(c, r, as_of, ignore => array[r.id]);
+begin
+  if chosen.refusal is not null then
+    perform booking.refuse(chosen.refusal ->> 'refused', chosen.refusal -> 'facts');
+  end if;
+  return chosen.rectangles;
+end $$;
+
+create or replace function booking.stitch_places(
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[])
+returns booking.reservation_stock[] language plpgsql stable as $$
+declare
+  during     constant tstzrange := booking.stock_range(r);
+  blockers   constant booking.reservation_stock[] := array(select x from booking.live_rectangles(r, as_of, ignore) x) || planned;
+  s          booking.stock;
+  edges      integer[];
+  gap_starts timestamptz[];
+  gap_ends   timestamptz[];
+  gap_first  integer[];  -- its first place that is still to be had
+  gap_end    integer[];
+  gap        integer;
+  instant    timestamptz := lower(during);
+  needed     integer := r.quantity;
+  width      integer;
+  marked     boolean;
+  rectangles booking.reservation_stock[];
+begin
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  edges := array(
+    select edge from unnest(blockers), unnest(array[first_place, end_place]) edge where edge < s.places
+    union select generate_series(0, s.places - 1, booking.block_size())
+    union select s.places
+    order by 1);
+  select array_agg(lower(free)), array_agg(upper(free)), array_agg(edges[strip]), array_agg(edges[strip + 1])
+  into gap_starts, gap_ends, gap_first, gap_end
+  from (
+    select strip, range_agg(busy) as busy from (
+      select generate_series(width_bucket(first_place, edges), width_bucket(least(end_place, s.places) - 1, edges)) as strip,
+        tstzrange(starts_at, ends_at) as busy
+      from unnest(blockers) where first_place < s.places
+      union all
+      select generate_series(1, cardinality(edges) - 1), 'empty') pieces
+    group by strip) strips, unnest(multirange(during) - busy) free;
+
+  while instant < upper(during) loop
+    for gap in
+      select n from unnest(gap_starts, gap_ends, gap_first, gap_end) with ordinality g (starts_at, ends_at, first_place, end_place, n)
+      where starts_at <= instant and ends_at > instant and first_place < end_place
+      order by booking.is_marked(booking.lane_mark(s, first_place / booking.lane_width(s))), ends_at desc, random()
+      limit needed
+    loop
+      width := least(needed, gap_end[gap] - gap_first[gap]);
+      marked := booking.try_mark(booking.lane_mark(s, gap_first[gap] / booking.lane_width(s)));
+      rectangles := rectangles || booking.new_rectangle(
+        r, int4range(gap_first[gap], gap_first[gap] + width), tstzrange(instant, gap_ends[gap]), as_of);
+      gap_first[gap] := gap_first[gap] + width;
+      needed := needed - width;
+      exit when needed = 0;
+    end loop;
+    if needed > 0 then
+      return null;
+    end if;
+    select ends_at, sum(end_place - first_place) into instant, needed from unnest(rectangles)
+    where ends_at > instant group by ends_at order by ends_at limit 1;
+  end loop;
+  return rectangles;
 end $$;
 
 create or replace function booking.new_draft(
   tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
   title text default '', owner text default '', metadata json default null, ref text default null,
-  key text default null, digest text default null, sorted_digest text default null)
+  key text default null, digest text default null, sorted_digest text default null,
+  stock text default null, quantity integer default null)
 returns booking.reservation language plpgsql stable as $$
 declare
   r booking.reservation;
@@ -727,6 +1150,8 @@ begin
   r.owner := owner;
   r.metadata := metadata;
   r.ref := ref;
+  r.stock := stock;
+  r.quantity := quantity;
   if key is not null then
     r.idempotency_key := key;
     r.request_digest := digest;
@@ -743,10 +1168,10 @@ begin
   with stored as (
     insert into booking.reservation (
       tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
     select
       booking.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
@@ -773,19 +1198,28 @@ create or replace function booking.book_reservation(
   c booking.call, r booking.reservation, rooms text[], choice booking.choice, hold interval)
 returns json language plpgsql as $$
 declare
-  picked constant boolean := rooms is null;
-  ids    bigint[];
+  picked     constant boolean := rooms is null;
+  rectangles booking.reservation_stock[];
+  ids        bigint[];
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
   if picked then
     r := booking.with_choice(r, choice);
     rooms := booking.pick_rooms(c, r, choice, r.created_at);
-  else
+  elsif rooms <> '{}' then
     perform booking.require_rooms_free(r, rooms, r.created_at);
   end if;
+  if r.stock is not null then
+    rectangles := booking.require_places(c, r, r.created_at);
+  end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
-  perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
+  if rectangles is not null then
+    perform booking.insert_rectangles(c, rectangles, ids);
+  end if;
+  if rooms <> '{}' then
+    perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
+  end if;
   return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;
 
@@ -1070,20 +1504,46 @@ returns json language sql as $$
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest))
 $$;
 
+create or replace function booking.retake_places(c booking.call, r booking.reservation, same_places boolean, as_of timestamptz)
+returns void language plpgsql as $$
+declare
+  rectangles constant booking.reservation_stock[] := array(
+    select booking.new_rectangle(r, int4range(first_place, end_place), tstzrange(starts_at, ends_at), as_of)
+    from booking.reservation_stock where same_places and tenant = r.tenant and reservation_id = r.id);
+begin
+  if rectangles = '{}' then
+    perform booking.insert_rectangles(c, booking.require_places(c, r, as_of), null);
+  else
+    perform booking.insert_rectangles(c, rectangles, null, booking.refusal('hold_expired', booking.id_facts(r.id)));
+  end if;
+end $$;
+
 create or replace function booking.save_in_rooms(
-  c booking.call, r booking.reservation, rooms text[], picked boolean, event text, as_of timestamptz)
+  c booking.call, r booking.reservation, rooms text[], picked boolean, same_places boolean, event text, as_of timestamptz)
 returns json language plpgsql as $$
 begin
+  if r.stock is not null then
+    perform booking.retake_places(c, r, same_places, as_of);
+  end if;
   perform booking.save_versions(c.tenant, array[r], event, as_of);
   perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, picked);
   delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
+  if r.stock is not null then
+    delete from booking.reservation_stock where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
+  end if;
   return booking.reservation_json(c.tenant, r.id, as_of);
 end $$;
 
 create or replace function booking.apply_move(
-  inout r booking.reservation, during tstzrange, inout rooms text[], inout choice booking.choice)
+  inout r booking.reservation, during tstzrange, inout rooms text[], inout choice booking.choice, quantity integer)
 language plpgsql as $$
 begin
+  if quantity is not null and r.stock is null then
+    perform booking.refuse('invalid', json_build_object('id', r.id, 'field', 'Quantity', 'reason', 'is set for a reservation without a stock'));
+  elsif r.stock is not null and not choice is null then
+    perform booking.refuse('invalid', json_build_object('id', r.id, 'field', 'From', 'reason', 'is set for a reservation of a stock; name its Rooms'));
+  end if;
+  r.quantity := coalesce(quantity, r.quantity);
   r.starts_at := coalesce(lower(during), r.starts_at);
   r.ends_at := coalesce(upper(during), r.ends_at);
   r.choice := case when rooms is null then r.choice end;
@@ -1100,7 +1560,7 @@ begin
 end $$;
 
 create or replace function booking.move_reservation(
-  c booking.call, id bigint, version integer, during tstzrange, rooms text[], choice booking.choice)
+  c booking.call, id bigint, version integer, during tstzrange, rooms text[], choice booking.choice, quantity integer)
 returns json language plpgsql as $$
 declare
   r     constant booking.reservation := booking.lock_reservation(c.tenant, id);
@@ -1108,38 +1568,79 @@ declare
   moved record;
 begin
   perform booking.require_live(r, version, as_of);
-  moved := booking.apply_move(r, during, rooms, choice);
+  moved := booking.apply_move(r, during, rooms, choice, quantity);
   if choice is null then
     rooms := moved.rooms;
     perform booking.require_rooms_free(moved.r, rooms, as_of);
   else
     rooms := booking.pick_rooms(c, moved.r, moved.choice, as_of, own_rooms => moved.rooms);
   end if;
-  return booking.save_in_rooms(c, moved.r, rooms, not choice is null, 'moved', as_of);
+  return booking.save_in_rooms(c, moved.r, rooms, picked => not choice is null,
+    same_places => lower(during) is null and quantity is null, event => 'moved', as_of => as_of);
 end $$;
 
 create or replace function booking.move_v2(
   p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
-  p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[])
+  p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[], p_quantity integer)
 returns json language sql as $$
   select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
     p_during => tstzrange(booking.instant(p_starts_at), booking.instant(p_ends_at)), p_rooms => p_rooms,
-    p_choice => booking.new_choice(p_pool, p_among, p_count, p_with))
+    p_choice => booking.new_choice(p_pool, p_among, p_count, p_with), p_quantity => p_quantity)
 $$;
 
+create or replace function booking.places_for_all(
+  c booking.call, moved booking.reservation[], as_of timestamptz, out rectangles booking.reservation_stock[], out refusals jsonb)
+language plpgsql as $$
+declare
+  ids    constant bigint[] := array(select id from unnest(moved) where stock is not null);
+  r      booking.reservation;
+  chosen booking.places;
+  x      booking.reservation_stock;
+begin
+  foreach r in array moved loop
+    continue when r.stock is null or r.cancelled_at is not null;
+    -- A hold that has lapsed, as one may that is repaired, takes its places as of its last instant.
+    chosen := booking.choose_places(c, r, least(as_of, r.held_until - interval '1 microsecond'), rectangles, ids);
+    if chosen.refusal is not null then
+      refusals := coalesce(refusals, '{}') || jsonb_build_object(r.id, chosen.refusal);
+    end if;
+    foreach x in array coalesce(chosen.rectangles, '{}') loop
+      rectangles := rectangles || x;
+    end loop;
+  end loop;
+end $$;
+
 create or replace function booking.relocate(
-  c booking.call, moved booking.reservation[], claims booking.claim[], event text, as_of timestamptz)
+  c booking.call, moved booking.reservation[], claims booking.claim[], event text, as_of timestamptz, numbered boolean default false)
 returns booking.conflict[] language plpgsql as $$
 declare
   ids       constant bigint[] := array(select id from unnest(moved));
   -- Collisions first, as each of a thousand claims that overlap would step over all the others.
   conflicts constant booking.conflict[] := coalesce(booking.find_collisions(claims), booking.find_conflicts(c.tenant, claims, ids));
+  places    record;
+  refusal   json;
 begin
-  if conflicts is null then
-    perform booking.save_versions(c.tenant, moved, event, as_of);
-    perform booking.exchange_claims(c.tenant, ids, claims);
+  if conflicts is not null then
+    return conflicts;
   end if;
-  return conflicts;
+  places := booking.places_for_all(c, moved, as_of);
+  for n in 1 .. cardinality(ids) loop
+    exit when places.refusals is null;
+    refusal := places.refusals -> ids[n]::text;
+    if refusal is not null and numbered then
+      perform booking.refuse_member(n, refusal);
+    elsif refusal is not null then
+      perform booking.refuse(refusal ->> 'refused', refusal -> 'facts');
+    end if;
+  end loop;
+
+  perform booking.save_versions(c.tenant, moved, event, as_of);
+  if places.rectangles is not null then
+    perform booking.delete_rectangles(c.tenant, ids);
+    perform booking.insert_rectangles(c, places.rectangles, null);
+  end if;
+  perform booking.exchange_claims(c.tenant, ids, claims);
+  return null;
 end $$;
 
 create or replace function booking.move_set(c booking.call, moves booking.relocation[]) returns json
@@ -1167,14 +1668,14 @@ begin
       m := moves[n];
       r := booking.lock_reservation(c.tenant, m.id);
       perform booking.require_live(r, m.version, as_of);
-      step := booking.apply_move(r, tstzrange(booking.instant(m.starts_at), booking.instant(m.ends_at)), m.rooms, m.choice);
+      step := booking.apply_move(r, tstzrange(booking.instant(m.starts_at), booking.instant(m.ends_at)), m.rooms, m.choice, m.quantity);
       moved[n] := step.r;
       moves[n].choice := step.choice;
       if not m.choice is null then
         picks := picks || n;
       end if;
-      foreach claim in array coalesce(
-        booking.claims_of(step.r, case when m.choice is null then step.rooms else coalesce((m.choice)."with", '{}') end, as_of), '{}')
+      foreach claim in array
+        booking.claims_of(step.r, case when m.choice is null then step.rooms else coalesce((m.choice)."with", '{}') end, as_of)
       loop
         claims := claims || claim;
       end loop;
@@ -1197,7 +1698,7 @@ begin
   if picks <> '{}' then
     previous_timeout := booking.set_lock_timeout(booking.next_pick_wait(c));
   end if;
-  conflicts := booking.relocate(c, moved, claims, 'moved', as_of);
+  conflicts := booking.relocate(c, moved, claims, 'moved', as_of, numbered => true);
   if conflicts is not null then
     perform booking.refuse_member(
       array_position(ids, conflicts[1].reservation_id), booking.refusal('already_booked', conflicts[1].blocker));
@@ -1239,7 +1740,7 @@ begin
   foreach q in array requests loop
     r := booking.new_draft(coalesce(c.tenant, q.tenant), q.starts_at, q.ends_at,
       coalesce(q.buffer_before, 0), coalesce(q.buffer_after, 0), q.room_buffers, coalesce(q.title, ''), coalesce(q.owner, ''),
-      q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest);
+      q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest, q.stock, q.quantity);
     r.id := -1 - cardinality(drafts);
     r.series_id := q.series_id;
     r.created_at := coalesce(booking.instant(q.created_at), as_of);
@@ -1303,27 +1804,38 @@ create or replace function booking.insert_winners(
   c booking.call, drafts booking.reservation[], named booking.claim[], verdicts booking.verdict[], as_of timestamptz)
 returns bigint[] language plpgsql as $$
 declare
-  winners booking.reservation[];
-  claim   booking.claim;
-  claims  booking.claim[];
-  picked  boolean;
-  stored  bigint[];
-  ids     bigint[] := array_fill(null::bigint, array[cardinality(drafts)]);
+  winners    booking.reservation[];
+  v          booking.verdict;
+  claim      booking.claim;
+  claims     booking.claim[];
+  picked     boolean;
+  x          booking.reservation_stock;
+  rectangles booking.reservation_stock[];
+  stored     bigint[];
+  ids        bigint[] := array_fill(null::bigint, array[cardinality(drafts)]);
+  as_named   boolean[] := array_fill(false, array[cardinality(drafts)]);  -- whether it has won the rooms that it names
 begin
   for n in 1 .. cardinality(drafts) loop
-    continue when verdicts[n].reply is not null or verdicts[n].twin is not null;
+    v := verdicts[n];
+    continue when v.reply is not null or v.twin is not null;
     winners := winners || drafts[n];
-    continue when verdicts[n].rooms is null;
-    foreach claim in array booking.claims_of(drafts[n], verdicts[n].rooms, as_of) loop
-      claims := claims || claim;
-    end loop;
+    as_named[n] := v.rooms is null;
+    if v.rooms is not null then
+      foreach claim in array booking.claims_of(drafts[n], v.rooms, as_of) loop
+        claims := claims || claim;
+      end loop;
+    elsif v.rectangles is not null then
+      foreach x in array v.rectangles loop
+        rectangles := rectangles || x;
+      end loop;
+    end if;
   end loop;
   if winners is null then
     return null;
   end if;
   picked := claims is not null;
   foreach claim in array named loop
-    continue when not verdicts[-claim.reservation_id] is null;
+    continue when not as_named[-claim.reservation_id];
     claims := claims || claim;
   end loop;
 
@@ -1333,7 +1845,12 @@ begin
   for i in 1 .. cardinality(winners) loop
     ids[-winners[i].id] := stored[i];
   end loop;
-  perform booking.claim_rooms(c, claims, ids, picked);
+  if rectangles is not null then
+    perform booking.insert_rectangles(c, rectangles, ids);
+  end if;
+  if claims is not null then
+    perform booking.claim_rooms(c, claims, ids, picked);
+  end if;
   return ids;
 end $$;
 
@@ -1427,7 +1944,7 @@ end $$;
 create or replace function booking.entangled(c booking.call, drafts booking.reservation[], named booking.claim[])
 returns integer[] language plpgsql stable as $$
 begin
-  if c.last_look is not null or exists (select from unnest(drafts) where pool is not null) then
+  if c.last_look is not null or exists (select from unnest(drafts) where pool is not null or stock is not null) then
     return array(select generate_series(1, cardinality(drafts)));
   end if;
   return array(
@@ -1445,18 +1962,34 @@ end $$;
 
 create or replace function booking.same_look(a booking.request, b booking.request) returns boolean
 language sql immutable as $$
-  select (a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.room_buffers, a.choice)
-    is not distinct from (b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.room_buffers, b.choice)
+  select (a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.stock, a.quantity, a.room_buffers, a.choice)
+    is not distinct from (b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.stock, b.quantity, b.room_buffers, b.choice)
 $$;
 
-create or replace function booking.would_wait(c booking.call, r booking.reservation, claims booking.claim[]) returns boolean
-language plpgsql as $$
+create or replace function booking.last_turn_alike(requests booking.request[], turns integer[], turn integer) returns integer
+language plpgsql immutable as $$
+declare
+  q    constant booking.request := requests[turns[turn]];
+  next booking.request;
+begin
+  while turn < cardinality(turns) loop
+    next := requests[turns[turn + 1]];
+    exit when not booking.same_look(q, next);
+    turn := turn + 1;
+  end loop;
+  return turn;
+end $$;
+
+create or replace function booking.would_wait(
+  c booking.call, r booking.reservation, claims booking.claim[], rectangles booking.reservation_stock[])
+returns boolean language plpgsql as $$
 declare
   ids           bigint[];
   error_context text;
 begin
   perform booking.set_lock_timeout(booking.probe_wait());
   ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
+  perform booking.store_rectangles(c, rectangles, ids);
   perform booking.insert_claims(c.tenant, claims, ids);
   raise sqlstate 'BK003';
 exception
@@ -1480,13 +2013,16 @@ declare
   key         text;
   claim       booking.claim;
   claims      booking.claim[];
+  x           booking.reservation_stock;
   candidates  text[];
   -- What the winners have so far. Each key is at its request's number.
   keys        text[] := array_fill(null::text, array[cardinality(drafts)]);
   taken       booking.claim[];
-  -- The current look, the last turn that it serves, how many of its rooms have
+  planned     booking.reservation_stock[];
+  -- The current look, the last turn that it serves, how many of its rooms or places have
   -- gone, and the refusal for the turns that are left once too few remain.
-  look        booking.pick;
+  pick        booking.pick;
+  places      booking.places;
   look_until  integer := 0;
   given       integer;
   unavailable json;
@@ -1508,6 +2044,7 @@ begin
       end if;
       exit judge when v.reply is not null;
 
+      claims := '{}';
       if booking.named_rooms(q) is not null then
         claims := booking.claims_of(r, booking.named_rooms(q), as_of);
         v.blocker := booking.first_overlap(taken, claims);
@@ -1520,43 +2057,63 @@ begin
 
       if r.pool is not null then
         if turn > look_until then
-          look_until := turn;
-          while look_until < cardinality(turns) and booking.same_look(q, requests[turns[look_until + 1]]) loop
-            look_until := look_until + 1;
-          end loop;
+          look_until := booking.last_turn_alike(requests, turns, turn);
           candidates := booking.rooms_named(r.tenant collate "default", (q.choice).pool, (q.choice).among);
           unavailable := case when candidates is null then booking.refusal('unknown_pool', json_build_object('pool', r.pool)) end;
-          look := booking.look_for_rooms(c, r, q.choice, coalesce(candidates, '{}'), (q.choice).count * (look_until - turn + 1), as_of,
+          pick := booking.look_for_rooms(c, r, q.choice, coalesce(candidates, '{}'), (q.choice).count * (look_until - turn + 1), as_of,
             avoid => booking.rooms_claimed(taken || reserved, r));
           given := 0;
         end if;
-        if unavailable is null and cardinality(look.rooms) - given < (q.choice).count then
+        if unavailable is not null then
+          null;
+        elsif cardinality(pick.rooms) - given < (q.choice).count then
           unavailable := booking.refusal(
-            case when cardinality(look.rooms) + coalesce(look.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
+            case when cardinality(pick.rooms) + coalesce(pick.avoided, 0) < (q.choice).count then 'sold_out' else 'sold_out_by_set' end,
             json_build_object('pool', (q.choice).pool));
-        elsif unavailable is null and look.clear - given < (q.choice).count and booking.is_batch(c) then
+        elsif pick.clear - given < (q.choice).count and booking.is_batch(c) then
           unavailable := booking.refusal('contested');
+        else
+          v.rooms := booking.all_rooms(pick.rooms[given + 1 : given + (q.choice).count], q.choice);
+          claims := booking.claims_of(r, v.rooms, as_of);
+        end if;
+
+      elsif r.stock is not null then
+        if turn > look_until then
+          look_until := booking.last_turn_alike(requests, turns, turn);
+          places := booking.look_for_places(r, r.quantity * (look_until - turn + 1), as_of, planned);
+          unavailable := places.refusal;
+          given := 0;
         end if;
         if unavailable is not null then
-          -- A twin may have taken the last room since the keys were looked up.
-          v.reply := coalesce(booking.replay_of(r, as_of), unavailable);
-          exit judge;
+          null;
+        elsif places.count - given < r.quantity then
+          select refusal, rectangles into unavailable, v.rectangles from booking.choose_places(c, r, as_of, planned);
+        elsif places.clear - given < r.quantity and booking.is_batch(c) then
+          unavailable := booking.refusal('contested');
+        else
+          v.rectangles := booking.rectangles_in(r, places.ranges, given, as_of);
         end if;
-        v.rooms := booking.all_rooms(look.rooms[given + 1 : given + (q.choice).count], q.choice);
-        claims := booking.claims_of(r, v.rooms, as_of);
+      end if;
+      if turn <= look_until and unavailable is not null then
+        -- A twin may have taken the last there was since the keys were looked up.
+        v.reply := coalesce(booking.replay_of(r, as_of), unavailable);
+        exit judge;
       end if;
 
-      if c.last_look is not null and booking.would_wait(c, r, claims) then
-        v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool));
-        if r.pool is not null and key is null then  -- identical picks would try the same rooms
+      if c.last_look is not null and booking.would_wait(c, r, claims, v.rectangles) then
+        v.reply := booking.refusal('busy', json_build_object('pool', (q.choice).pool, 'stock', r.stock));
+        if key is null and q.rooms is null then  -- the rest of this look's turns would try the same
           unavailable := v.reply;
         end if;
         exit judge;
       end if;
-      given := given + coalesce((q.choice).count, 0);
+      given := given + coalesce((q.choice).count, r.quantity, 0);
       keys[n] := key;
       foreach claim in array claims loop
         taken := taken || claim;
+      end loop;
+      foreach x in array coalesce(v.rectangles, '{}') loop
+        planned := planned || x;
       end loop;
     end;
     verdicts[n] := v;
@@ -1589,6 +2146,102 @@ begin
   end loop;
 end $$;
 
+create or replace function booking.all_time() returns tstzrange
+language sql immutable as $$
+  select tstzrange '[4000-01-01 00:00Z BC, 20000-01-01 00:00Z)'
+$$;
+
+create or replace function booking.ceiling_end() returns integer
+language sql immutable as $$
+  select 2000000000
+$$;
+
+create or replace function booking.set_capacity(c booking.call, p_name text, p_capacity integer) returns void
+language plpgsql as $$
+declare
+  losses_before_gate constant integer := 3;
+  s          booking.stock;
+  as_of      timestamptz;
+  closure    booking.reservation;  -- the draft of that booking
+  fullest    record;
+  rectangles booking.reservation_stock[];
+begin
+  -- A new stock starts with a capacity that no call can ask for.
+  insert into booking.stock (tenant, name, capacity, places, most_capacity) values (c.tenant, p_name, -1, 0, 0)
+  on conflict do nothing;
+  select * into s from booking.stock where tenant = c.tenant and name = p_name for no key update;
+  if s.capacity = p_capacity and booking.capacity_enforced(s) then
+    return;
+  elsif cardinality(c.losses) >= losses_before_gate then
+    perform booking.enter_stock(c.tenant, p_name, alone => true);
+  end if;
+
+  as_of := booking.clock(c.frozen_now);
+  closure := booking.new_draft(c.tenant, booking.micros(as_of), booking.micros(upper(booking.all_time())), 0, 0, null);
+  closure.id := null;
+  closure.stock := p_name;
+  s.most_capacity := greatest(s.most_capacity, p_capacity);
+  s.places := p_capacity;
+  s.lowered_at := null;
+  rectangles := array[booking.new_rectangle(closure, int4range(s.most_capacity, booking.ceiling_end()), booking.all_time(), '-infinity')];
+  if p_capacity < s.most_capacity then
+    fullest := booking.fullest_instant(closure, as_of, '{}', null);
+    if fullest.booked > p_capacity then
+      perform booking.out_of_stock(closure, as_of, by_set => false);
+      perform booking.refuse('below_booked',
+        json_build_object('stock', p_name, 'booked', fullest.booked, 'at', booking.micros(fullest.instant)));
+    end if;
+    select greatest(max(end_place), p_capacity) into s.places from booking.live_rectangles(closure, as_of, '{0}');
+    s.lowered_at := as_of;
+  end if;
+
+  update booking.stock set capacity = p_capacity, places = s.places, most_capacity = s.most_capacity, lowered_at = s.lowered_at
+  where tenant = c.tenant and name = p_name;
+  delete from booking.reservation_stock where tenant = c.tenant and reservation_id is null and stock = p_name;
+  if s.places < s.most_capacity then
+    rectangles := rectangles || booking.new_rectangle(closure, int4range(s.places, s.most_capacity), booking.stock_range(closure), as_of);
+  end if;
+  if s.places > p_capacity then
+    closure.quantity := s.places - p_capacity;
+    rectangles := rectangles || booking.closure_rectangles(closure, as_of);
+  end if;
+  perform booking.insert_rectangles(c, rectangles, null);
+end $$;
+
+create or replace function booking.closure_rectangles(closure booking.reservation, as_of timestamptz)
+returns booking.reservation_stock[] language plpgsql as $$
+declare
+  rectangles constant booking.reservation_stock[] := booking.stitch_places(closure, as_of, '{}', null);
+begin
+  if rectangles is null then  -- more has been booked since the count
+    perform booking.try_again(booking.refusal('busy', json_build_object('stock', closure.stock)));
+  end if;
+  return rectangles;
+end $$;
+
+create or replace function booking.capacity_enforced(s booking.stock) returns boolean
+language plpgsql stable as $$
+begin
+  return s.capacity = booking.ceiling_end() - (
+    select coalesce(sum(end_place - first_place), 0) from booking.reservation_stock
+    where tenant = s.tenant and reservation_id is null and stock = s.name and ends_at = upper(booking.all_time()));
+end $$;
+
+create or replace function booking.define_stock_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_stock text, p_capacity integer)
+returns json language sql as $$
+  select booking.run_attempts('define_stock', p_tenant, p_now, p_max_wait, p_stock => p_stock, p_quantity => p_capacity)
+$$;
+
+create or replace function booking.book_stock_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
+  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
+returns json language sql as $$
+  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => '{}', p_hold => booking.duration(p_hold),
+    p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest, stock => p_stock, quantity => p_quantity))
+$$;
+
 create or replace function booking.end_reservations(
   p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns json[] language plpgsql as $$
@@ -1596,14 +2249,19 @@ declare
   r     booking.reservation;
   ended booking.reservation[] := '{}';
   ids   bigint[] := '{}';
+  stock text;
 begin
   foreach r in array p_reservations loop
     r.cancelled_at := case p_event when 'expired' then r.held_until else p_as_of end;
     ended := ended || r;
     ids := ids || r.id;
+    stock := coalesce(stock, r.stock);
   end loop;
   perform booking.save_versions(p_tenant, ended, p_event, p_as_of);
   update booking.reservation_room set active = false where tenant = p_tenant and reservation_id = any (ids);
+  if stock is not null then
+    perform booking.delete_rectangles(p_tenant, ids);
+  end if;
   return booking.reservations_json(p_tenant, ids, p_as_of);
 end $$;
 
@@ -1664,7 +2322,7 @@ begin
     rooms := booking.pick_rooms(c, r, choice, as_of, own_rooms => rooms, also => rooms);
     picked := true;
   end if;
-  return booking.save_in_rooms(c, r, rooms, picked, 'confirmed', as_of);
+  return booking.save_in_rooms(c, r, rooms, picked, same_places => status <> 'expired', event => 'confirmed', as_of => as_of);
 end $$;
 
 create or replace function booking.extend_deadline(c booking.call, id bigint, version integer, hold interval)
@@ -1676,7 +2334,8 @@ begin
   perform booking.require_live(r, version, as_of);
   perform booking.require_hold(r);
   r.held_until := greatest(r.held_until, as_of + hold);
-  return booking.save_in_rooms(c, r, booking.require_rooms(r), false, 'extended', as_of);
+  return booking.save_in_rooms(c, r, booking.require_rooms(r),
+    picked => false, same_places => true, event => 'extended', as_of => as_of);
 end $$;
 
 create or replace function booking.release_hold(c booking.call, id bigint) returns json
@@ -1875,6 +2534,41 @@ returns json language sql as $$
     p_rooms, p_now)
 $$;
 
+create or replace function booking.left_v2(
+  p_tenant text, p_now bigint, p_stock text, p_pool text, p_rooms text[], p_starts bigint[], p_ends bigint[],
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+returns json language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  as_of      constant timestamptz := booking.clock(booking.instant(p_now));
+  candidates constant text[] := booking.rooms_named(p_tenant, p_pool, p_rooms);
+  r          booking.reservation;
+  free       refcursor;
+  remains    integer;
+  counts     integer[] := '{}';
+begin
+  if p_stock is null and candidates is null then
+    return booking.refusal('unknown_pool', json_build_object('pool', p_pool));
+  elsif p_stock is not null and not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
+    return booking.refusal('unknown_stock', json_build_object('stock', p_stock));
+  end if;
+  for n in 1 .. cardinality(p_starts) loop
+    r := booking.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_buffer_before, p_buffer_after, p_room_buffers, p_ignore);
+    r.stock := p_stock;
+    if p_stock is null then
+      free := booking.open_free_rooms(r, candidates, array[r.id], as_of);
+      move forward all from free;
+      get diagnostics remains = row_count;
+      close free;
+    else
+      remains := booking.quantity_left(r, as_of, array[r.id]);
+    end if;
+    counts := counts || remains;
+  end loop;
+  return json_build_object('ok', counts);
+end $$;
+
 create or replace function booking.span_starts(f booking.filter)
 returns table (span integer, after_start timestamptz, after_id bigint) language sql stable as $$
   select span, greatest(earliest, f.after_start), case when f.after_start >= earliest then f.after_id else 0 end
@@ -1883,11 +2577,11 @@ returns table (span integer, after_start timestamptz, after_id bigint) language 
 $$;
 
 create or replace function booking.matches_filter(
-  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text,
+  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text, stock text,
   held_until timestamptz, cancelled_at timestamptz)
 returns boolean language sql stable as $$
   select (starts_at < f.ends_at and ends_at > f.starts_at and (starts_at, id) > (f.after_start, f.after_id)
-    and (f.owner is null or owner = f.owner)
+    and (f.owner is null or owner = f.owner) and (f.stock is null or stock = f.stock)
     and (f.statuses is null or booking.status(held_until, cancelled_at, f.as_of) = any (f.statuses))) is true
 $$;
 
@@ -1899,7 +2593,7 @@ begin
       select id, starts_at from booking.reservation
       where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
@@ -1912,7 +2606,22 @@ begin
       select id, starts_at from booking.reservation r
       where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+        and (f.room is null or (
+          select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
+      order by starts_at, id limit f.page_size) page
+    order by page.starts_at, page.id limit f.page_size);
+end $$;
+
+create or replace function booking.list_by_stock(f booking.filter) returns bigint[]
+language plpgsql stable as $$
+begin
+  return array(
+    select page.id from booking.span_starts(f) s, lateral (
+      select id, starts_at from booking.reservation r
+      where tenant = f.tenant and stock = f.stock and booking.span(starts_at, ends_at) = s.span
+        and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
+        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
         and (f.room is null or (
           select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
       order by starts_at, id limit f.page_size) page
@@ -1925,7 +2634,7 @@ begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and series_id = f.series_id
-      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
     order by starts_at, id limit f.page_size);
@@ -1937,7 +2646,7 @@ begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and ref = f.ref and (starts_at, id) > (f.after_start, f.after_id)
-      and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       and (f.series_id is null or series_id = f.series_id)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
@@ -1952,7 +2661,7 @@ begin
   return array(
     with matching as not materialized (
       select id, starts_at from booking.reservation
-      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, held_until, cancelled_at)
+      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
     ), in_room as not materialized (
       select * from booking.reservation_room where tenant = f.tenant and room = f.room
     ), confirmed as not materialized (
@@ -1990,7 +2699,7 @@ begin
 end $$;
 
 create or replace function booking.list_v2(
-  p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_series bigint, p_statuses text[],
+  p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_stock text, p_series bigint, p_statuses text[],
   p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
@@ -2002,6 +2711,7 @@ begin
   f.room := p_room;
   f.owner := p_owner;
   f.ref := p_ref;
+  f.stock := p_stock;
   f.series_id := p_series;
   f.statuses := p_statuses;
   f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
@@ -2014,16 +2724,17 @@ begin
     when p_ref is not null then booking.list_by_ref(f)
     when p_series is not null then booking.list_by_series(f)
     when p_owner is not null then booking.list_by_owner(f)
+    when p_stock is not null then booking.list_by_stock(f)
     when p_room is not null then booking.list_by_room(f)
     else booking.list_by_window(f)
   end, f.as_of));
 end $$;
 
 create or replace function booking.entry_json(
-  event text, happened_at timestamptz, version integer, rooms text[], starts_at timestamptz, ends_at timestamptz)
+  event text, happened_at timestamptz, version integer, rooms text[], starts_at timestamptz, ends_at timestamptz, quantity integer)
 returns json language sql stable as $$
   select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'version', version,
-    'rooms', rooms, 'during', booking.range_json(starts_at, ends_at))
+    'rooms', rooms, 'quantity', quantity, 'during', booking.range_json(starts_at, ends_at))
 $$;
 
 create or replace function booking.history_v2(p_tenant text, p_id bigint) returns json
@@ -2039,10 +2750,10 @@ begin
     return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   past := array(
-    select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at)
+    select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at, quantity)
     from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
   return json_build_object('ok', past || booking.entry_json(booking.latest_event(r.last_event, r.held_until),
-    coalesce(r.changed_at, r.created_at), r.version, booking.rooms_of(r), r.starts_at, r.ends_at));
+    coalesce(r.changed_at, r.created_at), r.version, booking.rooms_of(r), r.starts_at, r.ends_at, r.quantity));
 end $$;
 
 create or replace function booking.purge_v2(p_tenant text, p_now bigint, p_before bigint, p_limit bigint)
@@ -2062,6 +2773,7 @@ begin
     select r.* from generate_series(0, 5) span, lateral (
       select id, version from booking.reservation r
       where tenant = p_tenant and booking.span(starts_at, ends_at) = span and starts_at < cutoff and ends_at < cutoff
+        and (stock is null or ends_at + buffer_after < cutoff)
         and cancelled_at is null and held_until is null
         and cutoff > all (select ends_at from booking.reservation_room where tenant = p_tenant and reservation_id = r.id)
       order by starts_at) r
@@ -2308,7 +3020,9 @@ begin
   if trade_times then
     select y.starts_at, y.ends_at, x.starts_at, x.ends_at into x.starts_at, x.ends_at, y.starts_at, y.ends_at;
   end if;
-  if trade_rooms then
+  if trade_rooms and '{}' in (booking.require_rooms(x), booking.require_rooms(y)) then
+    perform booking.refuse_invalid('what', 'trades rooms, and one of the reservations has only a stock');
+  elsif trade_rooms then
     x.choice := null;
     y.choice := null;
   end if;
@@ -2326,10 +3040,51 @@ returns json language sql as $$
     p_other_id => p_other_id, p_other_version => p_other_version, p_trade_rooms => p_trade_rooms, p_trade_times => p_trade_times)
 $$;
 
+create or replace view booking.drift as
+select coalesce(r.tenant, rr.tenant) collate "C" as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room,
+  null::text collate "C" as stock
+from booking.reservation r
+full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+  r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
+  r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
+  r.held_until,
+  r.cancelled_at is null)
+union all
+-- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
+select distinct tenant collate "C", reservation_id, null::text collate "C", min(stock) over (partition by tenant, reservation_id)
+from (
+  select tenant, reservation_id, stock from (
+    select tenant, id as reservation_id, stock, held_until, coalesce(quantity, 0) as quantity,
+      starts_at - buffer_before as starts_at, ends_at + buffer_after as ends_at
+    from booking.reservation where stock is not null and cancelled_at is null
+    union all
+    select tenant, reservation_id, stock, held_until, first_place - end_place, starts_at, ends_at
+    from booking.reservation_stock where reservation_id is not null
+  ) sides, lateral (values (starts_at, quantity), (ends_at, -quantity)) changes (instant, change)
+  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0) unbalanced;
+
 create or replace function booking.count_drift_v2() returns json
 language plpgsql stable as $$
 begin
   return json_build_object('ok', (select count(*) from booking.drift));
+end $$;
+
+create or replace function booking.drifted(p_tenant text) returns bigint[]
+language plpgsql stable set enable_seqscan = on as $$
+begin
+  -- The view's rows for rooms, for one tenant. A filter would not reach through its full join to the tables.
+  return array(
+    select coalesce(r.id, rr.reservation_id)
+    from (select * from booking.reservation where tenant = p_tenant) r
+    full join (select * from booking.reservation_room where tenant = p_tenant) rr on rr.reservation_id = r.id
+    where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+      r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
+      r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
+      r.held_until,
+      r.cancelled_at is null)
+    union
+    select reservation_id from booking.drift where tenant = p_tenant and stock is not null);
 end $$;
 
 create or replace function booking.spread_stuck(stuck jsonb, blocks jsonb) returns jsonb
@@ -2357,6 +3112,7 @@ declare
   claims  booking.claim[] := booking.claims_of_all(drifted, null, as_of);
   blocks  jsonb;
   stuck   jsonb;
+  places  record;
 begin
   select coalesce(jsonb_object_agg(blocker_id, conflicts), '{}') into blocks from (
     select live.reservation_id as blocker_id, jsonb_agg(jsonb_build_object('reservation_id', claim.reservation_id,
@@ -2365,18 +3121,28 @@ begin
       booking.live_rows(c.tenant, claim.room collate "default", claim.starts_at, claim.ends_at, claim.live_from) live
     where claim.active group by live.reservation_id) by_blocker;
 
-  -- Stuck from the start, with no blocker, are the reservations without rooms, and
+  -- Stuck from the start, with no blocker, are the reservations with neither rooms nor a stock, and
   -- the blockers that have not drifted and so will not move.
   select coalesce(jsonb_object_agg(id, null), '{}') into stuck
-  from (select id from unnest(drifted) union select jsonb_object_keys(blocks)::bigint) involved
+  from (select id from unnest(drifted) where stock is null union select jsonb_object_keys(blocks)::bigint) involved
   where id not in (select reservation_id from unnest(claims));
   stuck := booking.spread_stuck(stuck, blocks);
   -- Of two others that want one time, the earlier gets it.
   stuck := booking.spread_stuck(stuck || booking.blockers_by_id(booking.find_collisions(array(
     select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text))), blocks);
+  -- One that finds too few places keeps its old ones, which the others then cannot count on.
+  loop
+    places := booking.places_for_all(c, array(select r from unnest(drifted) r where not stuck ? r.id::text), as_of);
+    exit when places.refusals is null;
+    stuck := booking.spread_stuck(stuck || places.refusals, blocks);
+  end loop;
 
   ids := array(select id from unnest(drifted) where not stuck ? id::text);
   perform booking.save_versions(c.tenant, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
+  perform booking.delete_rectangles(c.tenant, ids);
+  if places.rectangles is not null then
+    perform booking.insert_rectangles(c, places.rectangles, null);
+  end if;
   perform booking.exchange_claims(
     c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
   return json_build_object('repaired', ids, 'stuck', (
@@ -2404,6 +3170,39 @@ begin
     end if;
   end loop;
   return json_build_object('ok', replies);
+end $$;
+
+create or replace function booking.stock_faults(as_of timestamptz, p_limit integer) returns text[]
+language plpgsql stable as $$
+begin
+  return array(
+    with summary as (
+      -- As for rooms, a hold that lapsed before the stock's latest write is over.
+      select tenant, stock, greatest(as_of, max(live_from)) as stock_now,
+        sum(end_place - first_place) filter (where reservation_id is null and ends_at = upper(booking.all_time())) as closed
+      from booking.reservation_stock group by tenant, stock
+    ), changes as (
+      select tenant, stock, instant, change
+      from booking.reservation r left join summary using (tenant, stock),
+        lateral (values (starts_at - buffer_before, quantity), (ends_at + buffer_after, -quantity)) ends (instant, change)
+      where stock is not null and booking.live(cancelled_at is null, held_until, coalesce(stock_now, as_of))
+      union all
+      select tenant, name, lowered_at, 0 from booking.stock where lowered_at is not null
+    ), levels as (
+      select tenant, stock, instant, sum(sum(change)) over (partition by tenant, stock order by instant) as booked
+      from changes group by tenant, stock, instant
+    ), limits as (
+      select l.*, coalesce(case when instant < s.lowered_at then s.most_capacity else s.capacity end, 0) as capacity
+      from levels l left join booking.stock s on s.tenant = l.tenant and s.name = l.stock
+    )
+    (select distinct on (tenant, stock) format('stock %s of tenant %s is oversold: %s of %s are booked at %s',
+        to_json(stock), to_json(tenant), booked, capacity, to_char(instant at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'))
+     from limits where booked > capacity order by tenant, stock, instant)
+    union all
+    select format('the capacity of stock %s of tenant %s is not enforced; define the stock again', to_json(s.name), to_json(s.tenant))
+    from booking.stock s left join summary on summary.tenant = s.tenant and summary.stock = s.name
+    where s.capacity is distinct from booking.ceiling_end() - closed
+    limit p_limit);
 end $$;
 
 create or replace function booking.verify_v2(p_now bigint, p_limit integer) returns json
@@ -2438,7 +3237,7 @@ begin
   ) o;
 
   select json_agg(d) into drift from (
-    select tenant, reservation_id as id, room from booking.drift order by 1, 2, 3 limit p_limit
+    select tenant, reservation_id as id, room, stock from booking.drift order by 1, 2, 3 limit p_limit
   ) d;
 
   faults := array(
@@ -2451,6 +3250,16 @@ begin
       ('reservation_room_range',
         'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) AND (live_from < held_until) AND guard))'),
       ('reservation_room_reservation',
+        'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
+      ('no_oversale',
+        'EXCLUDE USING gist (hashtext(((tenant || ''/''::text) || stock)) WITH =, '
+        'tstzrange(starts_at, ends_at, ''[)''::text) WITH &&, int4range(first_place, end_place) WITH &&, stock WITH =, tenant WITH =, '
+        'tstzrange(live_from, held_until) WITH &&, COALESCE(reservation_id, (0)::bigint) WITH <>) WHERE (guard)'),
+      ('reservation_stock_range',
+        'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at) AND (live_from < held_until) AND guard '
+        'AND (0 <= first_place) AND (first_place < end_place) '
+        'AND ((reservation_id IS NULL) OR ((first_place / 256) = ((end_place - 1) / 256)))))'),
+      ('reservation_stock_reservation',
         'FOREIGN KEY (tenant, reservation_id) REFERENCES %reservation(tenant, id) ON DELETE CASCADE'),
       ('reservation_range',
         'CHECK (((starts_at < ends_at) AND isfinite(starts_at) AND isfinite(ends_at)))')
@@ -2473,6 +3282,7 @@ begin
       or greatest(ends_at, held_until, created_at, changed_at, cancelled_at) > booking.nearest_valid('infinity')
     order by id limit p_limit);
 
+  faults := faults || booking.stock_faults(as_of, p_limit);
   return json_build_object('ok', json_build_object(
     'overlaps', overlap, 'drift', drift, 'faults', faults,
     'server_version', current_setting('server_version_num')::integer));
@@ -2583,8 +3393,9 @@ create or replace function booking.list_v1(
   p_tenant text, p_now timestamptz, p_room text, p_owner text, p_series bigint, p_statuses text[],
   p_from timestamptz, p_to timestamptz, p_after_start timestamptz, p_after_id bigint, p_limit integer)
 returns json language sql as $$
-  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, null, p_series, p_statuses,
-    booking.micros(p_from), booking.micros(p_to), booking.micros(p_after_start), p_after_id, p_limit)
+  select booking.list_v2(p_tenant, booking.micros(p_now), p_room, p_owner, p_ref => null, p_stock => null,
+    p_series => p_series, p_statuses => p_statuses, p_starts_at => booking.micros(p_from), p_ends_at => booking.micros(p_to),
+    p_after_start => booking.micros(p_after_start), p_after_id => p_after_id, p_limit => p_limit)
 $$;
 
 create or replace function booking.history_v1(p_tenant text, p_id bigint) returns json
@@ -2644,25 +3455,31 @@ begin
         'is_marked', 'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions',
         'first_overlap', 'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of',
         'claims_of_all', 'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims',
-        'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
-        'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
-        'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'new_draft', 'insert_drafts',
-        'booked_json', 'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice',
-        'with_choice', 'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms',
-        'insert_picked_claims', 'claim_rooms', 'book_any_v2', 'save_in_rooms', 'apply_move', 'move_reservation',
-        'move_v2', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
+        'block_size', 'stock_range', 'span_reach', 'new_rectangle', 'live_rectangles', 'places_taken',
+        'fullest_instant', 'quantity_left', 'store_rectangles', 'insert_rectangles', 'delete_rectangles', 'reservations_json',
+        'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired',
+        'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool', 'define_pool_v2',
+        'rooms_named', 'open_free_rooms', 'replay_reply', 'lane_width', 'lane_mark', 'enter_stock',
+        'count_places', 'planned_near', 'out_of_stock', 'look_for_places', 'rectangles_in', 'choose_places',
+        'require_places', 'stitch_places', 'new_draft', 'insert_drafts', 'booked_json', 'book_reservation',
+        'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion',
+        'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms',
+        'book_any_v2', 'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2',
+        'places_for_all', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
         'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners',
         'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
-        'would_wait', 'decide_in_turn', 'decide_cart', 'end_reservations', 'cancel_reservation', 'cancel_v2',
-        'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2',
-        'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply',
-        'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'span_starts', 'matches_filter',
-        'list_by_window', 'list_by_owner', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2',
-        'entry_json', 'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts',
-        'book_dates', 'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following',
-        'move_following', 'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2',
-        'spread_stuck', 'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'verify_v2', 'require_known_fields',
-        'search_draft_of_json', 'tenant_of')
+        'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time', 'ceiling_end',
+        'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2', 'end_reservations',
+        'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2',
+        'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2',
+        'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2',
+        'left_v2', 'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner', 'list_by_stock',
+        'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json', 'history_v2',
+        'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json',
+        'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2',
+        'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations',
+        'repair_tenant_v2', 'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json',
+        'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

@@ -1,4 +1,4 @@
--- Version 2: the types that the write path passes around, and a few columns and indexes.
+-- Version 2: stocks, a few columns and indexes, and the types that the write path passes around.
 -- No table is rewritten, and no_overlap is left alone.
 
 -- Only a new installation is refused. A database that has run version 1 goes on.
@@ -16,18 +16,121 @@ begin
   end if;
 end $$;
 
+-- On Citus, a transaction that changes tables and functions may use only one connection to each worker.
+select set_config('citus.multi_shard_modify_mode', 'sequential', true) where booking.distributed();
+
+-- This only locks the view, which is replaced later. Its readers lock it before the tables too.
+alter view booking.drift reset (security_barrier);
+
 -- Every write locks this table before it writes another, so locking it first
 -- cannot deadlock with a running program. Reads of reservation_room come earlier
 -- than that, which is why no step here may need to lock those out.
 alter table booking.reservation
   add sorted_digest text,   -- request_digest with the candidates sorted, where that differs
-  add ref text collate "C"; -- the reservation's ID in some other system
+  add ref text collate "C", -- the reservation's ID in some other system
+  add stock text collate "C",
+  add quantity integer;     -- of the stock
+alter table booking.past_version add quantity integer;
+
+-- Version 1 built this row by position. Its calls that are still running need it until it is dropped.
+create or replace function booking.latest_entry(r booking.reservation) returns booking.past_version
+language plpgsql stable as $$
+declare
+  entry booking.past_version;
+begin
+  select r.tenant, r.id, r.version, coalesce(r.changed_at, r.created_at), r.starts_at, r.ends_at, booking.rooms_of(r),
+    coalesce(r.last_event, case when r.held_until is null then 'booked' else 'held' end)
+  into entry.tenant, entry.reservation_id, entry.version, entry.happened_at, entry.starts_at, entry.ends_at, entry.rooms, entry.event;
+  return entry;
+end $$;
 
 create index reservation_ref on booking.reservation (tenant, ref, starts_at, id) where ref is not null;
+create index reservation_of_stock on booking.reservation
+  (tenant, stock, booking.span(starts_at, ends_at), starts_at, id) where stock is not null;
 
 -- Finds the long row that may lie behind a lapsed hold. See live_rows.
 create index reservation_room_long on booking.reservation_room (room, tenant, held_until, ends_at)
   where active and ends_at - starts_at > interval '3 hours';
+
+-- The places of a stock are integers from 0. Only DefineStock writes or locks this row.
+create table booking.stock (
+  tenant        text collate "C" not null,
+  name          text collate "C" not null,
+  capacity      integer not null,
+  places        integer not null,  -- bookings take places below this; those beyond the capacity are closed
+  most_capacity integer not null,  -- the highest that it has had, which binds the time before lowered_at
+  lowered_at    timestamptz,       -- null while the capacity is the highest
+
+  primary key (tenant, name)
+);
+
+-- A rectangle: a range of a stock's places for a range of time. At each instant of a live
+-- reservation its rectangles add up to its quantity; one that has ended has none. Rectangles
+-- without a reservation take all but the capacity, so the constraint enforces that too.
+create table booking.reservation_stock (
+  id             bigint generated always as identity,
+  reservation_id bigint,
+  starts_at      timestamptz not null,
+  ends_at        timestamptz not null,
+  live_from      timestamptz not null default clock_timestamp(),
+  held_until     timestamptz,
+  first_place    integer not null,
+  end_place      integer not null,  -- the first that it does not have
+  version        integer not null default 1,
+  -- Columns, as row-level security keeps a query from using an index on an expression.
+  block          integer generated always as (first_place / 256) stored,
+  span           integer generated always as (booking.span(starts_at, ends_at)) stored,
+  guard          boolean not null default true,
+  tenant         text collate "C" not null default '',
+  stock          text collate "C" not null,
+
+  constraint reservation_stock_pkey primary key (id, tenant),
+  constraint reservation_stock_range check (
+    starts_at < ends_at and isfinite(starts_at) and isfinite(ends_at) and live_from < held_until and guard
+    and 0 <= first_place and first_place < end_place and (reservation_id is null or first_place / 256 = (end_place - 1) / 256)),
+
+  -- no_overlap, with one more dimension. A null would conflict with nothing.
+  constraint no_oversale exclude using gist (
+    hashtext(tenant || '/' || stock)    with =,
+    tstzrange(starts_at, ends_at, '[)') with &&,
+    int4range(first_place, end_place)   with &&,
+    stock                               with =,
+    tenant                              with =,
+    tstzrange(live_from, held_until)    with &&,
+    coalesce(reservation_id, 0)         with <>
+  ) where (guard)
+);
+
+-- The predicates are always true. A query repeats the one of the index that it means.
+create index reservation_stock_by_block on booking.reservation_stock (stock, tenant, block, span, starts_at, ends_at)
+  where block >= 0;
+create index reservation_stock_by_time on booking.reservation_stock (stock, tenant, span, starts_at, ends_at)
+  where first_place >= 0;
+create index reservation_stock_by_reservation on booking.reservation_stock (reservation_id, tenant, stock);
+
+do $$
+declare
+  pair record;
+  p    record;
+begin
+  for pair in select * from (values ('stock', 'pool'), ('reservation_stock', 'reservation_room')) pairs (added, model) loop
+    -- Each role gets the privileges that it has on the table's counterpart for rooms.
+    for p in
+      select (aclexplode(relacl)).* from pg_class where oid = format('%I.%I', 'booking', pair.model)::regclass
+    loop
+      execute format('grant %s on %I.%I to %s', p.privilege_type, 'booking', pair.added,
+        case p.grantee when 0 then 'public' else p.grantee::regrole::text end);
+    end loop;
+    if booking.distributed() then  -- see citus.sql
+      execute format('alter table %I.%I alter tenant type text collate "default"', 'booking', pair.added);
+      perform create_distributed_table(format('%I.%I', 'booking', pair.added), 'tenant',
+        colocate_with => format('%I.reservation', 'booking'));
+    end if;
+  end loop;
+end $$;
+
+alter table booking.reservation_stock add constraint reservation_stock_reservation
+  foreign key (tenant, reservation_id) references booking.reservation (tenant, id) on delete cascade;
 
 -- One call to the library, as its attempts see it.
 create type booking.call as (
@@ -78,11 +181,22 @@ create type booking.pick as (
   avoided integer   -- how many more were free, but claimed by its own set
 );
 
+-- What a look at a stock has found: a refusal, or places that are free throughout, or rectangles.
+create type booking.places as (
+  refusal    json,
+  ranges     int4range[],  -- best first
+  count      integer,      -- of the places in them
+  clear      integer,      -- how many of those, from the first on, no rival is suspected in
+  rectangles booking.reservation_stock[]
+);
+
 -- One booking of a set, as Go sends it in JSON. Instants and durations are microseconds.
 create type booking.request as (
   tenant        text,  -- only in a batch
   rooms         text[],
   choice        booking.choice,
+  stock         text,
+  quantity      integer,
   starts_at     bigint,
   ends_at       bigint,
   buffer_before bigint,
@@ -102,10 +216,11 @@ create type booking.request as (
 
 -- What is to become of one request of a set. With neither reply nor twin, it is to be booked.
 create type booking.verdict as (
-  reply   json,           -- a refusal, or the replay of a stored key
-  twin    integer,        -- the earlier request that is to be booked under the same key
-  blocker booking.claim,  -- the claim of an earlier request that is in its way
-  rooms   text[]          -- the rooms that it is to have, if they were picked
+  reply      json,           -- a refusal, or the replay of a stored key
+  twin       integer,        -- the earlier request that is to be booked under the same key
+  blocker    booking.claim,  -- the claim of an earlier request that is in its way
+  rooms      text[],         -- the rooms that it is to have, if they were picked
+  rectangles booking.reservation_stock[]
 );
 
 -- One move of a set, as Go sends it in JSON. A null keeps what is there.
@@ -115,7 +230,8 @@ create type booking.relocation as (
   starts_at bigint,
   ends_at   bigint,
   rooms     text[],
-  choice    booking.choice
+  choice    booking.choice,
+  quantity  integer
 );
 
 -- What a list asks for.
@@ -124,6 +240,7 @@ create type booking.filter as (
   room        text,
   owner       text,
   ref         text,
+  stock       text,
   series_id   bigint,
   statuses    text[],
   starts_at   timestamptz,  -- the window

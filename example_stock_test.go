@@ -1,0 +1,189 @@
+package booking_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/testdb"
+)
+
+func ExampleStore_BookStock() {
+	ctx := context.Background()
+	db, cleanup := testdb.ExamplePool()
+	defer cleanup()
+	var gym booking.Store
+	check(gym.DefineStock(ctx, db, "yoga", 20))
+
+	for _, party := range []int{12, 9, 8} {
+		_, err := gym.BookStock(ctx, db, "yoga", party, hours(18, 19), booking.Details{})
+		fmt.Println(party, err)
+	}
+	left, err := gym.Left(ctx, db, booking.Search{Stock: "yoga"}, []booking.Range{hours(18, 19), hours(19, 20)})
+	check(err)
+	fmt.Println(left)
+	// Output:
+	// 12 <nil>
+	// 9 booking: sold out (stock "yoga")
+	// 8 <nil>
+	// [0 20]
+}
+
+// checkIn gives a stay the first free room of the pool that has its stock's name.
+func checkIn(ctx context.Context, tx booking.Querier, hotel booking.Store, stay booking.Reservation) (booking.Reservation, error) {
+	free, err := hotel.FreeRooms(ctx, tx, booking.Search{Pool: stay.Stock, Within: stay.During})
+	if err != nil {
+		return stay, err
+	}
+	for _, room := range free {
+		r, err := hotel.Move(ctx, tx, stay.ID, stay.Version, booking.Change{Rooms: []string{room}})
+		if !errors.Is(err, booking.ErrAlreadyBooked) { // another desk may have just given it away
+			return r, err
+		}
+	}
+	return stay, booking.ErrSoldOut
+}
+
+// A hotel sells doubles by count, and chooses the room when the guest arrives.
+func Example_assignTheRoomAtCheckIn() {
+	ctx := context.Background()
+	db, cleanup := testdb.ExamplePool()
+	defer cleanup()
+	var hotel booking.Store
+	check(hotel.DefineStock(ctx, db, "double", 2))
+	check(hotel.DefinePool(ctx, db, "double", []string{"101", "102"}))
+
+	var stays []booking.Reservation
+	for _, nights := range []booking.Range{hours(15, 35), hours(15, 59), hours(39, 83)} {
+		stay, err := hotel.BookStock(ctx, db, "double", 1, nights, booking.Details{})
+		check(err)
+		stays = append(stays, stay)
+	}
+	for _, stay := range stays { // in the order of arrival
+		stay, err := checkIn(ctx, db, hotel, stay)
+		check(err)
+		fmt.Println(stay.Stock, stay.Rooms)
+	}
+	// Output:
+	// double [101]
+	// double [102]
+	// double [101]
+}
+
+// bookWithinQuota books a court together with one of the member's bookings for that week.
+func bookWithinQuota(ctx context.Context, tx booking.Querier, club booking.Store, member string, during booking.Range) ([]booking.Reservation, error) {
+	week := during.Start().Truncate(7 * 24 * time.Hour) // from Monday, in UTC
+	return club.BookAll(ctx, tx, []booking.Request{
+		{Rooms: []string{"court"}, During: during, Details: booking.Details{Owner: member}},
+		{Stock: "quota/" + member, During: booking.MustRange(week, week.AddDate(0, 0, 7))},
+	})
+}
+
+// Each member has a stock of three, and a booking takes one for its whole week.
+func Example_threeBookingsAWeek() {
+	ctx := context.Background()
+	db, cleanup := testdb.ExamplePool()
+	defer cleanup()
+	var club booking.Store
+	check(club.DefineStock(ctx, db, "quota/17", 3))
+
+	for _, day := range []float64{0, 2, 4, 6, 7} {
+		during := hours(24*day+18, 24*day+19)
+		_, err := bookWithinQuota(ctx, db, club, "17", during)
+		fmt.Println(during.Start().Weekday(), err)
+	}
+	// Output:
+	// Monday <nil>
+	// Wednesday <nil>
+	// Friday <nil>
+	// Sunday booking: sold out (stock "quota/17") (at index 1 of the set)
+	// Monday <nil>
+}
+
+// A waitlist gives out the places of one class, strictly in the order of asking.
+type waitlist struct {
+	store  booking.Store
+	stock  string
+	during booking.Range
+}
+
+const waitlistTable = "create table waiting (id bigint generated always as identity primary key, stock text, owner text, party int)"
+
+// join puts a party on the list, and serves the list. A walk-in joins too, and so gets only what nobody is waiting for.
+func (w waitlist) join(ctx context.Context, db booking.Beginner, owner string, party int) error {
+	return w.locked(ctx, db, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, "insert into waiting (stock, owner, party) values ($1, $2, $3)", w.stock, owner, party)
+		return err
+	})
+}
+
+// locked runs fn with the list to itself, and then books parties until the first that does not fit.
+// Call it to cancel, and from time to time for the holds that have lapsed.
+func (w waitlist) locked(ctx context.Context, db booking.Beginner, fn func(pgx.Tx) error) error {
+	return booking.Retry(ctx, db, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, "select pg_advisory_xact_lock(hashtext($1))", w.stock)
+		if err == nil {
+			err = fn(tx)
+		}
+		for err == nil {
+			var id, party int
+			var owner string
+			err = tx.QueryRow(ctx, "select id, owner, party from waiting where stock = $1 order by id limit 1", w.stock).Scan(&id, &owner, &party)
+			if err == nil {
+				_, err = w.store.BookStock(ctx, tx, w.stock, party, w.during, booking.Details{Owner: owner})
+			}
+			if err == nil {
+				_, err = tx.Exec(ctx, "delete from waiting where id = $1", id)
+			}
+		}
+		if errors.Is(err, pgx.ErrNoRows) || errors.Is(err, booking.ErrSoldOut) {
+			return nil
+		}
+		return err
+	})
+}
+
+// A couple is waiting. One place comes free, and then a hold on another lapses. Walk-ins get neither.
+func Example_waitlist() {
+	ctx := context.Background()
+	db, cleanup := testdb.ExamplePool()
+	defer cleanup()
+	_, err := db.Exec(ctx, waitlistTable)
+	check(err)
+	clock := bookingtest.NewClock(monday)
+	class := waitlist{store: booking.Store{Now: clock.Now}, stock: "yoga", during: hours(18, 19)}
+	check(class.store.DefineStock(ctx, db, "yoga", 2))
+	show := func() {
+		page, err := class.store.List(ctx, db, booking.Filter{Stock: "yoga", Statuses: []booking.Status{booking.Confirmed}})
+		check(err)
+		fmt.Print("booked:")
+		for _, r := range page.Reservations {
+			fmt.Print(" ", r.Owner)
+		}
+		fmt.Println()
+	}
+
+	first, err := class.store.BookStock(ctx, db, "yoga", 1, class.during, booking.Details{})
+	check(err)
+	_, err = class.store.BookStock(ctx, db, "yoga", 1, class.during, booking.Details{Hold: time.Minute})
+	check(err)
+	check(class.join(ctx, db, "couple", 2))
+
+	check(class.locked(ctx, db, func(tx pgx.Tx) error {
+		_, err := class.store.Cancel(ctx, tx, first.ID, first.Version)
+		return err
+	}))
+	check(class.join(ctx, db, "walk-in", 1))
+	show()
+	clock.Advance(time.Hour)
+	check(class.join(ctx, db, "another walk-in", 1))
+	show()
+	// Output:
+	// booked:
+	// booked: couple
+}

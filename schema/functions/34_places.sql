@@ -1,0 +1,227 @@
+-- Choosing places in a stock.
+--
+-- Places have no identity, so a booking may change places part-way. Whenever the
+-- quantities fit at every instant there are therefore rectangles for it, and "sold
+-- out" is said only when one snapshot shows an instant with too few.
+--
+-- Most bookings find places that are free throughout in the first block that they
+-- read. They start at a random place, and pass over the lanes of places that open
+-- transactions have marked, so that they do not queue.
+
+-- A power of two, for some 128 lanes. A lane lies within one block.
+create or replace function booking.lane_width(s booking.stock) returns integer
+language sql immutable as $$
+  select least(2 ^ ceil(ln(greatest(s.places / 128.0::float8, 1)) / ln(2::float8)), booking.block_size())::integer
+$$;
+
+-- Lanes have marks of their own, after those of rooms.
+create or replace function booking.lane_mark(s booking.stock, lane integer) returns integer
+language sql immutable as $$
+  select booking.mark_count() + (booking.room_mark(s.tenant, s.name) + lane) % booking.mark_count()
+$$;
+
+-- Every taker of places shares this lock, so that a change of capacity that keeps losing to them can stop them.
+create or replace function booking.enter_stock(tenant text, stock text, alone boolean) returns void
+language plpgsql as $$
+declare
+  gate constant integer := 2 * booking.mark_count() + booking.room_mark(tenant, stock);
+begin
+  if alone then
+    perform pg_advisory_xact_lock(booking.mark_class(), gate);
+  else
+    perform pg_advisory_xact_lock_shared(booking.mark_class(), gate);
+  end if;
+end $$;
+
+create or replace function booking.count_places(places int4multirange) returns integer
+language plpgsql immutable as $$
+begin
+  if isempty(places) then
+    return 0;
+  elsif places = multirange(range_merge(places)) then
+    return upper(places) - lower(places);
+  end if;
+  return (select sum(upper(part) - lower(part)) from unnest(places) part);
+end $$;
+
+-- Those of a set's planned rectangles that r has to reckon with; null if there are none.
+create or replace function booking.planned_near(r booking.reservation, planned booking.reservation_stock[])
+returns booking.reservation_stock[] language plpgsql stable strict as $$
+begin
+  return (
+    select array_agg(x) from unnest(planned) x
+    where x.stock = r.stock and x.tenant = r.tenant and tstzrange(x.starts_at, x.ends_at) && booking.stock_range(r));
+end $$;
+
+-- The refusal for r. It raises 40001 if the stock, or a rectangle in r's way, has changed since the snapshot.
+create or replace function booking.out_of_stock(r booking.reservation, as_of timestamptz, by_set boolean) returns json
+language plpgsql as $$
+declare
+  blocker bigint;
+begin
+  if booking.snapshot_may_be_stale() then
+    perform from booking.stock where tenant = r.tenant and name = r.stock for share skip locked;
+    for blocker in select id from booking.live_rectangles(r, as_of, '{}') loop
+      perform from booking.reservation_stock where tenant = r.tenant and id = blocker for share skip locked;
+    end loop;
+  end if;
+  return booking.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end,
+    json_build_object('stock', r.stock, 'id', case when r.id > 0 then r.id end));
+end $$;
+
+-- Up to so many places that are free throughout r: one look, which identical requests can
+-- share. It prefers r's own places, and counts those of the reservations to ignore as free.
+create or replace function booking.look_for_places(
+  r booking.reservation, wanted integer, as_of timestamptz,
+  planned booking.reservation_stock[], ignore bigint[] default '{}', own int4multirange default null)
+returns booking.places language plpgsql as $$
+declare
+  bare_blocks_before_count constant integer := 2;
+  blocks_for_clear_places  constant integer := 32;
+  near     constant booking.reservation_stock[] := booking.planned_near(r, planned);
+  s        booking.stock;
+  look     booking.places;
+  remains  integer;  -- what the count has left, once that has been made
+  bare     integer := 0;
+  start    integer;
+  blocks   integer;
+  number   integer;
+  block    int4range;
+  width    integer;
+  lanes    integer;
+  lane     integer;
+  free     int4multirange;
+  part     int4multirange;
+  kept     int4multirange := '{}';
+  clear    int4multirange := '{}';
+  suspects int4multirange := '{}';
+begin
+  perform booking.enter_stock(r.tenant collate "default", r.stock collate "default", alone => false);
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  if not found then
+    look.refusal := booking.refusal('unknown_stock', json_build_object('stock', r.stock));
+    return look;
+  end if;
+  look.count := 0;
+  look.clear := 0;
+  start := case when lower(own) < s.places then lower(own) else floor(random() * s.places) end;
+  blocks := (s.places + booking.block_size() - 1) / booking.block_size();
+  width := booking.lane_width(s);
+
+  for step in 0 .. blocks loop
+    -- A count proves sold out far more cheaply than the blocks do. It is also all
+    -- that holds the time before lowered_at to today's capacity.
+    if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
+      or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
+    then
+      remains := booking.quantity_left(r, as_of, ignore, near);
+      wanted := least(wanted, remains - remains % r.quantity);
+    end if;
+    exit when step = blocks or look.clear >= wanted or step >= blocks_for_clear_places and look.count >= wanted;
+
+    number := (start / booking.block_size() + step) % blocks;
+    block := int4range(number * booking.block_size(), least((number + 1) * booking.block_size(), s.places));
+    free := multirange(block) - booking.places_taken(r, number, as_of, ignore);
+    if near is not null then
+      free := free - (select range_agg(int4range(first_place, end_place)) from unnest(near));
+    end if;
+    bare := case when isempty(free) then bare + 1 else 0 end;
+    if free && own then
+      kept := kept + free * own;
+      look.clear := look.clear + booking.count_places(free * own);
+      look.count := look.count + booking.count_places(free * own);
+      free := free - own;
+    end if;
+
+    lanes := (upper(block) - lower(block) + width - 1) / width;
+    for turn in 0 .. lanes - 1 loop
+      exit when isempty(free) or look.clear >= wanted;
+      lane := lower(block) / width + (start / width + turn) % lanes;
+      part := free * multirange(int4range(lane * width, (lane + 1) * width));
+      continue when isempty(part);
+      free := free - part;
+      look.count := look.count + booking.count_places(part);
+      if booking.try_mark(booking.lane_mark(s, lane)) then
+        clear := clear + part;
+        look.clear := look.clear + booking.count_places(part);
+      else
+        suspects := suspects + part;
+      end if;
+    end loop;
+  end loop;
+
+  if remains < r.quantity then
+    look.refusal := booking.out_of_stock(r, as_of, by_set => near is not null);
+    return look;
+  end if;
+  look.ranges := array(select unnest(kept) union all select unnest(clear));
+  if look.clear < wanted and not isempty(suspects) then
+    -- The holder of a lane has taken its first places. Others begin anywhere, so that they seldom meet.
+    part := suspects * multirange(int4range(lower(suspects) + floor(random() * (upper(suspects) - lower(suspects)))::integer, null));
+    look.ranges := look.ranges || array(select unnest(part) union all select unnest(suspects - part));
+  end if;
+  look.count := least(look.count, wanted);
+  return look;
+end $$;
+
+-- r's rectangles in the places of a look, after so many that have been given to others.
+create or replace function booking.rectangles_in(r booking.reservation, ranges int4range[], given integer, as_of timestamptz)
+returns booking.reservation_stock[] language plpgsql stable as $$
+declare
+  needed     integer := r.quantity;
+  part       int4range;
+  first      integer;
+  width      integer;
+  rectangles booking.reservation_stock[];
+begin
+  foreach part in array ranges loop
+    first := lower(part) + given;
+    given := greatest(first - upper(part), 0);
+    while first < upper(part) and needed > 0 loop
+      width := least(needed, upper(part) - first, booking.block_size() - first % booking.block_size());
+      rectangles := rectangles || booking.new_rectangle(r, int4range(first, first + width), booking.stock_range(r), as_of);
+      first := first + width;
+      needed := needed - width;
+    end loop;
+    exit when needed = 0;
+  end loop;
+  return rectangles;
+end $$;
+
+-- r's rectangles, or a refusal.
+create or replace function booking.choose_places(
+  c booking.call, r booking.reservation, as_of timestamptz, planned booking.reservation_stock[] default null, ignore bigint[] default '{}')
+returns booking.places language plpgsql as $$
+declare
+  own  int4multirange;
+  look booking.places;
+begin
+  if r.id > 0 and c.timeouts is null then  -- after a timeout, its own may be the places that are contested
+    select range_agg(int4range(first_place, end_place)) into own from booking.reservation_stock
+    where tenant = r.tenant and reservation_id = r.id;
+  end if;
+  look := booking.look_for_places(r, r.quantity, as_of, planned, ignore, own);
+  if look.refusal is not null then
+    return look;
+  elsif look.count = r.quantity then
+    look.rectangles := booking.rectangles_in(r, look.ranges, 0, as_of);
+    return look;
+  end if;
+  planned := booking.planned_near(r, planned);
+  look.rectangles := booking.stitch_places(r, as_of, ignore, planned);
+  if look.rectangles is null then
+    look.refusal := booking.out_of_stock(r, as_of, by_set => planned is not null);
+  end if;
+  return look;
+end $$;
+
+create or replace function booking.require_places(c booking.call, r booking.reservation, as_of timestamptz)
+returns booking.reservation_stock[] language plpgsql as $$
+declare
+  chosen constant booking.places := booking.choose_places(c, r, as_of, ignore => array[r.id]);
+begin
+  if chosen.refusal is not null then
+    perform booking.refuse(chosen.refusal ->> 'refused', chosen.refusal -> 'facts');
+  end if;
+  return chosen.rectangles;
+end $$;

@@ -1,0 +1,47 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+)
+
+func checkQuantity(field string, n, least int) error {
+	if n < least || n > maxCapacity {
+		return invalid(field, "is not between "+strconv.Itoa(least)+" and "+strconv.Itoa(maxCapacity))
+	}
+	return nil
+}
+
+// DefineStock makes a stock, or changes its capacity, which is from 0 to 1,000,000. A
+// stock is sold by count: seats in a class, doubles in a hotel, spaces in a car park.
+//
+// It can run beside bookings, and changes no reservation. A capacity below what is booked
+// at some instant from now on gives [ErrSoldOut], in an error that names the instant. To
+// close part of a stock for a season, book that quantity instead.
+func (s Store) DefineStock(ctx context.Context, tx Querier, stock string, capacity int) error {
+	if err := cmp.Or(checkName("stock", stock), checkQuantity("capacity", capacity, 0)); err != nil {
+		return err
+	}
+	_, err := write[struct{}](ctx, s, tx, "define_stock_v2", arg("p_stock", stock), arg("p_capacity", int32(capacity)))
+	return err
+}
+
+// BookStock is [Store.Book] for a quantity, of 1 or more, of a stock. It succeeds if
+// the live quantities and this one stay within the capacity at every instant of the
+// range, with its buffer, and otherwise gives [ErrSoldOut].
+//
+// Concurrent callers do not queue. One waits for an open transaction only when that
+// may be taking what it needs.
+func (s Store) BookStock(ctx context.Context, tx Querier, stock string, quantity int, during Range, d Details) (Reservation, error) {
+	q, err := newRequest(nil, Choice{}, during, d)
+	if err = cmp.Or(checkName("stock", stock), checkQuantity("quantity", quantity, 1), err); err != nil {
+		return Reservation{}, err
+	}
+	q.stock, q.quantity = stock, quantity
+	return s.bookStock(ctx, tx, q)
+}
+
+func (s Store) bookStock(ctx context.Context, tx Querier, q request) (Reservation, error) {
+	return s.book(ctx, tx, "book_stock_v2", q, arg("p_stock", q.stock), arg("p_quantity", int32(q.quantity)))
+}
