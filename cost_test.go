@@ -76,7 +76,10 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 	}
 }
 
-func (f *fixture) crowd() { f.exec(crowd, tourTenant, odd, at(0)) }
+func (f *fixture) crowd() {
+	f.NoError(f.s.For(tourTenant).DefineStock(f.ctx, f.db, odd, 3))
+	f.exec(crowd, tourTenant, odd, at(0))
+}
 	f.NoError(f.s.For(tourTenant).DefineStock(f.ctx, f.db, odd, 3))
 
 func (f *fixture) warmUp(db *pgxpool.Conn) {

@@ -146,8 +146,8 @@ func TestThePastDoesNotStopALowering(t *testing.T) {
 	clock.Set(at(3))
 	f.defineStock(1)
 	f.Equal([]int{0, 1}, f.left(hours(1, 2), hours(2, 4)))
-	f.buy(1, 2, 4)
-	f.soldOut(1, 2, 3)
+	f.Len(f.race(10, func(_ int, tx booking.Querier) (booking.Reservation, error) { return f.buying(1, 2, 3)(tx) }, booking.ErrSoldOut), 1)
+	f.buy(1, 3, 4)
 	f.defineStock(6)
 	f.buy(1, 1, 2)
 }

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -20,6 +21,9 @@ import (
 func TestEveryCallAgreesWithTheModel(t *testing.T) {
 	t.Parallel()
 	db, seen := openPool(t, bookingtest.NewURL(t)), tally{}
+	// A Batcher's order and a stock's places differ from run to run, so rapid may not see a failure twice.
+	var first error
+	defer func() { assert.NoError(t, first) }()
 	rapid.Check(t, func(t *rapid.T) {
 		m, err := newMachine(t.Context(), db, inModel)
 		require.NoError(t, err)
@@ -40,6 +44,7 @@ func TestEveryCallAgreesWithTheModel(t *testing.T) {
 				end := o.drawEnding(roll(t))
 				got, err := m.step(t.Context(), o, end)
 				t.Logf("%v, %s: %v", o, end, got)
+				first = cmp.Or(first, err)
 				require.NoError(t, err)
 				for o, got := range o.parts(got) {
 					seen.add(o, got)

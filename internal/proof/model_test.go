@@ -236,8 +236,9 @@ func (v view) take(r record, from *booking.Choice, event booking.Event, at time.
 	} else {
 		err = v.requireFree(r, r.Rooms)
 	}
-	if !r.samePlaces {
-		err = cmp.Or(err, v.requireStock(r))
+	// If both a room and the stock would refuse it, the library may give either refusal.
+	if short := v.requireStock(r); short != nil && !r.samePlaces && (err == nil || errors.Is(v.got.Err, short)) {
+		err = short
 	}
 	r.samePlaces = false
 	if err != nil {

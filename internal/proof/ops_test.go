@@ -53,7 +53,7 @@ var kinds = []kind{
 	// saying which, and a pick does not lock the pool that it has read.
 	{"Purge", 1, true, inModel | inSoak, drawPurge},
 	{"DefinePool", 1, true, inModel | inSoak, drawDefinePool},
-	// Two callers who book the past at once are held only to the highest capacity that a stock has had.
+	// A booking of the past that races a lowering may go by the old capacity.
 	{"DefineStock", 1, true, everywhere &^ inHistories, drawDefineStock},
 	// A series looks at its dates one by one, so its list of clashes is not of one moment.
 	{"BookSeries", 4, true, everywhere&^inHistories | inLockOrder, drawBookSeries},

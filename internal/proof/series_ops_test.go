@@ -68,7 +68,7 @@ func drawSwap(d *drawing) op {
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			newX, newY, err := s.Swap(ctx, db, what, x, xVersion, y, yVersion)
 			if err != nil {
-				return reply{Err: err}
+				return replyOf(nil, err)
 			}
 			return reply{Reservations: []booking.Reservation{newX, newY}}
 		},

@@ -33,6 +33,14 @@ begin
   end if;
 end $$;
 
+-- Before lowered_at only a count holds a stock to its capacity, so those who book that time go
+-- one after another. There is one lock for all of a tenant's stocks, so that sets need no order.
+create or replace function booking.enter_stocks_past(tenant text) returns void
+language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(booking.mark_class(), 3 * booking.mark_count() + booking.room_mark(tenant, ''));
+end $$;
+
 create or replace function booking.count_places(places int4multirange) returns integer
 language plpgsql immutable as $$
 begin
@@ -101,6 +109,8 @@ begin
   if not found then
     look.refusal := booking.refusal('unknown_stock', json_build_object('stock', r.stock));
     return look;
+  elsif lower(booking.stock_range(r)) < s.lowered_at then
+    perform booking.enter_stocks_past(r.tenant collate "default");
   end if;
   look.count := 0;
   look.clear := 0;
@@ -109,8 +119,7 @@ begin
   width := booking.lane_width(s);
 
   for step in 0 .. blocks loop
-    -- A count proves sold out far more cheaply than the blocks do. It is also all
-    -- that holds the time before lowered_at to today's capacity.
+    -- A count proves sold out far more cheaply than the blocks do.
     if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
       or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
     then

@@ -882,6 +882,12 @@ begin
   end if;
 end $$;
 
+create or replace function booking.enter_stocks_past(tenant text) returns void
+language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(booking.mark_class(), 3 * booking.mark_count() + booking.room_mark(tenant, ''));
+end $$;
+
 create or replace function booking.count_places(places int4multirange) returns integer
 language plpgsql immutable as $$
 begin
@@ -946,6 +952,8 @@ begin
   if not found then
     look.refusal := booking.refusal('unknown_stock', json_build_object('stock', r.stock));
     return look;
+  elsif lower(booking.stock_range(r)) < s.lowered_at then
+    perform booking.enter_stocks_past(r.tenant collate "default");
   end if;
   look.count := 0;
   look.clear := 0;
@@ -954,8 +962,7 @@ begin
   width := booking.lane_width(s);
 
   for step in 0 .. blocks loop
-    -- A count proves sold out far more cheaply than the blocks do. It is also all
-    -- that holds the time before lowered_at to today's capacity.
+    -- A count proves sold out far more cheaply than the blocks do.
     if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
       or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
     then
@@ -3460,26 +3467,26 @@ begin
         'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired',
         'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool', 'define_pool_v2',
         'rooms_named', 'open_free_rooms', 'replay_reply', 'lane_width', 'lane_mark', 'enter_stock',
-        'count_places', 'planned_near', 'out_of_stock', 'look_for_places', 'rectangles_in', 'choose_places',
-        'require_places', 'stitch_places', 'new_draft', 'insert_drafts', 'booked_json', 'book_reservation',
-        'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion',
-        'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms',
-        'book_any_v2', 'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2',
-        'places_for_all', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
-        'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners',
-        'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
-        'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time', 'ceiling_end',
-        'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2', 'end_reservations',
-        'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2',
-        'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2',
-        'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2',
-        'left_v2', 'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner', 'list_by_stock',
-        'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json', 'history_v2',
-        'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json',
-        'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2',
-        'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations',
-        'repair_tenant_v2', 'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json',
-        'tenant_of')
+        'enter_stocks_past', 'count_places', 'planned_near', 'out_of_stock', 'look_for_places', 'rectangles_in',
+        'choose_places', 'require_places', 'stitch_places', 'new_draft', 'insert_drafts', 'booked_json',
+        'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice',
+        'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims',
+        'claim_rooms', 'book_any_v2', 'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation',
+        'move_v2', 'places_for_all', 'relocate', 'move_set', 'relocations', 'move_all_v2',
+        'requests', 'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused',
+        'insert_winners', 'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled',
+        'same_look', 'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time',
+        'ceiling_end', 'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2',
+        'end_reservations', 'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold',
+        'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation',
+        'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply',
+        'free_rooms_v2', 'left_v2', 'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner',
+        'list_by_stock', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json',
+        'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates',
+        'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following',
+        'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck',
+        'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields',
+        'search_draft_of_json', 'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop
