@@ -80,7 +80,6 @@ func (f *fixture) crowd() {
 	f.NoError(f.s.For(tourTenant).DefineStock(f.ctx, f.db, odd, 3))
 	f.exec(crowd, tourTenant, odd, at(0))
 }
-	f.NoError(f.s.For(tourTenant).DefineStock(f.ctx, f.db, odd, 3))
 
 func (f *fixture) warmUp(db *pgxpool.Conn) {
 	tx, err := db.Begin(f.ctx)
