@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 )
@@ -47,7 +48,8 @@ func newTicket(s Store, q request) *ticket {
 	w.Tenant = &s.tenant
 	t := &ticket{store: s, request: q, json: toJSON(w), group: group{schema: s.Schema}, done: make(chan outcome, 1)}
 	if s.Now != nil {
-		t.group.frozen, t.group.now = true, s.Now().UnixMicro()
+		now := s.Now()
+		t.group.frozen, t.group.now, t.store.Now = true, now.UnixMicro(), func() time.Time { return now }
 	}
 	return t
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -41,14 +42,18 @@ type Batcher struct {
 	inFlight []*batch
 	requests int // in those batches
 
-	aside      atomic.Int64  // how many requests are set aside
-	asideToken chan struct{} // full while one of them is running
+	// Requests that are set aside take turns on one connection, and on another for their last
+	// looks, so that any number can wait without taking the pool from the others.
+	aside                   atomic.Int64
+	asideTurn, lastLookTurn chan struct{}
 }
 
 // NewBatcher returns a Batcher on db, which must be safe for concurrent use and commit each
-// statement by itself, as a *pgxpool.Pool does. It uses up to five connections at a time.
+// statement by itself, as a *pgxpool.Pool does. It uses up to six connections at a time.
 func NewBatcher(db Querier) *Batcher {
-	return &Batcher{db: db, slots: make(chan struct{}, maxQueued), asideToken: make(chan struct{}, 1)}
+	return &Batcher{
+		db: db, slots: make(chan struct{}, maxQueued), asideTurn: make(chan struct{}, 1), lastLookTurn: make(chan struct{}, 1),
+	}
 }
 
 // Book makes one booking for s, and returns after its commit, with an answer that
@@ -65,6 +70,7 @@ func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, er
 	if err = cmp.Or(s.check(), err); err != nil {
 		return Reservation{}, err
 	}
+	checked.choice.Among = slices.Clone(checked.choice.Among) // a batch may outlast this call
 	for n := range maxQueueings {
 		o, err := b.share(ctx, newTicket(s, checked), n > 0)
 		if err != nil {
@@ -154,37 +160,64 @@ func (b *Batcher) dispatch() {
 	}
 }
 
-// runAside makes a request alone. Such requests take turns on one connection, so
-// that any number of them can wait without taking the pool from the others.
+// runAside makes a request alone, until it has an answer or has waited for long enough.
 func (b *Batcher) runAside(ctx context.Context, s Store, q request) (Reservation, error) {
 	b.aside.Add(1)
 	defer b.aside.Add(-1)
-	maxWait, since := s.MaxWait, time.Now()
+	patience := s.MaxWait
+	if patience == 0 {
+		// The server's own limits would never be reached by one short turn.
+		var milliseconds int64
+		if err := b.db.QueryRow(ctx, sessionLimit).Scan(&milliseconds); ctx.Err() != nil {
+			return Reservation{}, left(ctx, true)
+		} else if err != nil {
+			return Reservation{}, classifyOwn(err)
+		}
+		patience = cmp.Or(time.Duration(milliseconds)*time.Millisecond, math.MaxInt64)
+	}
+	waiting, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+
 	for {
 		select {
-		case b.asideToken <- struct{}{}:
-		case <-ctx.Done():
-			return Reservation{}, left(ctx, true)
+		case b.asideTurn <- struct{}{}:
+			s.MaxWait = min(asideRound/time.Duration(b.aside.Load()), patience)
+			if r, err := b.takeTurn(ctx, b.asideTurn, s, q); !errors.Is(err, ErrBusy) {
+				return r, err
+			}
+		case <-waiting.Done():
 		}
-		s.MaxWait = asideRound / time.Duration(b.aside.Load())
-		remaining := maxWait - time.Since(since)
-		last := maxWait > 0 && remaining <= s.MaxWait
-		if last {
-			s.MaxWait = max(remaining, 1)
-		}
-		detached, cancel := context.WithCancel(context.Background())
-		stop := context.AfterFunc(ctx, cancel)
-		r, err := s.bookAlone(detached, b.db, q)
-		stop()
-		cancel()
-		<-b.asideToken
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return Reservation{}, left(ctx, true)
-		case last || !errors.Is(err, ErrBusy):
-			return r, withDoubt(err)
+		if waiting.Err() != nil {
+			break
 		}
 	}
+	// The last look does not queue behind those who go on waiting.
+	select {
+	case b.lastLookTurn <- struct{}{}:
+		s.MaxWait = time.Nanosecond
+		return b.takeTurn(ctx, b.lastLookTurn, s, q)
+	case <-ctx.Done():
+		return Reservation{}, left(ctx, true)
+	}
+}
+
+// sessionLimit is the lesser of the session's two timeouts, in milliseconds, or 0.
+const sessionLimit = `select coalesce(min(nullif(setting::bigint, 0)), 0) from pg_settings where name in ('lock_timeout', 'statement_timeout')`
+
+// takeTurn makes a request once, and gives up the turn that it holds.
+func (b *Batcher) takeTurn(ctx context.Context, turn chan struct{}, s Store, q request) (Reservation, error) {
+	defer func() { <-turn }()
+	if ctx.Err() != nil {
+		return Reservation{}, left(ctx, true)
+	}
+	withoutValues, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	r, err := s.bookAlone(withoutValues, b.db, q)
+	if err != nil && ctx.Err() != nil {
+		return Reservation{}, left(ctx, true)
+	}
+	return r, withDoubt(err)
 }
 
 // withDoubt turns the failure of a statement that may have committed into ErrCommitUnknown.

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
 )
 
 // A gate stands between a Batcher and the pool, so that a test can say which requests share a statement.
@@ -170,7 +171,12 @@ func TestStoresWithDifferentClocksDoNotShareAStatement(t *testing.T) {
 	f := setup(t)
 	g, early, late := f.gated(), f.s, f.s
 	early.Now, late.Now = func() time.Time { return at(1) }, func() time.Time { return at(2) }
-	c := g.together(g.call(early, asking("A", 10, 11)), g.call(late, asking("B", 10, 11)), g.call(early, asking("C", 10, 11)))
+	clock, moving := bookingtest.NewClock(at(1)), f.s
+	moving.Now = clock.Now
+	open, c := g.plug(), []*batched{g.call(moving, asking("A", 10, 11)), g.call(late, asking("B", 10, 11)), g.call(early, asking("C", 10, 11))}
+	g.enqueue(c...)
+	clock.Advance(time.Hour)
+	open()
 	for i, want := range []time.Time{at(1), at(2), at(1)} {
 		f.Equal(want, f.must(c[i].result()).CreatedAt)
 	}
@@ -202,6 +208,15 @@ func TestRequestsThatWaitForARivalHoldUpNoOther(t *testing.T) {
 	f.NoError(rival.Rollback(f.ctx))
 	for _, c := range waiting {
 		f.must(c.result())
+	}
+}
+
+func TestARequestThatIsSetAsideKeepsToTheSessionsTimeouts(t *testing.T) {
+	f := setup(t)
+	f.open("A", 10, 11)
+	for _, setting := range []string{"lock_timeout", "statement_timeout"} {
+		db := connect(t, f.db.Config().ConnString(), withSettings(map[string]string{setting: "2s"}))
+		f.ErrorIs(failure(booking.NewBatcher(db).Book(f.ctx, f.s, asking("A", 10, 11))), booking.ErrBusy)
 	}
 }
 

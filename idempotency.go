@@ -61,7 +61,7 @@ func (q request) digest() string {
 	if q.key == "" {
 		return ""
 	}
-	buffer := func(w wireBuffer) digestBufferV1 { return digestBufferV1{Before: w.Before, After: w.After} }
+	buffer := func(w wireBuffer) digestBufferV1 { return digestBufferV1(w) }
 	d := digestV1{
 		Rooms: q.rooms, During: [2]int64{q.during.start, q.during.end}, Series: digestSeriesV1{Skip: q.skipClashes},
 		Title: q.title, Owner: q.owner, Held: q.hold > 0,

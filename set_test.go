@@ -110,6 +110,10 @@ func TestACartsPicksLeaveRoomForItsOtherRequests(t *testing.T) {
 	want := [][]string{{"yard"}, {"sea view"}}
 	f.Equal(want, roomsOf(f.bookAll(anyOf(poolP, 1, 2), asking("sea view", 1, 2))))
 	f.Equal(want, roomsOf(f.bookAll(anyOf(poolP, 2, 3), anyOf(seaView, 2, 3))))
+	f.definePool("any", numbered("U", 24)...)
+	group := slices.Concat(slices.Repeat([]booking.Request{anyOf(booking.Choice{Pool: "any"}, 1, 2)}, 12),
+		slices.Repeat([]booking.Request{anyOf(booking.Choice{Among: numbered("U", 12)}, 1, 2)}, 12))
+	f.Len(f.bookAll(group...), 24)
 	f.book("yard", 4, 5)
 	f.Equal(want, roomsOf(f.bookAll(anyOf(poolP, 3, 4), anyOf(poolP, 3, 5))))
 }

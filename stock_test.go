@@ -415,3 +415,50 @@ func TestVerifyFindsTheStocksConstraintMissing(t *testing.T) {
 	f.exec("alter table booking.reservation_stock drop constraint no_oversale")
 	f.Equal([]string{"constraint no_oversale is missing"}, f.verify().Faults)
 }
+
+func TestAStayThatIsUnderWayCanChangeAfterALowering(t *testing.T) {
+	f := setup(t)
+	clock := f.freeze()
+	f.defineStock(3)
+	f.buy(2, 0, 24)
+	stay := f.buy(1, 0, 96)
+	clock.Set(at(48))
+	f.defineStock(1)
+	f.buy(1, 120, 144)
+	stay = f.moveAll(until(stay, 0, 72))[0]
+	stay = f.must(f.moving(stay, booking.Change{During: hours(0, 120)})(f.db))
+	f.ErrorIs(failure(f.moving(stay, booking.Change{During: hours(0, 121)})(f.db)), booking.ErrSoldOut)
+}
+
+func TestABuyerStitchesRatherThanWaitForThePlaceThatIsFreeThroughout(t *testing.T) {
+	f := setup(t)
+	f.defineStock(3)
+	f.inPlace(0, 0, 1)
+	f.inPlace(1, 2, 3)
+	f.must(f.buying(1, 0, 3)(f.begin()))
+	f.must(f.withoutWaiting(f.buying(1, 0, 3)))
+}
+
+func TestAnotherDaysBuyerDoesNotMakeBuyersCollide(t *testing.T) {
+	f := setup(t)
+	f.defineStock(100)
+	f.must(f.buying(100, 10, 11)(f.begin()))
+	f.s.MaxWait = time.Millisecond
+	for range 2 {
+		f.must(f.buying(30, 34, 35)(f.begin()))
+	}
+}
+
+func TestASetThatIsPartlyRefusedLocksNoBlocker(t *testing.T) {
+	f := setup(t)
+	f.defineStock(1)
+	blockers := []booking.Reservation{f.buy(1, 10, 11), f.book("A", 10, 11)}
+	results, err := f.s.BookEach(f.ctx, f.beginAt(pgx.RepeatableRead), []booking.Request{some(1, 10, 11), asking("A", 10, 11), asking("B", 10, 11)})
+	f.NoError(err)
+	f.NoError(results[2].Err)
+	f.s.MaxWait = time.Second
+	f.defineStock(2)
+	for _, r := range blockers {
+		f.must(f.s.Cancel(f.ctx, f.db, r.ID, 1))
+	}
+}

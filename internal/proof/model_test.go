@@ -17,7 +17,7 @@ type model struct {
 	now     time.Time
 	records map[booking.ID]record
 	pools   map[poolName][]string
-	stocks  map[poolName]int // their capacities
+	stocks  map[poolName]stock
 
 	// contended allows what the manual allows only beside other callers: a pick
 	// may take any free rooms, and Reap may pass over a hold.
@@ -40,7 +40,7 @@ type record struct {
 }
 
 func newModel(now time.Time) model {
-	return model{now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}, stocks: map[poolName]int{}}
+	return model{now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}, stocks: map[poolName]stock{}}
 }
 
 // at returns a copy of the model at the given time.
@@ -484,7 +484,9 @@ func (v view) list(f booking.Filter) (found []booking.Reservation) {
 
 // sought is the reservation that a search asks about.
 func (v view) sought(q booking.Search, during booking.Range) record {
-	return record{Reservation: booking.Reservation{ID: q.Ignore, During: during, Buffer: q.Buffer, RoomBuffers: q.RoomBuffers}}
+	return record{Reservation: booking.Reservation{
+		ID: q.Ignore, Version: booking.Version(min(q.Ignore, 1)), During: during, Buffer: q.Buffer, RoomBuffers: q.RoomBuffers,
+	}}
 }
 
 // free asks of each cell in turn whether it could be booked.

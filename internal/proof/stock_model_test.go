@@ -8,6 +8,11 @@ import (
 	"github.com/booking/booking"
 )
 
+type stock struct {
+	capacity, highest int
+	loweredAt         time.Time // zero while the capacity is the highest
+}
+
 // inStock stands for the stock where a room is asked for. No room has that name, so it gets the common buffer.
 const inStock = ""
 
@@ -36,11 +41,21 @@ func (v view) fullest(r record) (most int) {
 }
 
 func (v view) quantityLeft(r record) (int, error) {
-	capacity, ok := v.stocks[poolName{v.tenant, r.Stock}]
+	s, ok := v.stocks[poolName{v.tenant, r.Stock}]
 	if !ok {
 		return 0, booking.ErrUnknownStock
 	}
-	return max(capacity-v.fullest(r), 0), nil
+	part := func(start, end time.Time) record {
+		return record{Reservation: booking.Reservation{ID: r.ID, Stock: r.Stock, During: booking.MustRange(start, end)}}
+	}
+	start, end := r.blocks(inStock).Start(), r.blocks(inStock).End()
+	switch {
+	case r.Version == 0 || !start.Before(s.loweredAt):
+		return max(s.capacity-v.fullest(r), 0), nil
+	case !end.After(s.loweredAt): // a stored reservation needs only to fit the highest capacity before the lowering
+		return s.highest - v.fullest(r), nil
+	}
+	return min(s.highest-v.fullest(part(start, s.loweredAt)), s.capacity-v.fullest(part(s.loweredAt, end))), nil
 }
 
 func (v view) requireStock(r record) error {
@@ -69,18 +84,25 @@ func (v view) requireStocks(moved ...record) (int, error) {
 	return 0, nil
 }
 
-func defineStock(stock string, capacity int) op {
+func defineStock(name string, capacity int) op {
 	return op{
-		args: []any{stock, capacity},
+		args: []any{name, capacity},
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
-			return reply{Count: 1, Err: s.DefineStock(ctx, db, stock, capacity)}
+			return reply{Count: 1, Err: s.DefineStock(ctx, db, name, capacity)}
 		},
 		expect: func(v view) reply {
-			fromNowOn := booking.Reservation{Stock: stock, During: booking.MustRange(v.now, v.now.Add(1000*24*time.Hour))}
+			fromNowOn := booking.Reservation{Stock: name, During: booking.MustRange(v.now, v.now.Add(1000*24*time.Hour))}
 			if v.fullest(record{Reservation: fromNowOn}) > capacity {
 				return reply{Err: booking.ErrSoldOut}
 			}
-			v.stocks[poolName{v.tenant, stock}] = capacity
+			was, existed := v.stocks[poolName{v.tenant, name}]
+			s := stock{capacity: capacity, highest: max(was.highest, capacity)}
+			if existed && was.capacity == capacity {
+				s = was
+			} else if capacity < s.highest {
+				s.loweredAt = v.now
+			}
+			v.stocks[poolName{v.tenant, name}] = s
 			return reply{Count: 1}
 		},
 	}

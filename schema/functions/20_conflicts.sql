@@ -63,10 +63,15 @@ begin
       where reservation_id <> all (p_ignore);
       continue when not found;
     end if;
-    -- If the row has changed since the snapshot, locking it raises 40001.
+    -- If the row has changed since the snapshot, locking it raises 40001. The call may yet succeed, so it lets go again.
     if booking.snapshot_may_be_stale() then
-      perform from booking.reservation_room
-      where tenant = hit.tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+      begin
+        perform from booking.reservation_room
+        where tenant = hit.tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+        raise sqlstate 'BK003';
+      exception when sqlstate 'BK003' then
+        null;
+      end;
     end if;
     conflict.reservation_id := hit.claimant;
     conflict.blocker := booking.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);

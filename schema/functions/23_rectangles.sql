@@ -97,14 +97,30 @@ begin
   booked := coalesce(booked, 0);
 end $$;
 
--- How much more r's stock has at every instant of r; null for an unknown stock.
+-- Whether r is a stored reservation that reaches back before a lowering. There it needs only to fit the
+-- highest capacity, as a stay that is under way could otherwise be neither shortened nor extended.
+create or replace function booking.predates_lowering(r booking.reservation, s booking.stock) returns boolean
+language sql stable as $$
+  select coalesce(r.id > 0 and r.starts_at - r.buffer_before < s.lowered_at, false)
+$$;
+
+-- How much more r's stock has at every instant of r.
 create or replace function booking.quantity_left(
-  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
+  r booking.reservation, s booking.stock, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
 returns integer language plpgsql stable as $$
 declare
-  booked constant integer := (booking.fullest_instant(r, as_of, ignore, planned)).booked;
+  past    booking.reservation := r;
+  remains integer;
 begin
-  return (select greatest(capacity - booked, 0) from booking.stock where tenant = r.tenant and name = r.stock);
+  if booking.predates_lowering(r, s) then
+    past.ends_at := least(r.ends_at, s.lowered_at - r.buffer_after);
+    remains := s.highest_capacity - (booking.fullest_instant(past, as_of, ignore, null)).booked;
+    if past.ends_at = r.ends_at then
+      return greatest(remains, 0);
+    end if;
+    r.starts_at := s.lowered_at + r.buffer_before;
+  end if;
+  return greatest(least(remains, s.capacity - (booking.fullest_instant(r, as_of, ignore, planned)).booked), 0);
 end $$;
 
 -- Stores rectangles, waiting for any open transaction that overlaps one. If that commits,

@@ -20,11 +20,18 @@ language sql immutable as $$
   select booking.mark_count() + (booking.room_mark(s.tenant, s.name) + lane) % booking.mark_count()
 $$;
 
--- Every taker of places shares this lock, so that a change of capacity that keeps losing to them can stop them.
+-- As for a room, a second mark is for the lane and the start. It tells rivals for one time from those for another.
+create or replace function booking.lane_start_mark(s booking.stock, lane integer, starts_at timestamptz) returns integer
+language sql stable as $$
+  select 2 * booking.mark_count() + booking.start_mark(s.tenant, s.name || '/' || lane::text, starts_at)
+$$;
+
+-- Every taker of places shares this lock, so that a change of capacity that keeps losing to them can
+-- stop them. Each holder of a shared lock takes room in the server's table, so stocks share a few.
 create or replace function booking.enter_stock(tenant text, stock text, alone boolean) returns void
 language plpgsql as $$
 declare
-  gate constant integer := 2 * booking.mark_count() + booking.room_mark(tenant, stock);
+  gate constant integer := 3 * booking.mark_count() + booking.room_mark(tenant, stock) % 16;
 begin
   if alone then
     perform pg_advisory_xact_lock(booking.mark_class(), gate);
@@ -33,12 +40,12 @@ begin
   end if;
 end $$;
 
--- Before lowered_at only a count holds a stock to its capacity, so those who book that time go
+-- Before lowered_at only a count holds a stock to its capacity, so new bookings of that time go
 -- one after another. There is one lock for all of a tenant's stocks, so that sets need no order.
 create or replace function booking.enter_stocks_past(tenant text) returns void
 language plpgsql as $$
 begin
-  perform pg_advisory_xact_lock(booking.mark_class(), 3 * booking.mark_count() + booking.room_mark(tenant, ''));
+  perform pg_advisory_xact_lock(booking.mark_class(), 4 * booking.mark_count() + booking.room_mark(tenant, ''));
 end $$;
 
 create or replace function booking.count_places(places int4multirange) returns integer
@@ -61,34 +68,54 @@ begin
     where x.stock = r.stock and x.tenant = r.tenant and tstzrange(x.starts_at, x.ends_at) && booking.stock_range(r));
 end $$;
 
--- The refusal for r. It raises 40001 if the stock, or a rectangle in r's way, has changed since the snapshot.
-create or replace function booking.out_of_stock(r booking.reservation, as_of timestamptz, by_set boolean) returns json
+-- Raises 40001 if the stock, or a rectangle in r's way, has changed since the snapshot. It keeps no lock.
+create or replace function booking.require_stock_current(r booking.reservation, as_of timestamptz) returns void
 language plpgsql as $$
 declare
   blocker bigint;
 begin
+  perform from booking.stock where tenant = r.tenant and name = r.stock for share skip locked;
+  for blocker in select id from booking.live_rectangles(r, as_of, '{}') loop
+    perform from booking.reservation_stock where tenant = r.tenant and id = blocker for share skip locked;
+  end loop;
+  raise sqlstate 'BK003';
+exception when sqlstate 'BK003' then
+  null;
+end $$;
+
+create or replace function booking.out_of_stock(r booking.reservation, as_of timestamptz, by_set boolean) returns json
+language plpgsql as $$
+begin
   if booking.snapshot_may_be_stale() then
-    perform from booking.stock where tenant = r.tenant and name = r.stock for share skip locked;
-    for blocker in select id from booking.live_rectangles(r, as_of, '{}') loop
-      perform from booking.reservation_stock where tenant = r.tenant and id = blocker for share skip locked;
-    end loop;
+    perform booking.require_stock_current(r, as_of);
   end if;
   return booking.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end,
     json_build_object('stock', r.stock, 'id', case when r.id > 0 then r.id end));
 end $$;
 
+-- quantity_left, with the capacity from the same snapshot as the count.
+create or replace function booking.count_left(
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[])
+returns integer language plpgsql stable as $$
+declare
+  s booking.stock;
+begin
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  return booking.quantity_left(r, s, as_of, ignore, planned);
+end $$;
+
 -- Up to so many places that are free throughout r: one look, which identical requests can
 -- share. It prefers r's own places, and counts those of the reservations to ignore as free.
 create or replace function booking.look_for_places(
-  r booking.reservation, wanted integer, as_of timestamptz,
+  c booking.call, r booking.reservation, wanted integer, as_of timestamptz,
   planned booking.reservation_stock[], ignore bigint[] default '{}', own int4multirange default null)
-returns booking.places language plpgsql as $$
+returns booking.stock_look language plpgsql as $$
 declare
   bare_blocks_before_count constant integer := 2;
   blocks_for_clear_places  constant integer := 32;
   near     constant booking.reservation_stock[] := booking.planned_near(r, planned);
   s        booking.stock;
-  look     booking.places;
+  look     booking.stock_look;
   remains  integer;  -- what the count has left, once that has been made
   bare     integer := 0;
   start    integer;
@@ -102,6 +129,9 @@ declare
   part     int4multirange;
   kept     int4multirange := '{}';
   clear    int4multirange := '{}';
+  likely   int4multirange := '{}';  -- in lanes that are marked, but not for this start
+  unmarked integer := 0;            -- how many those are
+  marked   boolean;
   suspects int4multirange := '{}';
 begin
   perform booking.enter_stock(r.tenant collate "default", r.stock collate "default", alone => false);
@@ -109,11 +139,14 @@ begin
   if not found then
     look.refusal := booking.refusal('unknown_stock', json_build_object('stock', r.stock));
     return look;
-  elsif lower(booking.stock_range(r)) < s.lowered_at then
-    perform booking.enter_stocks_past(r.tenant collate "default");
   end if;
   look.count := 0;
   look.clear := 0;
+  if booking.predates_lowering(r, s) then
+    return look;  -- only stitching knows of the places that have closed since
+  elsif lower(booking.stock_range(r)) < s.lowered_at then
+    perform booking.enter_stocks_past(r.tenant collate "default");
+  end if;
   start := case when lower(own) < s.places then lower(own) else floor(random() * s.places) end;
   blocks := (s.places + booking.block_size() - 1) / booking.block_size();
   width := booking.lane_width(s);
@@ -123,7 +156,7 @@ begin
     if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
       or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
     then
-      remains := booking.quantity_left(r, as_of, ignore, near);
+      remains := booking.count_left(r, as_of, ignore, near);
       wanted := least(wanted, remains - remains % r.quantity);
     end if;
     exit when step = blocks or look.clear >= wanted or step >= blocks_for_clear_places and look.count >= wanted;
@@ -151,8 +184,12 @@ begin
       free := free - part;
       look.count := look.count + booking.count_places(part);
       if booking.try_mark(booking.lane_mark(s, lane)) then
+        marked := booking.try_mark(booking.lane_start_mark(s, lane, r.starts_at));
         clear := clear + part;
         look.clear := look.clear + booking.count_places(part);
+      elsif (case when look.clear + unmarked < wanted then booking.try_mark(booking.lane_start_mark(s, lane, r.starts_at)) end) then
+        likely := likely + part;
+        unmarked := unmarked + booking.count_places(part);
       else
         suspects := suspects + part;
       end if;
@@ -164,6 +201,11 @@ begin
     return look;
   end if;
   look.ranges := array(select unnest(kept) union all select unnest(clear));
+  if look.clear < wanted and c.timeouts is null then
+    look.ranges := look.ranges || array(select unnest(likely));
+  else
+    suspects := suspects + likely;
+  end if;
   if look.clear < wanted and not isempty(suspects) then
     -- The holder of a lane has taken its first places. Others begin anywhere, so that they seldom meet.
     part := suspects * multirange(int4range(lower(suspects) + floor(random() * (upper(suspects) - lower(suspects)))::integer, null));
@@ -200,19 +242,20 @@ end $$;
 -- r's rectangles, or a refusal.
 create or replace function booking.choose_places(
   c booking.call, r booking.reservation, as_of timestamptz, planned booking.reservation_stock[] default null, ignore bigint[] default '{}')
-returns booking.places language plpgsql as $$
+returns booking.stock_look language plpgsql as $$
 declare
   own  int4multirange;
-  look booking.places;
+  look booking.stock_look;
 begin
   if r.id > 0 and c.timeouts is null then  -- after a timeout, its own may be the places that are contested
     select range_agg(int4range(first_place, end_place)) into own from booking.reservation_stock
     where tenant = r.tenant and reservation_id = r.id;
   end if;
-  look := booking.look_for_places(r, r.quantity, as_of, planned, ignore, own);
+  look := booking.look_for_places(c, r, r.quantity, as_of, planned, ignore, own);
   if look.refusal is not null then
     return look;
-  elsif look.count = r.quantity then
+  -- After a wait in vain, clear places in several stretches are better than suspect ones throughout.
+  elsif look.count = r.quantity and (look.clear >= r.quantity or c.timeouts is null) then
     look.rectangles := booking.rectangles_in(r, look.ranges, 0, as_of);
     return look;
   end if;
@@ -227,7 +270,7 @@ end $$;
 create or replace function booking.require_places(c booking.call, r booking.reservation, as_of timestamptz)
 returns booking.reservation_stock[] language plpgsql as $$
 declare
-  chosen constant booking.places := booking.choose_places(c, r, as_of, ignore => array[r.id]);
+  chosen constant booking.stock_look := booking.choose_places(c, r, as_of, ignore => array[r.id]);
 begin
   if chosen.refusal is not null then
     perform booking.refuse(chosen.refusal ->> 'refused', chosen.refusal -> 'facts');

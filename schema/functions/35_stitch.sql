@@ -13,46 +13,61 @@ declare
   during     constant tstzrange := booking.stock_range(r);
   blockers   constant booking.reservation_stock[] := array(select x from booking.live_rectangles(r, as_of, ignore) x) || planned;
   s          booking.stock;
+  top        integer;
+  lane_width integer;
   edges      integer[];
   gap_starts timestamptz[];
   gap_ends   timestamptz[];
   gap_first  integer[];  -- its first place that is still to be had
   gap_end    integer[];
   gap        integer;
+  begun      integer := 0;  -- how many gaps have started by the instant
+  open_gaps  integer[] := '{}';
+  x          booking.reservation_stock;
+  running    booking.reservation_stock[];  -- its rectangles at the instant
   instant    timestamptz := lower(during);
   needed     integer := r.quantity;
   width      integer;
-  marked     boolean;
   rectangles booking.reservation_stock[];
 begin
   select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  if booking.predates_lowering(r, s) then
+    top := s.highest_capacity;
+  else
+    top := s.places;
+  end if;
+  lane_width := booking.lane_width(s);
   edges := array(
-    select edge from unnest(blockers), unnest(array[first_place, end_place]) edge where edge < s.places
-    union select generate_series(0, s.places - 1, booking.block_size())
-    union select s.places
+    select edge from unnest(blockers), unnest(array[first_place, end_place]) edge where edge < top
+    union select generate_series(0, top - 1, booking.block_size())
+    union select top
     order by 1);
   select array_agg(lower(free)), array_agg(upper(free)), array_agg(edges[strip]), array_agg(edges[strip + 1])
   into gap_starts, gap_ends, gap_first, gap_end
-  from (
+  from (select strip, free from (
     select strip, range_agg(busy) as busy from (
-      select generate_series(width_bucket(first_place, edges), width_bucket(least(end_place, s.places) - 1, edges)) as strip,
+      select generate_series(width_bucket(first_place, edges), width_bucket(least(end_place, top) - 1, edges)) as strip,
         tstzrange(starts_at, ends_at) as busy
-      from unnest(blockers) where first_place < s.places
+      from unnest(blockers) where first_place < top
       union all
       select generate_series(1, cardinality(edges) - 1), 'empty') pieces
-    group by strip) strips, unnest(multirange(during) - busy) free;
+    group by strip) strips, unnest(multirange(during) - busy) free order by free) gaps;
 
   while instant < upper(during) loop
-    for gap in
-      select n from unnest(gap_starts, gap_ends, gap_first, gap_end) with ordinality g (starts_at, ends_at, first_place, end_place, n)
-      where starts_at <= instant and ends_at > instant and first_place < end_place
-      order by booking.is_marked(booking.lane_mark(s, first_place / booking.lane_width(s))), ends_at desc, random()
-      limit needed
-    loop
+    while gap_starts[begun + 1] <= instant loop
+      begun := begun + 1;
+      open_gaps := open_gaps || begun;
+    end loop;
+    -- Those of unmarked lanes first, and then the longest.
+    open_gaps := array(
+      select n from unnest(open_gaps) n where gap_ends[n] > instant and gap_first[n] < gap_end[n]
+      order by booking.is_marked(booking.lane_mark(s, gap_first[n] / lane_width)), gap_ends[n] desc, random());
+    foreach gap in array open_gaps loop
       width := least(needed, gap_end[gap] - gap_first[gap]);
-      marked := booking.try_mark(booking.lane_mark(s, gap_first[gap] / booking.lane_width(s)));
-      rectangles := rectangles || booking.new_rectangle(
-        r, int4range(gap_first[gap], gap_first[gap] + width), tstzrange(instant, gap_ends[gap]), as_of);
+      perform booking.try_mark(booking.lane_mark(s, gap_first[gap] / lane_width));
+      x := booking.new_rectangle(r, int4range(gap_first[gap], gap_first[gap] + width), tstzrange(instant, gap_ends[gap]), as_of);
+      rectangles := rectangles || x;
+      running := running || x;
       gap_first[gap] := gap_first[gap] + width;
       needed := needed - width;
       exit when needed = 0;
@@ -60,8 +75,9 @@ begin
     if needed > 0 then
       return null;
     end if;
-    select ends_at, sum(end_place - first_place) into instant, needed from unnest(rectangles)
-    where ends_at > instant group by ends_at order by ends_at limit 1;
+    instant := (select min(ends_at) from unnest(running));
+    select sum(end_place - first_place) filter (where ends_at = instant), array_agg(rectangle) filter (where ends_at > instant)
+    into needed, running from unnest(running) rectangle;
   end loop;
   return rectangles;
 end $$;

@@ -9,7 +9,7 @@ language plpgsql as $$
 declare
   ids    constant bigint[] := array(select id from unnest(moved) where stock is not null);
   r      booking.reservation;
-  chosen booking.places;
+  chosen booking.stock_look;
   x      booking.reservation_stock;
 begin
   foreach r in array moved loop

@@ -52,6 +52,10 @@ declare
   ids           bigint[];
   error_context text;
 begin
+  -- For a batch the marks are proof enough: the request goes on alone, and the others are not kept waiting.
+  if booking.is_batch(c) and exists (select from unnest(claims) where booking.rival_marks(tenant, room, starts_at) = 2) then
+    return true;
+  end if;
   perform booking.set_lock_timeout(booking.probe_wait());
   ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
   perform booking.store_rectangles(c, rectangles, ids);
@@ -90,7 +94,7 @@ declare
   -- The current look, the last turn that it serves, how many of its rooms or places have
   -- gone, and the refusal for the turns that are left once too few remain.
   pick        booking.pick;
-  places      booking.places;
+  places      booking.stock_look;
   look_until  integer := 0;
   given       integer;
   unavailable json;
@@ -148,13 +152,14 @@ begin
       elsif r.stock is not null then
         if turn > look_until then
           look_until := booking.last_turn_alike(requests, turns, turn);
-          places := booking.look_for_places(r, r.quantity * (look_until - turn + 1), as_of, planned);
+          places := booking.look_for_places(c, r, r.quantity * (look_until - turn + 1), as_of, planned);
           unavailable := places.refusal;
           given := 0;
         end if;
         if unavailable is not null then
           null;
-        elsif places.count - given < r.quantity then
+        elsif places.count - given < r.quantity or places.clear - given < r.quantity and c.timeouts is not null then
+          places.count := 0;  -- this may take any of the look's places
           select refusal, rectangles into unavailable, v.rectangles from booking.choose_places(c, r, as_of, planned);
         elsif places.clear - given < r.quantity and booking.is_batch(c) then
           unavailable := booking.refusal('contested');
@@ -190,29 +195,29 @@ begin
 end $$;
 
 -- decide_in_turn for requests that must all win, so that their order is the library's to choose.
--- Picks leave the named rooms alone. A pick that earlier ones have left nothing for goes first
+-- Picks leave the named rooms alone. Picks that earlier ones have left nothing for go first
 -- in the next round. That is no full search, so the rounds are few.
 create or replace function booking.decide_cart(
   c booking.call, requests booking.request[], drafts booking.reservation[], named booking.claim[],
   stored booking.verdict[], turns integer[], as_of timestamptz)
 returns booking.verdict[] language plpgsql as $$
 declare
-  max_rounds constant integer := 8;
+  max_rounds constant integer := 4;
   reserved   constant booking.claim[] := array(select claim from unnest(named) claim where stored[-claim.reservation_id] is null);
   first      constant booking.verdict[] := booking.decide_in_turn(c, requests, drafts, reserved, stored, turns, as_of);
   verdicts   booking.verdict[] := first;
   refused    integer;
-  promoted   integer[] := '{}';
+  starved    integer[];
 begin
-  loop
+  for round in 0 .. max_rounds loop
     refused := booking.first_refused(verdicts);
     if refused is null then
       return verdicts;
-    elsif verdicts[refused].reply ->> 'refused' <> 'sold_out_by_set' or refused = any (promoted) or cardinality(promoted) = max_rounds then
-      return first;  -- which kept to the caller's order
     end if;
-    promoted := promoted || refused;
-    turns := refused || array_remove(turns, refused);
+    exit when round = max_rounds or verdicts[refused].reply ->> 'refused' <> 'sold_out_by_set';
+    starved := array(select n from unnest(turns) n where verdicts[n].reply ->> 'refused' = 'sold_out_by_set');
+    turns := starved || array(select n from unnest(turns) n where n <> all (starved));
     verdicts := booking.decide_in_turn(c, requests, drafts, reserved, stored, turns, as_of);
   end loop;
+  return first;  -- which kept to the caller's order
 end $$;

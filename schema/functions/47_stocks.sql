@@ -26,7 +26,7 @@ declare
   rectangles booking.reservation_stock[];
 begin
   -- A new stock starts with a capacity that no call can ask for.
-  insert into booking.stock (tenant, name, capacity, places, most_capacity) values (c.tenant, p_name, -1, 0, 0)
+  insert into booking.stock (tenant, name, capacity, places, highest_capacity) values (c.tenant, p_name, -1, 0, 0)
   on conflict do nothing;
   select * into s from booking.stock where tenant = c.tenant and name = p_name for no key update;
   if s.capacity = p_capacity and booking.capacity_enforced(s) then
@@ -39,14 +39,16 @@ begin
   closure := booking.new_draft(c.tenant, booking.micros(as_of), booking.micros(upper(booking.all_time())), 0, 0, null);
   closure.id := null;
   closure.stock := p_name;
-  s.most_capacity := greatest(s.most_capacity, p_capacity);
+  s.highest_capacity := greatest(s.highest_capacity, p_capacity);
   s.places := p_capacity;
   s.lowered_at := null;
-  rectangles := array[booking.new_rectangle(closure, int4range(s.most_capacity, booking.ceiling_end()), booking.all_time(), '-infinity')];
-  if p_capacity < s.most_capacity then
+  rectangles := array[booking.new_rectangle(closure, int4range(s.highest_capacity, booking.ceiling_end()), booking.all_time(), '-infinity')];
+  if p_capacity < s.highest_capacity then
     fullest := booking.fullest_instant(closure, as_of, '{}', null);
     if fullest.booked > p_capacity then
-      perform booking.out_of_stock(closure, as_of, by_set => false);
+      if booking.snapshot_may_be_stale() then
+        perform booking.require_stock_current(closure, as_of);
+      end if;
       perform booking.refuse('below_booked',
         json_build_object('stock', p_name, 'booked', fullest.booked, 'at', booking.micros(fullest.instant)));
     end if;
@@ -54,11 +56,11 @@ begin
     s.lowered_at := as_of;
   end if;
 
-  update booking.stock set capacity = p_capacity, places = s.places, most_capacity = s.most_capacity, lowered_at = s.lowered_at
+  update booking.stock set capacity = p_capacity, places = s.places, highest_capacity = s.highest_capacity, lowered_at = s.lowered_at
   where tenant = c.tenant and name = p_name;
   delete from booking.reservation_stock where tenant = c.tenant and reservation_id is null and stock = p_name;
-  if s.places < s.most_capacity then
-    rectangles := rectangles || booking.new_rectangle(closure, int4range(s.places, s.most_capacity), booking.stock_range(closure), as_of);
+  if s.places < s.highest_capacity then
+    rectangles := rectangles || booking.new_rectangle(closure, int4range(s.places, s.highest_capacity), booking.stock_range(closure), as_of);
   end if;
   if s.places > p_capacity then
     closure.quantity := s.places - p_capacity;

@@ -23,7 +23,7 @@ begin
       select tenant, stock, instant, sum(sum(change)) over (partition by tenant, stock order by instant) as booked
       from changes group by tenant, stock, instant
     ), limits as (
-      select l.*, coalesce(case when instant < s.lowered_at then s.most_capacity else s.capacity end, 0) as capacity
+      select l.*, coalesce(case when instant < s.lowered_at then s.highest_capacity else s.capacity end, 0) as capacity
       from levels l left join booking.stock s on s.tenant = l.tenant and s.name = l.stock
     )
     (select distinct on (tenant, stock) format('stock %s of tenant %s is oversold: %s of %s are booked at %s',

@@ -331,10 +331,15 @@ begin
       where reservation_id <> all (p_ignore);
       continue when not found;
     end if;
-    -- If the row has changed since the snapshot, locking it raises 40001.
+    -- If the row has changed since the snapshot, locking it raises 40001. The call may yet succeed, so it lets go again.
     if booking.snapshot_may_be_stale() then
-      perform from booking.reservation_room
-      where tenant = hit.tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+      begin
+        perform from booking.reservation_room
+        where tenant = hit.tenant and reservation_id = hit.reservation_id and room = hit.room for share skip locked;
+        raise sqlstate 'BK003';
+      exception when sqlstate 'BK003' then
+        null;
+      end;
     end if;
     conflict.reservation_id := hit.claimant;
     conflict.blocker := booking.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
@@ -581,13 +586,27 @@ begin
   booked := coalesce(booked, 0);
 end $$;
 
+create or replace function booking.predates_lowering(r booking.reservation, s booking.stock) returns boolean
+language sql stable as $$
+  select coalesce(r.id > 0 and r.starts_at - r.buffer_before < s.lowered_at, false)
+$$;
+
 create or replace function booking.quantity_left(
-  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
+  r booking.reservation, s booking.stock, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
 returns integer language plpgsql stable as $$
 declare
-  booked constant integer := (booking.fullest_instant(r, as_of, ignore, planned)).booked;
+  past    booking.reservation := r;
+  remains integer;
 begin
-  return (select greatest(capacity - booked, 0) from booking.stock where tenant = r.tenant and name = r.stock);
+  if booking.predates_lowering(r, s) then
+    past.ends_at := least(r.ends_at, s.lowered_at - r.buffer_after);
+    remains := s.highest_capacity - (booking.fullest_instant(past, as_of, ignore, null)).booked;
+    if past.ends_at = r.ends_at then
+      return greatest(remains, 0);
+    end if;
+    r.starts_at := s.lowered_at + r.buffer_before;
+  end if;
+  return greatest(least(remains, s.capacity - (booking.fullest_instant(r, as_of, ignore, planned)).booked), 0);
 end $$;
 
 create or replace function booking.store_rectangles(
@@ -870,10 +889,15 @@ language sql immutable as $$
   select booking.mark_count() + (booking.room_mark(s.tenant, s.name) + lane) % booking.mark_count()
 $$;
 
+create or replace function booking.lane_start_mark(s booking.stock, lane integer, starts_at timestamptz) returns integer
+language sql stable as $$
+  select 2 * booking.mark_count() + booking.start_mark(s.tenant, s.name || '/' || lane::text, starts_at)
+$$;
+
 create or replace function booking.enter_stock(tenant text, stock text, alone boolean) returns void
 language plpgsql as $$
 declare
-  gate constant integer := 2 * booking.mark_count() + booking.room_mark(tenant, stock);
+  gate constant integer := 3 * booking.mark_count() + booking.room_mark(tenant, stock) % 16;
 begin
   if alone then
     perform pg_advisory_xact_lock(booking.mark_class(), gate);
@@ -885,7 +909,7 @@ end $$;
 create or replace function booking.enter_stocks_past(tenant text) returns void
 language plpgsql as $$
 begin
-  perform pg_advisory_xact_lock(booking.mark_class(), 3 * booking.mark_count() + booking.room_mark(tenant, ''));
+  perform pg_advisory_xact_lock(booking.mark_class(), 4 * booking.mark_count() + booking.room_mark(tenant, ''));
 end $$;
 
 create or replace function booking.count_places(places int4multirange) returns integer
@@ -907,31 +931,50 @@ begin
     where x.stock = r.stock and x.tenant = r.tenant and tstzrange(x.starts_at, x.ends_at) && booking.stock_range(r));
 end $$;
 
-create or replace function booking.out_of_stock(r booking.reservation, as_of timestamptz, by_set boolean) returns json
+create or replace function booking.require_stock_current(r booking.reservation, as_of timestamptz) returns void
 language plpgsql as $$
 declare
   blocker bigint;
 begin
+  perform from booking.stock where tenant = r.tenant and name = r.stock for share skip locked;
+  for blocker in select id from booking.live_rectangles(r, as_of, '{}') loop
+    perform from booking.reservation_stock where tenant = r.tenant and id = blocker for share skip locked;
+  end loop;
+  raise sqlstate 'BK003';
+exception when sqlstate 'BK003' then
+  null;
+end $$;
+
+create or replace function booking.out_of_stock(r booking.reservation, as_of timestamptz, by_set boolean) returns json
+language plpgsql as $$
+begin
   if booking.snapshot_may_be_stale() then
-    perform from booking.stock where tenant = r.tenant and name = r.stock for share skip locked;
-    for blocker in select id from booking.live_rectangles(r, as_of, '{}') loop
-      perform from booking.reservation_stock where tenant = r.tenant and id = blocker for share skip locked;
-    end loop;
+    perform booking.require_stock_current(r, as_of);
   end if;
   return booking.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end,
     json_build_object('stock', r.stock, 'id', case when r.id > 0 then r.id end));
 end $$;
 
+create or replace function booking.count_left(
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[])
+returns integer language plpgsql stable as $$
+declare
+  s booking.stock;
+begin
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  return booking.quantity_left(r, s, as_of, ignore, planned);
+end $$;
+
 create or replace function booking.look_for_places(
-  r booking.reservation, wanted integer, as_of timestamptz,
+  c booking.call, r booking.reservation, wanted integer, as_of timestamptz,
   planned booking.reservation_stock[], ignore bigint[] default '{}', own int4multirange default null)
-returns booking.places language plpgsql as $$
+returns booking.stock_look language plpgsql as $$
 declare
   bare_blocks_before_count constant integer := 2;
   blocks_for_clear_places  constant integer := 32;
   near     constant booking.reservation_stock[] := booking.planned_near(r, planned);
   s        booking.stock;
-  look     booking.places;
+  look     booking.stock_look;
   remains  integer;  -- what the count has left, once that has been made
   bare     integer := 0;
   start    integer;
@@ -945,6 +988,9 @@ declare
   part     int4multirange;
   kept     int4multirange := '{}';
   clear    int4multirange := '{}';
+  likely   int4multirange := '{}';  -- in lanes that are marked, but not for this start
+  unmarked integer := 0;            -- how many those are
+  marked   boolean;
   suspects int4multirange := '{}';
 begin
   perform booking.enter_stock(r.tenant collate "default", r.stock collate "default", alone => false);
@@ -952,11 +998,14 @@ begin
   if not found then
     look.refusal := booking.refusal('unknown_stock', json_build_object('stock', r.stock));
     return look;
-  elsif lower(booking.stock_range(r)) < s.lowered_at then
-    perform booking.enter_stocks_past(r.tenant collate "default");
   end if;
   look.count := 0;
   look.clear := 0;
+  if booking.predates_lowering(r, s) then
+    return look;  -- only stitching knows of the places that have closed since
+  elsif lower(booking.stock_range(r)) < s.lowered_at then
+    perform booking.enter_stocks_past(r.tenant collate "default");
+  end if;
   start := case when lower(own) < s.places then lower(own) else floor(random() * s.places) end;
   blocks := (s.places + booking.block_size() - 1) / booking.block_size();
   width := booking.lane_width(s);
@@ -966,7 +1015,7 @@ begin
     if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
       or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
     then
-      remains := booking.quantity_left(r, as_of, ignore, near);
+      remains := booking.count_left(r, as_of, ignore, near);
       wanted := least(wanted, remains - remains % r.quantity);
     end if;
     exit when step = blocks or look.clear >= wanted or step >= blocks_for_clear_places and look.count >= wanted;
@@ -994,8 +1043,12 @@ begin
       free := free - part;
       look.count := look.count + booking.count_places(part);
       if booking.try_mark(booking.lane_mark(s, lane)) then
+        marked := booking.try_mark(booking.lane_start_mark(s, lane, r.starts_at));
         clear := clear + part;
         look.clear := look.clear + booking.count_places(part);
+      elsif (case when look.clear + unmarked < wanted then booking.try_mark(booking.lane_start_mark(s, lane, r.starts_at)) end) then
+        likely := likely + part;
+        unmarked := unmarked + booking.count_places(part);
       else
         suspects := suspects + part;
       end if;
@@ -1007,6 +1060,11 @@ begin
     return look;
   end if;
   look.ranges := array(select unnest(kept) union all select unnest(clear));
+  if look.clear < wanted and c.timeouts is null then
+    look.ranges := look.ranges || array(select unnest(likely));
+  else
+    suspects := suspects + likely;
+  end if;
   if look.clear < wanted and not isempty(suspects) then
     -- The holder of a lane has taken its first places. Others begin anywhere, so that they seldom meet.
     part := suspects * multirange(int4range(lower(suspects) + floor(random() * (upper(suspects) - lower(suspects)))::integer, null));
@@ -1041,19 +1099,20 @@ end $$;
 
 create or replace function booking.choose_places(
   c booking.call, r booking.reservation, as_of timestamptz, planned booking.reservation_stock[] default null, ignore bigint[] default '{}')
-returns booking.places language plpgsql as $$
+returns booking.stock_look language plpgsql as $$
 declare
   own  int4multirange;
-  look booking.places;
+  look booking.stock_look;
 begin
   if r.id > 0 and c.timeouts is null then  -- after a timeout, its own may be the places that are contested
     select range_agg(int4range(first_place, end_place)) into own from booking.reservation_stock
     where tenant = r.tenant and reservation_id = r.id;
   end if;
-  look := booking.look_for_places(r, r.quantity, as_of, planned, ignore, own);
+  look := booking.look_for_places(c, r, r.quantity, as_of, planned, ignore, own);
   if look.refusal is not null then
     return look;
-  elsif look.count = r.quantity then
+  -- After a wait in vain, clear places in several stretches are better than suspect ones throughout.
+  elsif look.count = r.quantity and (look.clear >= r.quantity or c.timeouts is null) then
     look.rectangles := booking.rectangles_in(r, look.ranges, 0, as_of);
     return look;
   end if;
@@ -1068,7 +1127,7 @@ end $$;
 create or replace function booking.require_places(c booking.call, r booking.reservation, as_of timestamptz)
 returns booking.reservation_stock[] language plpgsql as $$
 declare
-  chosen constant booking.places := booking.choose_places(c, r, as_of, ignore => array[r.id]);
+  chosen constant booking.stock_look := booking.choose_places(c, r, as_of, ignore => array[r.id]);
 begin
   if chosen.refusal is not null then
     perform booking.refuse(chosen.refusal ->> 'refused', chosen.refusal -> 'facts');
@@ -1083,46 +1142,61 @@ declare
   during     constant tstzrange := booking.stock_range(r);
   blockers   constant booking.reservation_stock[] := array(select x from booking.live_rectangles(r, as_of, ignore) x) || planned;
   s          booking.stock;
+  top        integer;
+  lane_width integer;
   edges      integer[];
   gap_starts timestamptz[];
   gap_ends   timestamptz[];
   gap_first  integer[];  -- its first place that is still to be had
   gap_end    integer[];
   gap        integer;
+  begun      integer := 0;  -- how many gaps have started by the instant
+  open_gaps  integer[] := '{}';
+  x          booking.reservation_stock;
+  running    booking.reservation_stock[];  -- its rectangles at the instant
   instant    timestamptz := lower(during);
   needed     integer := r.quantity;
   width      integer;
-  marked     boolean;
   rectangles booking.reservation_stock[];
 begin
   select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  if booking.predates_lowering(r, s) then
+    top := s.highest_capacity;
+  else
+    top := s.places;
+  end if;
+  lane_width := booking.lane_width(s);
   edges := array(
-    select edge from unnest(blockers), unnest(array[first_place, end_place]) edge where edge < s.places
-    union select generate_series(0, s.places - 1, booking.block_size())
-    union select s.places
+    select edge from unnest(blockers), unnest(array[first_place, end_place]) edge where edge < top
+    union select generate_series(0, top - 1, booking.block_size())
+    union select top
     order by 1);
   select array_agg(lower(free)), array_agg(upper(free)), array_agg(edges[strip]), array_agg(edges[strip + 1])
   into gap_starts, gap_ends, gap_first, gap_end
-  from (
+  from (select strip, free from (
     select strip, range_agg(busy) as busy from (
-      select generate_series(width_bucket(first_place, edges), width_bucket(least(end_place, s.places) - 1, edges)) as strip,
+      select generate_series(width_bucket(first_place, edges), width_bucket(least(end_place, top) - 1, edges)) as strip,
         tstzrange(starts_at, ends_at) as busy
-      from unnest(blockers) where first_place < s.places
+      from unnest(blockers) where first_place < top
       union all
       select generate_series(1, cardinality(edges) - 1), 'empty') pieces
-    group by strip) strips, unnest(multirange(during) - busy) free;
+    group by strip) strips, unnest(multirange(during) - busy) free order by free) gaps;
 
   while instant < upper(during) loop
-    for gap in
-      select n from unnest(gap_starts, gap_ends, gap_first, gap_end) with ordinality g (starts_at, ends_at, first_place, end_place, n)
-      where starts_at <= instant and ends_at > instant and first_place < end_place
-      order by booking.is_marked(booking.lane_mark(s, first_place / booking.lane_width(s))), ends_at desc, random()
-      limit needed
-    loop
+    while gap_starts[begun + 1] <= instant loop
+      begun := begun + 1;
+      open_gaps := open_gaps || begun;
+    end loop;
+    -- Those of unmarked lanes first, and then the longest.
+    open_gaps := array(
+      select n from unnest(open_gaps) n where gap_ends[n] > instant and gap_first[n] < gap_end[n]
+      order by booking.is_marked(booking.lane_mark(s, gap_first[n] / lane_width)), gap_ends[n] desc, random());
+    foreach gap in array open_gaps loop
       width := least(needed, gap_end[gap] - gap_first[gap]);
-      marked := booking.try_mark(booking.lane_mark(s, gap_first[gap] / booking.lane_width(s)));
-      rectangles := rectangles || booking.new_rectangle(
-        r, int4range(gap_first[gap], gap_first[gap] + width), tstzrange(instant, gap_ends[gap]), as_of);
+      perform booking.try_mark(booking.lane_mark(s, gap_first[gap] / lane_width));
+      x := booking.new_rectangle(r, int4range(gap_first[gap], gap_first[gap] + width), tstzrange(instant, gap_ends[gap]), as_of);
+      rectangles := rectangles || x;
+      running := running || x;
       gap_first[gap] := gap_first[gap] + width;
       needed := needed - width;
       exit when needed = 0;
@@ -1130,8 +1204,9 @@ begin
     if needed > 0 then
       return null;
     end if;
-    select ends_at, sum(end_place - first_place) into instant, needed from unnest(rectangles)
-    where ends_at > instant group by ends_at order by ends_at limit 1;
+    instant := (select min(ends_at) from unnest(running));
+    select sum(end_place - first_place) filter (where ends_at = instant), array_agg(rectangle) filter (where ends_at > instant)
+    into needed, running from unnest(running) rectangle;
   end loop;
   return rectangles;
 end $$;
@@ -1601,7 +1676,7 @@ language plpgsql as $$
 declare
   ids    constant bigint[] := array(select id from unnest(moved) where stock is not null);
   r      booking.reservation;
-  chosen booking.places;
+  chosen booking.stock_look;
   x      booking.reservation_stock;
 begin
   foreach r in array moved loop
@@ -1994,6 +2069,10 @@ declare
   ids           bigint[];
   error_context text;
 begin
+  -- For a batch the marks are proof enough: the request goes on alone, and the others are not kept waiting.
+  if booking.is_batch(c) and exists (select from unnest(claims) where booking.rival_marks(tenant, room, starts_at) = 2) then
+    return true;
+  end if;
   perform booking.set_lock_timeout(booking.probe_wait());
   ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
   perform booking.store_rectangles(c, rectangles, ids);
@@ -2029,7 +2108,7 @@ declare
   -- The current look, the last turn that it serves, how many of its rooms or places have
   -- gone, and the refusal for the turns that are left once too few remain.
   pick        booking.pick;
-  places      booking.places;
+  places      booking.stock_look;
   look_until  integer := 0;
   given       integer;
   unavailable json;
@@ -2087,13 +2166,14 @@ begin
       elsif r.stock is not null then
         if turn > look_until then
           look_until := booking.last_turn_alike(requests, turns, turn);
-          places := booking.look_for_places(r, r.quantity * (look_until - turn + 1), as_of, planned);
+          places := booking.look_for_places(c, r, r.quantity * (look_until - turn + 1), as_of, planned);
           unavailable := places.refusal;
           given := 0;
         end if;
         if unavailable is not null then
           null;
-        elsif places.count - given < r.quantity then
+        elsif places.count - given < r.quantity or places.clear - given < r.quantity and c.timeouts is not null then
+          places.count := 0;  -- this may take any of the look's places
           select refusal, rectangles into unavailable, v.rectangles from booking.choose_places(c, r, as_of, planned);
         elsif places.clear - given < r.quantity and booking.is_batch(c) then
           unavailable := booking.refusal('contested');
@@ -2133,24 +2213,24 @@ create or replace function booking.decide_cart(
   stored booking.verdict[], turns integer[], as_of timestamptz)
 returns booking.verdict[] language plpgsql as $$
 declare
-  max_rounds constant integer := 8;
+  max_rounds constant integer := 4;
   reserved   constant booking.claim[] := array(select claim from unnest(named) claim where stored[-claim.reservation_id] is null);
   first      constant booking.verdict[] := booking.decide_in_turn(c, requests, drafts, reserved, stored, turns, as_of);
   verdicts   booking.verdict[] := first;
   refused    integer;
-  promoted   integer[] := '{}';
+  starved    integer[];
 begin
-  loop
+  for round in 0 .. max_rounds loop
     refused := booking.first_refused(verdicts);
     if refused is null then
       return verdicts;
-    elsif verdicts[refused].reply ->> 'refused' <> 'sold_out_by_set' or refused = any (promoted) or cardinality(promoted) = max_rounds then
-      return first;  -- which kept to the caller's order
     end if;
-    promoted := promoted || refused;
-    turns := refused || array_remove(turns, refused);
+    exit when round = max_rounds or verdicts[refused].reply ->> 'refused' <> 'sold_out_by_set';
+    starved := array(select n from unnest(turns) n where verdicts[n].reply ->> 'refused' = 'sold_out_by_set');
+    turns := starved || array(select n from unnest(turns) n where n <> all (starved));
     verdicts := booking.decide_in_turn(c, requests, drafts, reserved, stored, turns, as_of);
   end loop;
+  return first;  -- which kept to the caller's order
 end $$;
 
 create or replace function booking.all_time() returns tstzrange
@@ -2174,7 +2254,7 @@ declare
   rectangles booking.reservation_stock[];
 begin
   -- A new stock starts with a capacity that no call can ask for.
-  insert into booking.stock (tenant, name, capacity, places, most_capacity) values (c.tenant, p_name, -1, 0, 0)
+  insert into booking.stock (tenant, name, capacity, places, highest_capacity) values (c.tenant, p_name, -1, 0, 0)
   on conflict do nothing;
   select * into s from booking.stock where tenant = c.tenant and name = p_name for no key update;
   if s.capacity = p_capacity and booking.capacity_enforced(s) then
@@ -2187,14 +2267,16 @@ begin
   closure := booking.new_draft(c.tenant, booking.micros(as_of), booking.micros(upper(booking.all_time())), 0, 0, null);
   closure.id := null;
   closure.stock := p_name;
-  s.most_capacity := greatest(s.most_capacity, p_capacity);
+  s.highest_capacity := greatest(s.highest_capacity, p_capacity);
   s.places := p_capacity;
   s.lowered_at := null;
-  rectangles := array[booking.new_rectangle(closure, int4range(s.most_capacity, booking.ceiling_end()), booking.all_time(), '-infinity')];
-  if p_capacity < s.most_capacity then
+  rectangles := array[booking.new_rectangle(closure, int4range(s.highest_capacity, booking.ceiling_end()), booking.all_time(), '-infinity')];
+  if p_capacity < s.highest_capacity then
     fullest := booking.fullest_instant(closure, as_of, '{}', null);
     if fullest.booked > p_capacity then
-      perform booking.out_of_stock(closure, as_of, by_set => false);
+      if booking.snapshot_may_be_stale() then
+        perform booking.require_stock_current(closure, as_of);
+      end if;
       perform booking.refuse('below_booked',
         json_build_object('stock', p_name, 'booked', fullest.booked, 'at', booking.micros(fullest.instant)));
     end if;
@@ -2202,11 +2284,11 @@ begin
     s.lowered_at := as_of;
   end if;
 
-  update booking.stock set capacity = p_capacity, places = s.places, most_capacity = s.most_capacity, lowered_at = s.lowered_at
+  update booking.stock set capacity = p_capacity, places = s.places, highest_capacity = s.highest_capacity, lowered_at = s.lowered_at
   where tenant = c.tenant and name = p_name;
   delete from booking.reservation_stock where tenant = c.tenant and reservation_id is null and stock = p_name;
-  if s.places < s.most_capacity then
-    rectangles := rectangles || booking.new_rectangle(closure, int4range(s.places, s.most_capacity), booking.stock_range(closure), as_of);
+  if s.places < s.highest_capacity then
+    rectangles := rectangles || booking.new_rectangle(closure, int4range(s.places, s.highest_capacity), booking.stock_range(closure), as_of);
   end if;
   if s.places > p_capacity then
     closure.quantity := s.places - p_capacity;
@@ -2550,14 +2632,16 @@ as $$
 declare
   as_of      constant timestamptz := booking.clock(booking.instant(p_now));
   candidates constant text[] := booking.rooms_named(p_tenant, p_pool, p_rooms);
+  s          booking.stock;
   r          booking.reservation;
   free       refcursor;
   remains    integer;
   counts     integer[] := '{}';
 begin
+  select * into s from booking.stock where tenant = p_tenant and name = p_stock;
   if p_stock is null and candidates is null then
     return booking.refusal('unknown_pool', json_build_object('pool', p_pool));
-  elsif p_stock is not null and not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
+  elsif p_stock is not null and s.name is null then
     return booking.refusal('unknown_stock', json_build_object('stock', p_stock));
   end if;
   for n in 1 .. cardinality(p_starts) loop
@@ -2569,7 +2653,7 @@ begin
       get diagnostics remains = row_count;
       close free;
     else
-      remains := booking.quantity_left(r, as_of, array[r.id]);
+      remains := booking.quantity_left(r, s, as_of, array[r.id]);
     end if;
     counts := counts || remains;
   end loop;
@@ -3199,7 +3283,7 @@ begin
       select tenant, stock, instant, sum(sum(change)) over (partition by tenant, stock order by instant) as booked
       from changes group by tenant, stock, instant
     ), limits as (
-      select l.*, coalesce(case when instant < s.lowered_at then s.most_capacity else s.capacity end, 0) as capacity
+      select l.*, coalesce(case when instant < s.lowered_at then s.highest_capacity else s.capacity end, 0) as capacity
       from levels l left join booking.stock s on s.tenant = l.tenant and s.name = l.stock
     )
     (select distinct on (tenant, stock) format('stock %s of tenant %s is oversold: %s of %s are booked at %s',
@@ -3463,30 +3547,30 @@ begin
         'first_overlap', 'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of',
         'claims_of_all', 'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims',
         'block_size', 'stock_range', 'span_reach', 'new_rectangle', 'live_rectangles', 'places_taken',
-        'fullest_instant', 'quantity_left', 'store_rectangles', 'insert_rectangles', 'delete_rectangles', 'reservations_json',
-        'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation', 'require_unexpired',
-        'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool', 'define_pool_v2',
-        'rooms_named', 'open_free_rooms', 'replay_reply', 'lane_width', 'lane_mark', 'enter_stock',
-        'enter_stocks_past', 'count_places', 'planned_near', 'out_of_stock', 'look_for_places', 'rectangles_in',
-        'choose_places', 'require_places', 'stitch_places', 'new_draft', 'insert_drafts', 'booked_json',
-        'book_reservation', 'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice',
-        'suspicion', 'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims',
-        'claim_rooms', 'book_any_v2', 'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation',
-        'move_v2', 'places_for_all', 'relocate', 'move_set', 'relocations', 'move_all_v2',
-        'requests', 'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused',
-        'insert_winners', 'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled',
-        'same_look', 'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time',
-        'ceiling_end', 'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2',
-        'end_reservations', 'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold',
-        'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation',
-        'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply',
-        'free_rooms_v2', 'left_v2', 'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner',
-        'list_by_stock', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json',
-        'history_v2', 'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates',
-        'replayed_series_json', 'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following',
-        'cancel_series_v2', 'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck',
-        'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields',
-        'search_draft_of_json', 'tenant_of')
+        'fullest_instant', 'predates_lowering', 'quantity_left', 'store_rectangles', 'insert_rectangles', 'delete_rectangles',
+        'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
+        'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
+        'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'lane_width', 'lane_mark',
+        'lane_start_mark', 'enter_stock', 'enter_stocks_past', 'count_places', 'planned_near', 'require_stock_current',
+        'out_of_stock', 'count_left', 'look_for_places', 'rectangles_in', 'choose_places', 'require_places',
+        'stitch_places', 'new_draft', 'insert_drafts', 'booked_json', 'book_reservation', 'book_named_rooms',
+        'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion', 'shuffled_rank',
+        'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms', 'book_any_v2',
+        'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2', 'places_for_all',
+        'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests', 'named_rooms',
+        'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners', 'book_set',
+        'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look', 'last_turn_alike',
+        'would_wait', 'decide_in_turn', 'decide_cart', 'all_time', 'ceiling_end', 'set_capacity',
+        'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2', 'end_reservations', 'cancel_reservation',
+        'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2',
+        'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft',
+        'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'left_v2',
+        'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner', 'list_by_stock', 'list_by_series',
+        'list_by_ref', 'list_by_room', 'list_v2', 'entry_json', 'history_v2', 'purge_v2',
+        'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges',
+        'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2',
+        'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2',
+        'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json', 'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

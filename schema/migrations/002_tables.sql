@@ -52,14 +52,14 @@ create index reservation_of_stock on booking.reservation
 create index reservation_room_long on booking.reservation_room (room, tenant, held_until, ends_at)
   where active and ends_at - starts_at > interval '3 hours';
 
--- The places of a stock are integers from 0. Only DefineStock writes or locks this row.
+-- The places of a stock are integers from 0. Only DefineStock writes this row, so bookers never wait for it.
 create table booking.stock (
-  tenant        text collate "C" not null,
-  name          text collate "C" not null,
-  capacity      integer not null,
-  places        integer not null,  -- bookings take places below this; those beyond the capacity are closed
-  most_capacity integer not null,  -- the highest that it has had, which binds the time before lowered_at
-  lowered_at    timestamptz,       -- null while the capacity is the highest
+  tenant           text collate "C" not null,
+  name             text collate "C" not null,
+  capacity         integer not null,
+  places           integer not null,  -- bookings take places below this; those beyond the capacity are closed
+  highest_capacity integer not null,  -- that it has had, which binds the time before lowered_at
+  lowered_at       timestamptz,       -- null while the capacity is the highest
 
   primary key (tenant, name)
 );
@@ -182,7 +182,7 @@ create type booking.pick as (
 );
 
 -- What a look at a stock has found: a refusal, or places that are free throughout, or rectangles.
-create type booking.places as (
+create type booking.stock_look as (
   refusal    json,
   ranges     int4range[],  -- best first
   count      integer,      -- of the places in them
