@@ -59,7 +59,7 @@ func (l *ledger) enter(o op, got reply) error {
 		return fmt.Errorf("partial booking: %v gave %v", o, got)
 	}
 	for i, r := range got.Reservations {
-		v, s := version{r.ID, r.Version}, shape{tenant: r.Tenant, rooms: strings.Join(sorted(r.Rooms), "+"), quantity: r.Quantity, during: r.During}
+		v, s := version{id: r.ID, n: r.Version}, shape{tenant: r.Tenant, rooms: strings.Join(sorted(r.Rooms), "+"), quantity: r.Quantity, during: r.During}
 		if earlier, ok := l.told[v]; ok && earlier != s {
 			return fmt.Errorf("partial booking: version %v was both %v and %v", v, earlier, s)
 		}
@@ -78,7 +78,7 @@ func (l *ledger) enter(o op, got reply) error {
 			source = got.Reservations[1-i]
 		}
 		if o.width == 0 {
-			w.like = version{source.ID, source.Version - 1}
+			w.like = version{id: source.ID, n: source.Version - 1}
 		}
 		l.written[v] = w
 	}
@@ -122,15 +122,15 @@ func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) (
 			return nil, fmt.Errorf("reservation %d has version %d, and %d entries of history", r.ID, r.Version, len(history))
 		}
 		for _, e := range history {
-			stored[version{r.ID, e.Version}] = shape{tenant: r.Tenant, rooms: strings.Join(e.Rooms, "+"), quantity: e.Quantity, during: e.During}
+			stored[version{id: r.ID, n: e.Version}] = shape{tenant: r.Tenant, rooms: strings.Join(e.Rooms, "+"), quantity: e.Quantity, during: e.During}
 		}
 	}
 
 	gone := 0
 	for v, told := range l.told {
 		s, isStored := stored[v]
-		_, hasReservation := stored[version{v.id, 1}]
-		_, hasNext := l.told[version{v.id, v.n + 1}]
+		_, hasReservation := stored[version{id: v.id, n: 1}]
+		_, hasNext := l.told[version{id: v.id, n: v.n + 1}]
 		w, isWritten := l.written[v]
 		before, hasBefore := l.written[w.like]
 		switch {

@@ -79,7 +79,10 @@ type machine struct {
 
 func newMachine(ctx context.Context, db *pgxpool.Pool, s suite) (*machine, error) {
 	clock := bookingtest.NewClock(opening)
-	m := &machine{db, clock, booking.Store{Now: clock.Now}, &world{suite: s, now: clock.Now, tick: cell}, newModel(opening)}
+	m := &machine{
+		db: db, clock: clock, store: booking.Store{Now: clock.Now},
+		world: &world{suite: s, now: clock.Now, tick: cell}, model: newModel(opening),
+	}
 	if err := empty(ctx, db); err != nil {
 		return nil, err
 	}

@@ -186,7 +186,7 @@ func (v view) candidates(pool string, rooms []string) ([]string, error) {
 	if pool == "" {
 		return rooms, nil
 	}
-	if rooms, ok := v.pools[poolName{v.tenant, pool}]; ok {
+	if rooms, ok := v.pools[poolName{tenant: v.tenant, name: pool}]; ok {
 		return rooms, nil
 	}
 	return nil, booking.ErrUnknownPool

@@ -359,7 +359,7 @@ func definePool(pool string, rooms []string) op {
 			return reply{Count: 1, Err: s.DefinePool(ctx, db, pool, rooms)}
 		},
 		expect: func(v view) reply {
-			v.pools[poolName{v.tenant, pool}] = rooms
+			v.pools[poolName{tenant: v.tenant, name: pool}] = rooms
 			return reply{Count: 1}
 		},
 	}

@@ -41,7 +41,7 @@ func (v view) fullest(r record) (most int) {
 }
 
 func (v view) quantityLeft(r record) (int, error) {
-	s, ok := v.stocks[poolName{v.tenant, r.Stock}]
+	s, ok := v.stocks[poolName{tenant: v.tenant, name: r.Stock}]
 	if !ok {
 		return 0, booking.ErrUnknownStock
 	}
@@ -95,14 +95,14 @@ func defineStock(name string, capacity int) op {
 			if v.fullest(record{Reservation: fromNowOn}) > capacity {
 				return reply{Err: booking.ErrSoldOut}
 			}
-			was, existed := v.stocks[poolName{v.tenant, name}]
+			was, existed := v.stocks[poolName{tenant: v.tenant, name: name}]
 			s := stock{capacity: capacity, highest: max(was.highest, capacity)}
 			if existed && was.capacity == capacity {
 				s = was
 			} else if capacity < s.highest {
 				s.loweredAt = v.now
 			}
-			v.stocks[poolName{v.tenant, name}] = s
+			v.stocks[poolName{tenant: v.tenant, name: name}] = s
 			return reply{Count: 1}
 		},
 	}

@@ -89,8 +89,8 @@ func generate(dir fs.FS) ([]file, error) {
 		}
 	}
 	return []file{
-		{migration(latest, "functions"), fmt.Sprintf(functionsHeader, latest) + changes(was, source) + "\n" + ending},
-		{migration(latest, "drops"), fmt.Sprintf(dropsHeader, latest) + drops(released, source)},
+		{path: migration(latest, "functions"), text: fmt.Sprintf(functionsHeader, latest) + changes(was, source) + "\n" + ending},
+		{path: migration(latest, "drops"), text: fmt.Sprintf(dropsHeader, latest) + drops(released, source)},
 	}, nil
 }
 
