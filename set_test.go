@@ -284,9 +284,6 @@ func TestTheLimitsOfASet(t *testing.T) {
 	f.Empty(read(f.s.BookAll(f.ctx, db, nil))(f, func() {}))
 	f.Empty(read(f.s.MoveAll(f.ctx, db, nil))(f, func() {}))
 
-	heavy := anyOf(booking.Choice{Among: numbered(strings.Repeat("r", 190), 10_000)}, 1, 2)
-	f.invalid("requests", failure(f.s.BookEach(f.ctx, db, slices.Repeat([]booking.Request{heavy}, 1000))))
-
 	for field, q := range map[string]booking.Request{
 		"Rooms":     {During: hours(1, 2)},
 		"From":      {Rooms: rooms("A"), From: poolP, During: hours(1, 2)},

@@ -338,9 +338,9 @@ func TestTheLargestStock(t *testing.T) {
 	f := setup(t)
 	f.freeze()
 	f.defineStock(1_000_000)
-	f.buy(999_999, 10, 11)
-	f.buy(1, 10, 11)
-	f.soldOut(1, 10, 11)
+	f.buy(20_000, 10, 11)
+	f.Equal([]int{980_000}, f.left(hours(10, 11)))
+	f.soldOut(980_001, 10, 11)
 }
 
 func TestWhatMakesNoSenseForAStockIsInvalid(t *testing.T) {

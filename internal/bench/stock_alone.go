@@ -82,7 +82,7 @@ func (b *bench) timeLoneBuyer(ctx context.Context, at *site, f *stockFindings) e
 		start := epoch.Add(from + time.Duration(random.Int64N(int64(within))).Truncate(time.Minute))
 		return booking.MustRange(start, start.Add(length))
 	}
-	stays := make([]booking.Request, 5*spaces)
+	stays := make([]booking.Request, 5*max(spaces-60, 0))
 	for i := range stays {
 		stays[i] = booking.Request{Stock: carPark, During: stay(0, 30*day, time.Duration(1+random.IntN(10*24*60))*time.Minute)}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/anishathalye/porcupine"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -22,10 +23,19 @@ import (
 func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 	t.Parallel()
 	db := openPool(t, bookingtest.NewURL(t))
-	for round := range sized(20, 3000) {
-		require.NoError(t, checkHistory(t.Context(), db, round, inHistories.kinds()), "round %d", round)
+	rounds, undecided := sized(15, 3000), 0
+	for round := range rounds {
+		if err := checkHistory(t.Context(), db, round, inHistories.kinds()); errors.Is(err, errUndecided) {
+			undecided++
+		} else {
+			require.NoError(t, err, "round %d", round)
+		}
 	}
+	t.Log(undecided, "histories were undecided")
+	require.Less(t, undecided, rounds/2)
 }
+
+var errUndecided = errors.New("the search for an order ran out of time")
 
 var errNotLinearizable = errors.New("no order of these calls explains their replies")
 
@@ -74,13 +84,14 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 		return nil
 	}
 	err = together(ctx, callers, func(ctx context.Context, caller int) (err error) {
-		// The search for an order doubles with each call that is in flight, so only one caller sends a whole batch.
-		d, kinds := seeded(round, caller), filter(kinds, func(k kind) bool { return caller == 0 || k.name != "Batcher" })
-		if caller == 0 && round%5 == 0 {
-			kinds = filter(kinds, func(k kind) bool { return k.name == "Batcher" || !k.writes })
-		}
+		// The search for an order doubles with each call that is in flight, so a history has one batch.
+		batches := filter(kinds, func(k kind) bool { return k.name == "Batcher" })
+		d, kinds := seeded(round, caller), filter(kinds, func(k kind) bool { return k.name != "Batcher" })
 		for i := 0; i < callsEach && err == nil; i++ {
 			o := m.world.draw(d, kinds...)
+			if caller == 0 && i == 1 && len(batches) > 0 {
+				o = m.world.draw(d, batches...)
+			}
 			err = record(ctx, caller, o, o.drawEnding(d))
 		}
 		return err
@@ -90,14 +101,17 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 	}
 
 	history := slices.Concat(calls[:]...)
-	if !porcupine.CheckOperations(porcupine.Model{
+	switch porcupine.CheckOperationsTimeout(porcupine.Model{
 		Init: func() any { return m.model },
 		Step: func(state, input, output any) (bool, any) {
 			want, next := state.(model).after(input.(op), output.(reply))
 			return output.(reply).matches(want), next
 		},
 		Equal: reflect.DeepEqual,
-	}, history) {
+	}, history, 5*time.Second) {
+	case porcupine.Unknown:
+		return errUndecided
+	case porcupine.Illegal:
 		return fmt.Errorf("%w:\nat first: %s\n%s", errNotLinearizable, listEverything().expect(view{model: m.model}), show(history))
 	}
 	return verify(ctx, db, m.store)

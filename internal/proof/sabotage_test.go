@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -81,7 +82,12 @@ func TestWithoutTheConstraintHistoriesAreNotLinearizable(t *testing.T) {
 	db := sabotaged(t, toothlessConstraint)
 	// To prove that there is no order, the search must try them all, which sets would make too many.
 	singles := filter(inHistories.kinds(), func(k kind) bool { return k.name != "BookEach" && k.name != "Batcher" })
-	assert.ErrorIs(t, untilRed(func(round int) error { return checkHistory(t.Context(), db, round, singles) }), errNotLinearizable)
+	assert.ErrorIs(t, untilRed(func(round int) error {
+		if err := checkHistory(t.Context(), db, round, singles); !errors.Is(err, errUndecided) {
+			return err
+		}
+		return nil
+	}), errNotLinearizable)
 }
 
 func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {

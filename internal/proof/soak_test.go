@@ -81,6 +81,8 @@ func soak(ctx context.Context, db *pgxpool.Pool, s suite, round, n int) (*ledger
 		return nil, err
 	}
 	l, writes, reads := newLedger(), s.writes(), s.reads()
+	// DefineStock reads every booking to come, so it is drawn less often as the tables grow.
+	cheapWrites := filter(writes, func(k kind) bool { return k.name != "DefineStock" })
 
 	call := func(ctx context.Context, d dice, from []kind) error {
 		o, store := w.draw(d, from...), booking.Store{}
@@ -144,7 +146,11 @@ func soak(ctx context.Context, db *pgxpool.Pool, s suite, round, n int) (*ledger
 			} else if i%4 == 0 {
 				send(read)
 			}
-			if err := call(ctx, d, writes); err != nil {
+			from := writes
+			if i%(1+i/1000) != 0 {
+				from = cheapWrites
+			}
+			if err := call(ctx, d, from); err != nil {
 				return err
 			}
 		}

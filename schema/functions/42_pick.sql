@@ -6,8 +6,8 @@
 --
 -- Marks say which free rooms those are, so a pick passes over them in one pass.
 -- When no others are left it waits for the least suspect, a slice at a time, and
--- picks afresh after each slice. Marks can mislead, so among equal suspects each
--- caller goes in an order of its own, and its first slices are brief.
+-- picks afresh after each slice. Marks can mislead, so its first slices are brief, and
+-- after one each caller goes in an order of its own.
 
 create or replace function booking.new_choice(pool text, among text[], count integer, with_rooms text[])
 returns booking.choice language plpgsql immutable as $$
@@ -87,8 +87,8 @@ begin
   pick.clear := cardinality(rooms);
   if cardinality(rooms) < wanted and suspects <> '{}' then
     rooms := rooms || array(
-      select name from unnest(suspects) name
-      order by booking.suspicion(c, r, name), booking.shuffled_rank(c, name) limit wanted - cardinality(rooms));
+      select name from unnest(suspects) with ordinality suspect (name, rank)
+      order by booking.suspicion(c, r, name), rank limit wanted - cardinality(rooms));
   end if;
   if cardinality(rooms) < wanted and booking.snapshot_may_be_stale() then
     perform booking.require_current(r, choice.pool, candidates, as_of);

@@ -98,7 +98,7 @@ declare
 begin
   select array_agg(id order by starts_at, id), bool_or(booking.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
   into ids, any_live
-  from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id;
+  from (select * from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id offset 0) dates;
   return case when any_live then json_build_object(
     'dates', booking.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
 end $$;

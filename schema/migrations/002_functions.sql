@@ -1499,8 +1499,8 @@ begin
   pick.clear := cardinality(rooms);
   if cardinality(rooms) < wanted and suspects <> '{}' then
     rooms := rooms || array(
-      select name from unnest(suspects) name
-      order by booking.suspicion(c, r, name), booking.shuffled_rank(c, name) limit wanted - cardinality(rooms));
+      select name from unnest(suspects) with ordinality suspect (name, rank)
+      order by booking.suspicion(c, r, name), rank limit wanted - cardinality(rooms));
   end if;
   if cardinality(rooms) < wanted and booking.snapshot_may_be_stale() then
     perform booking.require_current(r, choice.pool, candidates, as_of);
@@ -2971,7 +2971,7 @@ declare
 begin
   select array_agg(id order by starts_at, id), bool_or(booking.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
   into ids, any_live
-  from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id;
+  from (select * from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id offset 0) dates;
   return case when any_live then json_build_object(
     'dates', booking.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
 end $$;
