@@ -83,6 +83,7 @@ func (s stopper) stopMidWait(ctx context.Context, t *testing.T, db *pgxpool.Pool
 	go func() { done <- o.run(callCtx, store, conn) }()
 	for ; !ask("select pg_blocking_pids($1) <> '{}'"); time.Sleep(time.Millisecond) {
 		if len(done) > 0 {
+			<-done
 			return false
 		}
 	}
