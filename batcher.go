@@ -30,8 +30,8 @@ const (
 	asideRound = 100 * time.Millisecond // shared out among the requests that are set aside
 )
 
-// A Batcher lets concurrent callers share statements and commits, which is several
-// times as fast as a transaction each. It sends whatever has queued, with no timer,
+// A Batcher lets concurrent callers share statements and commits, which under load
+// is faster than a transaction each. It sends whatever has queued, with no timer,
 // so a lone caller is not delayed. It has no goroutine while idle, and needs no Close.
 type Batcher struct {
 	db    Querier

@@ -57,7 +57,7 @@ begin
 end $$;
 
 -- The places of one block that are taken at some instant of r. This and fullest_instant
--- spell out the scan of live_rectangles, which takes twice as long through a function.
+-- spell out the scan of live_rectangles, which would copy every row whole.
 create or replace function booking.places_taken(r booking.reservation, p_block integer, as_of timestamptz, ignore bigint[])
 returns int4multirange language plpgsql stable as $$
 declare
