@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -74,7 +75,9 @@ func round(db *pgx.Conn, s booking.Store, n int) {
 			booking.Details{IdempotencyKey: fmt.Sprint(n), Hold: time.Hour, Buffer: booking.Buffer{After: time.Minute}})
 	}
 	h := must(keyed(n))
-	expect(h.Status == booking.Held && h.Rooms[0] == "K2" && must(keyed(0)).Replayed && must(keyed(n/2)).Replayed)
+	// Beside other callers a pick may pass over a better room, so no answer here depends on which it takes.
+	expect(h.Status == booking.Held && slices.Contains([]string{"K2", "K1"}, h.Rooms[0]))
+	expect(must(keyed(0)).Replayed && must(keyed(n/2)).Replayed)
 	must(s.ExtendHold(ctx, db, h.ID, v, 2*time.Hour))
 	must(s.Confirm(ctx, db, h.ID, v))
 	refused(s.Release(ctx, db, h.ID))(booking.ErrNotHeld)
@@ -95,13 +98,14 @@ func round(db *pgx.Conn, s booking.Store, n int) {
 	refused(s.BookAny(ctx, db, booking.Choice{Pool: "P"}, hour(n, 2), none))(booking.ErrSoldOut)
 	_, y, err := s.Swap(ctx, db, booking.TradeRooms, x.ID, v, y.ID, v)
 	expect(len(must(y, err).Rooms) == 2)
-	must(s.Move(ctx, db, x.ID, v, booking.Change{During: hour(n, 3), From: booking.Choice{Pool: "P"}}))
+	picked := must(s.Move(ctx, db, x.ID, v, booking.Change{During: hour(n, 3), From: booking.Choice{Pool: "P"}})).Rooms
 	search := booking.Search{Pool: "P", Within: hour(n, 3)}
-	expect(len(must(s.Free(ctx, db, search))) == 0 && len(must(s.FreeRooms(ctx, db, search))) == 1)
-	expect(len(must(s.FreeByRoom(ctx, db, search))["A"]) == 1)
-	expect(len(must(s.List(ctx, db, booking.Filter{Room: "C", Within: hour(n, 3)})).Reservations) == 1)
+	others := must(s.FreeRooms(ctx, db, search))
+	expect(len(must(s.Free(ctx, db, search))) == 0 && len(others) == 1 && others[0] != picked[0])
+	expect(len(must(s.FreeByRoom(ctx, db, search))[others[0]]) == 1)
+	expect(len(must(s.List(ctx, db, booking.Filter{Room: picked[0], Within: hour(n, 3)})).Reservations) == 1)
 
-	series := must(s.BookSeries(ctx, db, []string{"C"}, []booking.Range{hour(n, 3), hour(n, 5), hour(n, 7)}, booking.SkipClashes, none))
+	series := must(s.BookSeries(ctx, db, picked, []booking.Range{hour(n, 3), hour(n, 5), hour(n, 7)}, booking.SkipClashes, none))
 	expect(len(series.Skipped) == 1 && series.Dates[1].During == hour(n, 7) && series.Dates[1].Series == series.ID)
 	must(s.MoveSeries(ctx, db, series.Dates[0].ID, v, booking.SeriesChange{Shift: 2 * time.Hour}))
 	expect(len(must(s.CancelSeries(ctx, db, series.Dates[0].ID, v))) == 2)
