@@ -42,17 +42,17 @@ type Batcher struct {
 	inFlight []*batch
 	requests int // in those batches
 
-	// Requests that are set aside take turns on one connection, and on another for their last
-	// looks, so that any number can wait without taking the pool from the others.
-	aside                   atomic.Int64
-	asideTurn, lastLookTurn chan struct{}
+	// Requests that are set aside take turns on one connection, and on another for what does
+	// not wait, so that any number can wait without taking the pool from the others.
+	aside                atomic.Int64
+	asideTurn, quickTurn chan struct{}
 }
 
 // NewBatcher returns a Batcher on db, which must be safe for concurrent use and commit each
 // statement by itself, as a *pgxpool.Pool does. It uses up to six connections at a time.
 func NewBatcher(db Querier) *Batcher {
 	return &Batcher{
-		db: db, slots: make(chan struct{}, maxQueued), asideTurn: make(chan struct{}, 1), lastLookTurn: make(chan struct{}, 1),
+		db: db, slots: make(chan struct{}, maxQueued), asideTurn: make(chan struct{}, 1), quickTurn: make(chan struct{}, 1),
 	}
 }
 
@@ -164,16 +164,9 @@ func (b *Batcher) dispatch() {
 func (b *Batcher) runAside(ctx context.Context, s Store, q request) (Reservation, error) {
 	b.aside.Add(1)
 	defer b.aside.Add(-1)
-	patience := s.MaxWait
-	if patience == 0 {
-		// The server's own limits would never be reached by one short turn.
-		var milliseconds int64
-		if err := b.db.QueryRow(ctx, sessionLimit).Scan(&milliseconds); ctx.Err() != nil {
-			return Reservation{}, left(ctx, true)
-		} else if err != nil {
-			return Reservation{}, classifyOwn(err)
-		}
-		patience = cmp.Or(time.Duration(milliseconds)*time.Millisecond, math.MaxInt64)
+	patience, err := b.patience(ctx, s)
+	if err != nil {
+		return Reservation{}, err
 	}
 	waiting, stop := context.WithTimeout(ctx, patience)
 	defer stop()
@@ -193,16 +186,45 @@ func (b *Batcher) runAside(ctx context.Context, s Store, q request) (Reservation
 	}
 	// The last look does not queue behind those who go on waiting.
 	select {
-	case b.lastLookTurn <- struct{}{}:
+	case b.quickTurn <- struct{}{}:
 		s.MaxWait = time.Nanosecond
-		return b.takeTurn(ctx, b.lastLookTurn, s, q)
+		return b.takeTurn(ctx, b.quickTurn, s, q)
 	case <-ctx.Done():
 		return Reservation{}, left(ctx, true)
 	}
 }
 
-// sessionLimit is the lesser of the session's two timeouts, in milliseconds, or 0.
-const sessionLimit = `select coalesce(min(nullif(setting::bigint, 0)), 0) from pg_settings where name in ('lock_timeout', 'statement_timeout')`
+// patience is how long a request may wait. Without MaxWait that is the lesser of the
+// session's two timeouts, which the server would never reach in one short turn.
+func (b *Batcher) patience(ctx context.Context, s Store) (time.Duration, error) {
+	const inMilliseconds = `select coalesce(min(nullif(setting::bigint, 0)), 0) from pg_settings
+		where name in ('lock_timeout', 'statement_timeout')`
+	if s.MaxWait > 0 {
+		return s.MaxWait, nil
+	}
+	select {
+	case b.quickTurn <- struct{}{}:
+		defer func() { <-b.quickTurn }()
+	case <-ctx.Done():
+		return 0, left(ctx, true)
+	}
+	bare, cancel := withoutValues(ctx)
+	defer cancel()
+	var limit int64
+	if err := b.db.QueryRow(bare, inMilliseconds).Scan(&limit); ctx.Err() != nil {
+		return 0, left(ctx, true)
+	} else if err != nil {
+		return 0, classifyOwn(err)
+	}
+	return cmp.Or(time.Duration(limit)*time.Millisecond, math.MaxInt64), nil
+}
+
+// withoutValues returns a context that ends with ctx, and has none of its values.
+func withoutValues(ctx context.Context) (context.Context, context.CancelFunc) {
+	bare, cancel := context.WithCancel(context.Background())
+	stop := context.AfterFunc(ctx, cancel)
+	return bare, func() { stop(); cancel() }
+}
 
 // takeTurn makes a request once, and gives up the turn that it holds.
 func (b *Batcher) takeTurn(ctx context.Context, turn chan struct{}, s Store, q request) (Reservation, error) {
@@ -210,10 +232,9 @@ func (b *Batcher) takeTurn(ctx context.Context, turn chan struct{}, s Store, q r
 	if ctx.Err() != nil {
 		return Reservation{}, left(ctx, true)
 	}
-	withoutValues, cancel := context.WithCancel(context.Background())
+	bare, cancel := withoutValues(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	r, err := s.bookAlone(withoutValues, b.db, q)
+	r, err := s.bookAlone(bare, b.db, q)
 	if err != nil && ctx.Err() != nil {
 		return Reservation{}, left(ctx, true)
 	}

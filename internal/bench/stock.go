@@ -15,7 +15,10 @@ import (
 	"github.com/booking/booking"
 )
 
-const stocksName = "stocks"
+const (
+	stocksName = "stocks"
+	rushName   = "ticket-rush"
+)
 
 // The baseline for a stock is a counter row. Each sale is for a stock of its own, named in the request's one room.
 const (
@@ -49,7 +52,7 @@ var (
 
 // A sale is a load on one stock, whose units are its places.
 type sale struct {
-	name string
+	name, scenario string
 	size
 	linger func()
 	ours   *strategy
@@ -58,10 +61,10 @@ type sale struct {
 }
 
 var sales = []sale{
-	{name: "sell-out", size: size{attempts: 2000, units: 2000, connections: 32}, ours: stockInTransaction, factor: 1},
-	{name: "slow-buyers", size: size{attempts: 256, units: 2000, connections: 32}, ours: stockInTransaction, factor: 15,
+	{name: "sell-out", scenario: stocksName, size: size{attempts: 2000, units: 2000, connections: 32}, ours: stockInTransaction, factor: 1},
+	{name: "slow-buyers", scenario: stocksName, size: size{attempts: 256, units: 2000, connections: 32}, ours: stockInTransaction, factor: 15,
 		linger: func() { time.Sleep(20 * time.Millisecond) }},
-	{name: "ticket-rush", size: size{attempts: 200_000, units: 50_000, connections: 256}, ours: stockThroughBatcher, factor: 3, once: true},
+	{name: rushName, scenario: rushName, size: size{attempts: 200_000, units: 50_000, connections: 256}, ours: stockThroughBatcher, factor: 3, once: true},
 }
 
 // stockFindings are rows of figures, and the targets that they meet or miss.
@@ -70,15 +73,19 @@ type stockFindings struct {
 	targets      []goal
 }
 
-func (o options) wantsStocks() bool { return slices.Contains(o.scenarios, stocksName) }
+func (o options) wantsStocks() bool {
+	return slices.Contains(o.scenarios, stocksName) || slices.Contains(o.scenarios, rushName)
+}
 
 func (f *stockFindings) goals() []goal { return f.targets }
 
 func (f *stockFindings) print(w io.Writer) {
-	fmt.Fprintf(w, "\n### %s\n\nCallers buy one place each, all for the same time. Then one caller is timed alone.\n\n", stocksName)
+	fmt.Fprintf(w, "\n### %s\n\nCallers buy one place each, all for the same time.\n\n", stocksName)
 	f.loads.print(w, 2)
-	fmt.Fprintln(w)
-	f.times.print(w, 1)
+	if f.times != nil {
+		fmt.Fprint(w, "\nOne caller alone:\n\n")
+		f.times.print(w, 1)
+	}
 }
 
 func (b *bench) measureStocks(ctx context.Context) (findings, error) {
@@ -91,6 +98,9 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 	}
 	f := &stockFindings{loads: table{{"load", "strategy", "attempts/s", "winners", "p99 ms"}}}
 	for _, s := range sales {
+		if !slices.Contains(b.scenarios, s.scenario) {
+			continue
+		}
 		s.size = size{
 			attempts: cmp.Or(b.size.attempts, s.attempts), units: cmp.Or(b.size.units, s.units),
 			connections: cmp.Or(b.size.connections, s.connections),
@@ -112,6 +122,9 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			f.loads = append(f.loads, []string{s.name, e.name, e.rates().spread("%.0f"), strconv.Itoa(e.trials[0].winners), fmt.Sprintf("%.0f", p99)})
 		}
 		f.targets = append(f.targets, result{scenario: scenario{name: s.name}}.compare(entries[0], entries[1], s.factor))
+	}
+	if !slices.Contains(b.scenarios, stocksName) {
+		return f, nil
 	}
 	return f, b.timeLoneBuyer(ctx, at, f)
 }

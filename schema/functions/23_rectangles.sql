@@ -56,20 +56,24 @@ begin
     where booking.live(true, x.held_until, as_of) and coalesce(x.reservation_id, 0) <> all (ignore);
 end $$;
 
--- The places of one block that are taken at some instant of r. This and fullest_instant
+-- Those of some places, all in one block, that are free throughout r. This and fullest_instant
 -- spell out the scan of live_rectangles, which would copy every row whole.
-create or replace function booking.places_taken(r booking.reservation, p_block integer, as_of timestamptz, ignore bigint[])
+create or replace function booking.free_places(r booking.reservation, places int4range, as_of timestamptz, ignore bigint[])
 returns int4multirange language plpgsql stable as $$
 declare
   since constant timestamptz := lower(booking.stock_range(r));
   until constant timestamptz := upper(booking.stock_range(r));
+  first constant integer := lower(places);
+  past  constant integer := upper(places);
 begin
-  return (
+  return multirange(places) - (
     select coalesce(range_agg(int4range(x.first_place, x.end_place)), '{}') from booking.span_reach(since) s, lateral (
-      select first_place, end_place, held_until, reservation_id from booking.reservation_stock
-      where stock = r.stock and tenant = r.tenant and block >= 0 and block = p_block and span = s.span
-        and starts_at >= s.earliest and starts_at < until and ends_at > since offset 0) x
-    where booking.live(true, x.held_until, as_of) and coalesce(x.reservation_id, 0) <> all (ignore));
+      select first_place, end_place from booking.reservation_stock
+      where stock = r.stock and tenant = r.tenant and block >= 0 and block = first / booking.block_size() and span = s.span
+        and starts_at >= s.earliest and starts_at < until and ends_at > since
+        and (first_place < past and end_place > first and booking.live(true, held_until, as_of)
+          and coalesce(reservation_id, 0) <> all (ignore)) is true
+      offset 0) x);
 end $$;
 
 -- The most that is booked at one instant of r, counting the rectangles of planned, and the first such instant.
@@ -83,13 +87,12 @@ declare
 begin
   select sum(sum(change)) over (order by at), at into booked, instant
   from (
-    select x.starts_at, x.ends_at, sum(x.end_place - x.first_place) as quantity from booking.span_reach(since) s, lateral (
-      select starts_at, ends_at, first_place, end_place from booking.reservation_stock
+    select x.* from booking.span_reach(since) s, lateral (
+      select starts_at, ends_at, sum(end_place - first_place) as quantity from booking.reservation_stock
       where stock = r.stock and tenant = r.tenant and first_place >= 0 and span = s.span
         and starts_at >= s.earliest and starts_at < until and ends_at > since
         and booking.live(true, held_until, as_of) and (reservation_id is not null and reservation_id <> all (ignore)) is true
-      offset 0) x
-    group by x.starts_at, x.ends_at
+      group by starts_at, ends_at) x  -- in the index's order, so a rush for one time needs no sort
     union all
     select starts_at, ends_at, end_place - first_place from unnest(planned)
   ) taken, lateral (values (greatest(starts_at, since), quantity), (ends_at, -quantity)) changes (at, change)
@@ -101,17 +104,19 @@ end $$;
 -- highest capacity, as a stay that is under way could otherwise be neither shortened nor extended.
 create or replace function booking.predates_lowering(r booking.reservation, s booking.stock) returns boolean
 language sql stable as $$
-  select coalesce(r.id > 0 and r.starts_at - r.buffer_before < s.lowered_at, false)
+  select coalesce(r.id > 0 and lower(booking.stock_range(r)) < s.lowered_at, false)
 $$;
 
--- How much more r's stock has at every instant of r.
+-- How much more r's stock has at every instant of r. The capacity and the count are from one snapshot.
 create or replace function booking.quantity_left(
-  r booking.reservation, s booking.stock, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
 returns integer language plpgsql stable as $$
 declare
+  s       booking.stock;
   past    booking.reservation := r;
   remains integer;
 begin
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
   if booking.predates_lowering(r, s) then
     past.ends_at := least(r.ends_at, s.lowered_at - r.buffer_after);
     remains := s.highest_capacity - (booking.fullest_instant(past, as_of, ignore, null)).booked;

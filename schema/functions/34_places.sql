@@ -4,8 +4,8 @@
 -- quantities fit at every instant there are therefore rectangles for it, and "sold
 -- out" is said only when one snapshot shows an instant with too few.
 --
--- Most bookings find places that are free throughout in the first block that they
--- read. They start at a random place, and pass over the lanes of places that open
+-- Most bookings find places that are free throughout in the first lane or block that
+-- they read. They start at a random place, and pass over the lanes of places that open
 -- transactions have marked, so that they do not queue.
 
 -- A power of two, for some 128 lanes. A lane lies within one block.
@@ -93,17 +93,6 @@ begin
     json_build_object('stock', r.stock, 'id', case when r.id > 0 then r.id end));
 end $$;
 
--- quantity_left, with the capacity from the same snapshot as the count.
-create or replace function booking.count_left(
-  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[])
-returns integer language plpgsql stable as $$
-declare
-  s booking.stock;
-begin
-  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
-  return booking.quantity_left(r, s, as_of, ignore, planned);
-end $$;
-
 -- Up to so many places that are free throughout r: one look, which identical requests can
 -- share. It prefers r's own places, and counts those of the reservations to ignore as free.
 create or replace function booking.look_for_places(
@@ -111,8 +100,7 @@ create or replace function booking.look_for_places(
   planned booking.reservation_stock[], ignore bigint[] default '{}', own int4multirange default null)
 returns booking.stock_look language plpgsql as $$
 declare
-  bare_blocks_before_count constant integer := 2;
-  blocks_for_clear_places  constant integer := 32;
+  blocks_for_clear_places constant integer := 32;
   near     constant booking.reservation_stock[] := booking.planned_near(r, planned);
   s        booking.stock;
   look     booking.stock_look;
@@ -152,18 +140,18 @@ begin
   width := booking.lane_width(s);
 
   for step in 0 .. blocks loop
-    -- A count proves sold out far more cheaply than the blocks do.
-    if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
+    -- A count proves sold out far more cheaply than all the blocks do, so it follows a short run of bare ones.
+    if remains is null and (bare = 2 + blocks / 32 or step = blocks and look.count < r.quantity
       or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
     then
-      remains := booking.count_left(r, as_of, ignore, near);
+      remains := booking.quantity_left(r, as_of, ignore, near);
       wanted := least(wanted, remains - remains % r.quantity);
     end if;
     exit when step = blocks or look.clear >= wanted or step >= blocks_for_clear_places and look.count >= wanted;
 
     number := (start / booking.block_size() + step) % blocks;
     block := int4range(number * booking.block_size(), least((number + 1) * booking.block_size(), s.places));
-    free := multirange(block) - booking.places_taken(r, number, as_of, ignore);
+    free := booking.free_places(r, block, as_of, ignore);
     if near is not null then
       free := free - (select range_agg(int4range(first_place, end_place)) from unnest(near));
     end if;
@@ -237,6 +225,38 @@ begin
     exit when needed = 0;
   end loop;
   return rectangles;
+end $$;
+
+-- The commonest sale, at a fraction of the cost of a whole look: one rectangle for a new
+-- booking, in a random lane that nobody has marked. Null if a few lanes yield none.
+create or replace function booking.glance_at_places(r booking.reservation, as_of timestamptz) returns booking.reservation_stock[]
+language plpgsql as $$
+declare
+  glances constant integer := 3;
+  s       booking.stock;
+  width   integer;
+  lane    integer;
+  free    int4multirange;
+  places  int4range;
+begin
+  perform booking.enter_stock(r.tenant collate "default", r.stock collate "default", alone => false);
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  width := booking.lane_width(s);
+  if not found or r.quantity > least(width, s.capacity) or lower(booking.stock_range(r)) < s.lowered_at then
+    return null;
+  end if;
+  for glance in 1 .. glances loop
+    lane := floor(random() * s.places / width);
+    free := booking.free_places(r, int4range(lane * width, least((lane + 1) * width, s.places)), as_of, '{}');
+    continue when isempty(free);
+    places := int4range(lower(free), lower(free) + r.quantity);
+    continue when not free @> places;
+    if booking.try_mark(booking.lane_mark(s, lane)) then
+      perform booking.try_mark(booking.lane_start_mark(s, lane, r.starts_at));
+      return array[booking.new_rectangle(r, places, booking.stock_range(r), as_of)];
+    end if;
+  end loop;
+  return null;
 end $$;
 
 -- r's rectangles, or a refusal.

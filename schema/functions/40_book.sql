@@ -89,7 +89,8 @@ begin
     perform booking.require_rooms_free(r, rooms, r.created_at);
   end if;
   if r.stock is not null then
-    rectangles := booking.require_places(c, r, r.created_at);
+    rectangles := coalesce(
+      case when c.met_rival_at is null then booking.glance_at_places(r, r.created_at) end, booking.require_places(c, r, r.created_at));
   end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
   if rectangles is not null then

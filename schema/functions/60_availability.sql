@@ -125,16 +125,14 @@ as $$
 declare
   as_of      constant timestamptz := booking.clock(booking.instant(p_now));
   candidates constant text[] := booking.rooms_named(p_tenant, p_pool, p_rooms);
-  s          booking.stock;
   r          booking.reservation;
   free       refcursor;
   remains    integer;
   counts     integer[] := '{}';
 begin
-  select * into s from booking.stock where tenant = p_tenant and name = p_stock;
   if p_stock is null and candidates is null then
     return booking.refusal('unknown_pool', json_build_object('pool', p_pool));
-  elsif p_stock is not null and s.name is null then
+  elsif p_stock is not null and not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
     return booking.refusal('unknown_stock', json_build_object('stock', p_stock));
   end if;
   for n in 1 .. cardinality(p_starts) loop
@@ -146,7 +144,7 @@ begin
       get diagnostics remains = row_count;
       close free;
     else
-      remains := booking.quantity_left(r, s, as_of, array[r.id]);
+      remains := booking.quantity_left(r, as_of, array[r.id]);
     end if;
     counts := counts || remains;
   end loop;

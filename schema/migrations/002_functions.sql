@@ -548,18 +548,22 @@ begin
     where booking.live(true, x.held_until, as_of) and coalesce(x.reservation_id, 0) <> all (ignore);
 end $$;
 
-create or replace function booking.places_taken(r booking.reservation, p_block integer, as_of timestamptz, ignore bigint[])
+create or replace function booking.free_places(r booking.reservation, places int4range, as_of timestamptz, ignore bigint[])
 returns int4multirange language plpgsql stable as $$
 declare
   since constant timestamptz := lower(booking.stock_range(r));
   until constant timestamptz := upper(booking.stock_range(r));
+  first constant integer := lower(places);
+  past  constant integer := upper(places);
 begin
-  return (
+  return multirange(places) - (
     select coalesce(range_agg(int4range(x.first_place, x.end_place)), '{}') from booking.span_reach(since) s, lateral (
-      select first_place, end_place, held_until, reservation_id from booking.reservation_stock
-      where stock = r.stock and tenant = r.tenant and block >= 0 and block = p_block and span = s.span
-        and starts_at >= s.earliest and starts_at < until and ends_at > since offset 0) x
-    where booking.live(true, x.held_until, as_of) and coalesce(x.reservation_id, 0) <> all (ignore));
+      select first_place, end_place from booking.reservation_stock
+      where stock = r.stock and tenant = r.tenant and block >= 0 and block = first / booking.block_size() and span = s.span
+        and starts_at >= s.earliest and starts_at < until and ends_at > since
+        and (first_place < past and end_place > first and booking.live(true, held_until, as_of)
+          and coalesce(reservation_id, 0) <> all (ignore)) is true
+      offset 0) x);
 end $$;
 
 create or replace function booking.fullest_instant(
@@ -572,13 +576,12 @@ declare
 begin
   select sum(sum(change)) over (order by at), at into booked, instant
   from (
-    select x.starts_at, x.ends_at, sum(x.end_place - x.first_place) as quantity from booking.span_reach(since) s, lateral (
-      select starts_at, ends_at, first_place, end_place from booking.reservation_stock
+    select x.* from booking.span_reach(since) s, lateral (
+      select starts_at, ends_at, sum(end_place - first_place) as quantity from booking.reservation_stock
       where stock = r.stock and tenant = r.tenant and first_place >= 0 and span = s.span
         and starts_at >= s.earliest and starts_at < until and ends_at > since
         and booking.live(true, held_until, as_of) and (reservation_id is not null and reservation_id <> all (ignore)) is true
-      offset 0) x
-    group by x.starts_at, x.ends_at
+      group by starts_at, ends_at) x  -- in the index's order, so a rush for one time needs no sort
     union all
     select starts_at, ends_at, end_place - first_place from unnest(planned)
   ) taken, lateral (values (greatest(starts_at, since), quantity), (ends_at, -quantity)) changes (at, change)
@@ -588,16 +591,18 @@ end $$;
 
 create or replace function booking.predates_lowering(r booking.reservation, s booking.stock) returns boolean
 language sql stable as $$
-  select coalesce(r.id > 0 and r.starts_at - r.buffer_before < s.lowered_at, false)
+  select coalesce(r.id > 0 and lower(booking.stock_range(r)) < s.lowered_at, false)
 $$;
 
 create or replace function booking.quantity_left(
-  r booking.reservation, s booking.stock, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
+  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[] default null)
 returns integer language plpgsql stable as $$
 declare
+  s       booking.stock;
   past    booking.reservation := r;
   remains integer;
 begin
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
   if booking.predates_lowering(r, s) then
     past.ends_at := least(r.ends_at, s.lowered_at - r.buffer_after);
     remains := s.highest_capacity - (booking.fullest_instant(past, as_of, ignore, null)).booked;
@@ -955,23 +960,12 @@ begin
     json_build_object('stock', r.stock, 'id', case when r.id > 0 then r.id end));
 end $$;
 
-create or replace function booking.count_left(
-  r booking.reservation, as_of timestamptz, ignore bigint[], planned booking.reservation_stock[])
-returns integer language plpgsql stable as $$
-declare
-  s booking.stock;
-begin
-  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
-  return booking.quantity_left(r, s, as_of, ignore, planned);
-end $$;
-
 create or replace function booking.look_for_places(
   c booking.call, r booking.reservation, wanted integer, as_of timestamptz,
   planned booking.reservation_stock[], ignore bigint[] default '{}', own int4multirange default null)
 returns booking.stock_look language plpgsql as $$
 declare
-  bare_blocks_before_count constant integer := 2;
-  blocks_for_clear_places  constant integer := 32;
+  blocks_for_clear_places constant integer := 32;
   near     constant booking.reservation_stock[] := booking.planned_near(r, planned);
   s        booking.stock;
   look     booking.stock_look;
@@ -1011,18 +1005,18 @@ begin
   width := booking.lane_width(s);
 
   for step in 0 .. blocks loop
-    -- A count proves sold out far more cheaply than the blocks do.
-    if remains is null and (bare = bare_blocks_before_count or step = blocks and look.count < r.quantity
+    -- A count proves sold out far more cheaply than all the blocks do, so it follows a short run of bare ones.
+    if remains is null and (bare = 2 + blocks / 32 or step = blocks and look.count < r.quantity
       or r.quantity > s.capacity or lower(booking.stock_range(r)) < s.lowered_at)
     then
-      remains := booking.count_left(r, as_of, ignore, near);
+      remains := booking.quantity_left(r, as_of, ignore, near);
       wanted := least(wanted, remains - remains % r.quantity);
     end if;
     exit when step = blocks or look.clear >= wanted or step >= blocks_for_clear_places and look.count >= wanted;
 
     number := (start / booking.block_size() + step) % blocks;
     block := int4range(number * booking.block_size(), least((number + 1) * booking.block_size(), s.places));
-    free := multirange(block) - booking.places_taken(r, number, as_of, ignore);
+    free := booking.free_places(r, block, as_of, ignore);
     if near is not null then
       free := free - (select range_agg(int4range(first_place, end_place)) from unnest(near));
     end if;
@@ -1095,6 +1089,36 @@ begin
     exit when needed = 0;
   end loop;
   return rectangles;
+end $$;
+
+create or replace function booking.glance_at_places(r booking.reservation, as_of timestamptz) returns booking.reservation_stock[]
+language plpgsql as $$
+declare
+  glances constant integer := 3;
+  s       booking.stock;
+  width   integer;
+  lane    integer;
+  free    int4multirange;
+  places  int4range;
+begin
+  perform booking.enter_stock(r.tenant collate "default", r.stock collate "default", alone => false);
+  select * into s from booking.stock where tenant = r.tenant and name = r.stock;
+  width := booking.lane_width(s);
+  if not found or r.quantity > least(width, s.capacity) or lower(booking.stock_range(r)) < s.lowered_at then
+    return null;
+  end if;
+  for glance in 1 .. glances loop
+    lane := floor(random() * s.places / width);
+    free := booking.free_places(r, int4range(lane * width, least((lane + 1) * width, s.places)), as_of, '{}');
+    continue when isempty(free);
+    places := int4range(lower(free), lower(free) + r.quantity);
+    continue when not free @> places;
+    if booking.try_mark(booking.lane_mark(s, lane)) then
+      perform booking.try_mark(booking.lane_start_mark(s, lane, r.starts_at));
+      return array[booking.new_rectangle(r, places, booking.stock_range(r), as_of)];
+    end if;
+  end loop;
+  return null;
 end $$;
 
 create or replace function booking.choose_places(
@@ -1293,7 +1317,8 @@ begin
     perform booking.require_rooms_free(r, rooms, r.created_at);
   end if;
   if r.stock is not null then
-    rectangles := booking.require_places(c, r, r.created_at);
+    rectangles := coalesce(
+      case when c.met_rival_at is null then booking.glance_at_places(r, r.created_at) end, booking.require_places(c, r, r.created_at));
   end if;
   ids := booking.insert_drafts(c.tenant, array[r]);
   if rectangles is not null then
@@ -2632,16 +2657,14 @@ as $$
 declare
   as_of      constant timestamptz := booking.clock(booking.instant(p_now));
   candidates constant text[] := booking.rooms_named(p_tenant, p_pool, p_rooms);
-  s          booking.stock;
   r          booking.reservation;
   free       refcursor;
   remains    integer;
   counts     integer[] := '{}';
 begin
-  select * into s from booking.stock where tenant = p_tenant and name = p_stock;
   if p_stock is null and candidates is null then
     return booking.refusal('unknown_pool', json_build_object('pool', p_pool));
-  elsif p_stock is not null and s.name is null then
+  elsif p_stock is not null and not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
     return booking.refusal('unknown_stock', json_build_object('stock', p_stock));
   end if;
   for n in 1 .. cardinality(p_starts) loop
@@ -2653,7 +2676,7 @@ begin
       get diagnostics remains = row_count;
       close free;
     else
-      remains := booking.quantity_left(r, s, as_of, array[r.id]);
+      remains := booking.quantity_left(r, as_of, array[r.id]);
     end if;
     counts := counts || remains;
   end loop;
@@ -3546,13 +3569,13 @@ begin
         'is_marked', 'rival_marks', 'blocker_json', 'live_rows', 'find_conflicts', 'find_collisions',
         'first_overlap', 'rooms_claimed', 'refuse_first', 'require_rooms_free', 'blockers_by_id', 'claims_of',
         'claims_of_all', 'in_room_order', 'in_claim_order', 'stored_id', 'insert_claims', 'exchange_claims',
-        'block_size', 'stock_range', 'span_reach', 'new_rectangle', 'live_rectangles', 'places_taken',
+        'block_size', 'stock_range', 'span_reach', 'new_rectangle', 'live_rectangles', 'free_places',
         'fullest_instant', 'predates_lowering', 'quantity_left', 'store_rectangles', 'insert_rectangles', 'delete_rectangles',
         'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
         'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
         'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'lane_width', 'lane_mark',
         'lane_start_mark', 'enter_stock', 'enter_stocks_past', 'count_places', 'planned_near', 'require_stock_current',
-        'out_of_stock', 'count_left', 'look_for_places', 'rectangles_in', 'choose_places', 'require_places',
+        'out_of_stock', 'look_for_places', 'rectangles_in', 'glance_at_places', 'choose_places', 'require_places',
         'stitch_places', 'new_draft', 'insert_drafts', 'booked_json', 'book_reservation', 'book_named_rooms',
         'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion', 'shuffled_rank',
         'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms', 'book_any_v2',

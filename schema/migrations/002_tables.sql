@@ -78,8 +78,9 @@ create table booking.reservation_stock (
   end_place      integer not null,  -- the first that it does not have
   version        integer not null default 1,
   -- Columns, as row-level security keeps a query from using an index on an expression.
+  -- The function span is spelt out, or else every insert would parse it.
   block          integer generated always as (first_place / 256) stored,
-  span           integer generated always as (booking.span(starts_at, ends_at)) stored,
+  span           integer generated always as (width_bucket(date_part('epoch', ends_at - starts_at), '{1e4,1e5,1e6,1e7,1e8}'::float8[])) stored,
   guard          boolean not null default true,
   tenant         text collate "C" not null default '',
   stock          text collate "C" not null,
