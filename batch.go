@@ -46,6 +46,9 @@ const (
 func newTicket(s Store, q request) *ticket {
 	w := q.wire()
 	w.Tenant = &s.tenant
+	if w.Series == NewSeries {
+		w.Series = ownSeries
+	}
 	t := &ticket{store: s, request: q, json: toJSON(w), group: group{schema: s.Schema}, done: make(chan outcome, 1)}
 	if s.Now != nil {
 		now := s.Now()

@@ -22,6 +22,7 @@ var notOnCitus = map[string]string{
 	"TestAPickDoesNotLookAtEachRoomThatIsSold":             "counts one server's page reads",
 	"TestPagesCostTheSameWhenAllStartAtOneInstant":         "counts one server's page reads",
 	"TestLapsedHoldsLaterInTheCalendarCostNothing":         "counts one server's page reads",
+	"TestLoweringACapacityIsLinearInTheBookingsToCome":     "counts one server's page reads",
 	"TestRepairDriftIsLinearInAChain":                      "counts one server's page reads",
 	"TestUnderRowLevelSecurityALookIsStillBounded":         "counts one server's page reads",
 	"TestAReadCannotMakeTheConstraintForget":               "steers one server's index pages with a cursor",

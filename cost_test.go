@@ -210,3 +210,21 @@ func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
 		f.Less(f.pages(tx, call), 150, name) // reading one room's rows takes over 250
 	}
 }
+
+func TestLoweringACapacityIsLinearInTheBookingsToCome(t *testing.T) {
+	f := setup(t)
+	f.freeze()
+	cost := func(n int) int {
+		f.exec("truncate booking.reservation, booking.stock cascade")
+		f.defineStock(100)
+		stays := make([]booking.Request, n)
+		for i := range stays {
+			stays[i] = some(1, float64(i+1), float64(i+21))
+		}
+		f.bookEach(stays...)
+		tx := f.begin()
+		defer func() { f.NoError(tx.Rollback(f.ctx)) }()
+		return f.pages(tx, func() error { return f.s.DefineStock(f.ctx, tx, "S", 30) })
+	}
+	f.Less(cost(600), 8*cost(150))
+}

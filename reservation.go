@@ -12,8 +12,15 @@ type ID int64
 
 func (id ID) arg(name string) argument { return arg(name, int64(id)) }
 
-// A SeriesID names the reservations that one call to [Store.BookSeries] made.
+// A SeriesID names the dates of a series, such as one call to [Store.BookSeries] makes.
 type SeriesID int64
+
+// NewSeries, as Request.Series, starts a series of any kind of request, such as a weekly
+// place in a class. The requests with it that one call books are the dates of one series.
+const NewSeries SeriesID = -1
+
+// ownSeries is NewSeries in a batch, where each request is a call of its own.
+const ownSeries SeriesID = -2
 
 // A Version is 1 when a reservation is made, and rises by one with each change.
 // A call that takes a Version gives [ErrStaleVersion] unless it is the current one.

@@ -18,8 +18,8 @@ type Request struct {
 	During   Range
 	Details  Details
 
-	// Series makes the reservation one more date of a series. If no reservation
-	// has that SeriesID, the answer is ErrNotFound.
+	// Series makes the reservation one more date of a series, or of a NewSeries. If no
+	// reservation has that SeriesID, the answer is ErrNotFound.
 	Series SeriesID
 
 	// CreatedAt is for imports, and dates the first entry of the history too. The
@@ -111,6 +111,8 @@ func (s Store) checkRequest(q Request) (request, error) {
 		err = invalid("From", "is set together with Rooms")
 	case q.Stock != "" && !q.From.isZero():
 		err = invalid("From", "is set together with Stock")
+	case q.Series < NewSeries:
+		err = invalid("Series", "is neither a series' ID nor NewSeries")
 	case q.Stock == "" && q.Quantity != 0:
 		err = invalid("Quantity", "is set without Stock")
 	case q.Stock != "" && len(q.Rooms) == 0:

@@ -462,3 +462,32 @@ func TestASetThatIsPartlyRefusedLocksNoBlocker(t *testing.T) {
 		f.must(f.s.Cancel(f.ctx, f.db, r.ID, 1))
 	}
 }
+
+func TestASeriesOfPlacesInAStock(t *testing.T) {
+	f := setup(t)
+	f.defineStock(2)
+	f.buy(1, 10, 11)
+	weeks := make([]booking.Request, 4)
+	for i := range weeks {
+		weeks[i] = some(2, float64(168*i+10), float64(168*i+11))
+		weeks[i].Series, weeks[i].Details.IdempotencyKey = booking.NewSeries, fmt.Sprint("week ", i)
+	}
+	got := f.bookEach(append(weeks, some(1, 1, 2))...)
+	f.ErrorIs(got[0].Err, booking.ErrSoldOut)
+	first := f.must(got[1].Reservation, got[1].Err)
+	f.Equal(booking.SeriesID(first.ID), first.Series)
+	f.Equal([]booking.Reservation{first, got[2].Reservation, got[3].Reservation}, f.list(booking.Filter{Series: first.Series}))
+	f.Equal(first.Series, f.bookEach(weeks...)[3].Reservation.Series, "a replay")
+
+	f.Len(read(f.s.MoveSeries(f.ctx, f.db, first.ID, 1, booking.SeriesChange{Shift: 168 * time.Hour}))(f, func() {}), 3)
+	f.Equal([]int{2, 0}, f.left(hours(178, 179), hours(682, 683)))
+	f.Len(read(f.s.CancelSeries(f.ctx, f.db, got[2].Reservation.ID, 2))(f, func() {}), 2)
+
+	g := f.gated()
+	for _, call := range g.together(g.call(f.s, booking.Request{Stock: "S", During: hours(3, 4), Series: booking.NewSeries}),
+		g.call(f.s, booking.Request{Stock: "S", During: hours(4, 5), Series: booking.NewSeries})) {
+		r := f.must(call.result())
+		f.Equal(booking.SeriesID(r.ID), f.get(r.ID).Series, "callers of a Batcher share no series")
+	}
+	f.invalid("Series", failure(f.cart(booking.Request{Stock: "S", During: hours(3, 4), Series: -2})(f.db)))
+}

@@ -67,7 +67,7 @@ begin
   for n, no_series in
     select number, series_missing from (
       select -d.id as number,
-        d.series_id is not null and not exists (
+        d.series_id > 0 and not exists (
           select from booking.reservation
           where tenant = booking.tenant_of(p_tenant, d.tenant) and series_id = d.series_id offset 0) as series_missing,
         d.idempotency_key is not null and exists (
@@ -146,12 +146,30 @@ begin
   return ids;
 end $$;
 
+-- Gives the stored drafts that asked for a new series its ID, which is that of its first date.
+create or replace function booking.start_series(drafts booking.reservation[], ids bigint[]) returns booking.reservation[]
+language plpgsql as $$
+declare
+  shared constant bigint := -1;
+  first  bigint;
+  r      booking.reservation;
+begin
+  for n in 1 .. cardinality(drafts) loop
+    r := drafts[n];
+    continue when ids[n] is null or coalesce(r.series_id, 0) >= 0;
+    first := case when r.series_id = shared then coalesce(first, ids[n]) else ids[n] end;
+    update booking.reservation set series_id = first where tenant = r.tenant and id = ids[n];
+    drafts[n].series_id := first;
+  end loop;
+  return drafts;
+end $$;
+
 -- A reply for each request, in their order.
 create or replace function booking.book_set(c booking.call, requests booking.request[], all_or_none boolean) returns json
 language plpgsql as $$
 declare
   as_of    constant timestamptz := booking.clock(c.frozen_now);
-  drafts   constant booking.reservation[] := booking.drafts_of(c, requests, as_of);
+  drafts   booking.reservation[] := booking.drafts_of(c, requests, as_of);
   claim    booking.claim;
   named    booking.claim[] := '{}';
   verdicts booking.verdict[];
@@ -184,6 +202,9 @@ begin
   end if;
 
   ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
+  if exists (select from unnest(drafts) where series_id < 0) then
+    drafts := booking.start_series(drafts, ids);
+  end if;
   for n in 1 .. cardinality(requests) loop
     v := verdicts[n];
     r := drafts[n];

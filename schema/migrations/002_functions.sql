@@ -1884,7 +1884,7 @@ begin
   for n, no_series in
     select number, series_missing from (
       select -d.id as number,
-        d.series_id is not null and not exists (
+        d.series_id > 0 and not exists (
           select from booking.reservation
           where tenant = booking.tenant_of(p_tenant, d.tenant) and series_id = d.series_id offset 0) as series_missing,
         d.idempotency_key is not null and exists (
@@ -1961,11 +1961,28 @@ begin
   return ids;
 end $$;
 
+create or replace function booking.start_series(drafts booking.reservation[], ids bigint[]) returns booking.reservation[]
+language plpgsql as $$
+declare
+  shared constant bigint := -1;
+  first  bigint;
+  r      booking.reservation;
+begin
+  for n in 1 .. cardinality(drafts) loop
+    r := drafts[n];
+    continue when ids[n] is null or coalesce(r.series_id, 0) >= 0;
+    first := case when r.series_id = shared then coalesce(first, ids[n]) else ids[n] end;
+    update booking.reservation set series_id = first where tenant = r.tenant and id = ids[n];
+    drafts[n].series_id := first;
+  end loop;
+  return drafts;
+end $$;
+
 create or replace function booking.book_set(c booking.call, requests booking.request[], all_or_none boolean) returns json
 language plpgsql as $$
 declare
   as_of    constant timestamptz := booking.clock(c.frozen_now);
-  drafts   constant booking.reservation[] := booking.drafts_of(c, requests, as_of);
+  drafts   booking.reservation[] := booking.drafts_of(c, requests, as_of);
   claim    booking.claim;
   named    booking.claim[] := '{}';
   verdicts booking.verdict[];
@@ -1998,6 +2015,9 @@ begin
   end if;
 
   ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
+  if exists (select from unnest(drafts) where series_id < 0) then
+    drafts := booking.start_series(drafts, ids);
+  end if;
   for n in 1 .. cardinality(requests) loop
     v := verdicts[n];
     r := drafts[n];
@@ -3581,19 +3601,20 @@ begin
         'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms', 'book_any_v2',
         'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2', 'places_for_all',
         'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests', 'named_rooms',
-        'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners', 'book_set',
-        'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look', 'last_turn_alike',
-        'would_wait', 'decide_in_turn', 'decide_cart', 'all_time', 'ceiling_end', 'set_capacity',
-        'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2', 'end_reservations', 'cancel_reservation',
-        'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2', 'confirm_late_v2',
-        'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2', 'search_draft',
-        'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2', 'left_v2',
-        'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner', 'list_by_stock', 'list_by_series',
-        'list_by_ref', 'list_by_room', 'list_v2', 'entry_json', 'history_v2', 'purge_v2',
-        'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges',
-        'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2',
-        'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2',
-        'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json', 'tenant_of')
+        'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners', 'start_series',
+        'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
+        'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time', 'ceiling_end',
+        'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2', 'end_reservations',
+        'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2',
+        'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2',
+        'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2',
+        'left_v2', 'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner', 'list_by_stock',
+        'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json', 'history_v2',
+        'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json',
+        'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2',
+        'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations',
+        'repair_tenant_v2', 'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json',
+        'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

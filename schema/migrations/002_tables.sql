@@ -211,7 +211,7 @@ create type booking.request as (
   key           text,
   digest        text,
   sorted_digest text,
-  series_id     bigint,
+  series_id     bigint,  -- or -1 for a new series that the set shares, or -2 for one of its own
   created_at    bigint
 );
 
