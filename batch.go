@@ -45,7 +45,7 @@ const (
 
 func newTicket(s Store, q request) *ticket {
 	w := q.wire()
-	w.Tenant = &s.tenant
+	w.Tenant, w.Actor, w.Reason = &s.tenant, s.actor, s.reason
 	if w.Series == NewSeries {
 		w.Series = ownSeries
 	}

@@ -59,6 +59,9 @@ func (s Store) nowArg() argument {
 
 func (s Store) maxWaitArg() argument { return arg("p_max_wait", nullIfZero(micros(s.MaxWait))) }
 
+func (s Store) actorArg() argument  { return arg("p_actor", nullIfZero(s.actor)) }
+func (s Store) reasonArg() argument { return arg("p_reason", nullIfZero(s.reason)) }
+
 // reply is what every function returns: a value or a refusal.
 type reply[T any] struct {
 	OK      T               `json:"ok"`
@@ -105,7 +108,7 @@ func send[T any](ctx context.Context, s Store, tx Querier, function string, args
 
 // write is call for a function that runs the attempt loop.
 func write[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
-	return call[T](ctx, s, tx, function, append([]argument{s.tenantArg(), s.nowArg(), s.maxWaitArg()}, args...)...)
+	return call[T](ctx, s, tx, function, append([]argument{s.tenantArg(), s.nowArg(), s.maxWaitArg(), s.actorArg(), s.reasonArg()}, args...)...)
 }
 
 // change is write for version v of a reservation.

@@ -25,6 +25,9 @@ const crowd = `
 	), places as (
 		insert into booking.reservation_stock (tenant, reservation_id, stock, starts_at, ends_at, held_until, first_place, end_place)
 		select tenant, id, stock, starts_at, ends_at, held_until, 0, 1 from r where cancelled_at is null
+	), notices as (
+		insert into booking.outbox (tenant, reservation_id, version, event, happened_at, reservation)
+		select tenant, id, 1, 'booked', starts_at, '{"during": [1, 2]}' from r
 	), pools as (
 		insert into booking.pool select tenant, id, '{}' from r
 	)
@@ -48,9 +51,10 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setup(t)
-			for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock"} {
+			for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock", "outbox"} {
 				f.exec("alter table booking." + table + " set (autovacuum_enabled = off)")
 			}
+			f.setOutbox(true)
 			conn, err := f.db.Acquire(f.ctx)
 			f.NoError(err)
 			defer conn.Release()
@@ -62,7 +66,7 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 					from pg_class where relnamespace = 'booking'::regnamespace and relname not in ('no_overlap', 'no_oversale')`)
 			}
 			before, calls := reads(), 0
-			f.tourEach(conn, func() {
+			check := func() {
 				calls++
 				after := reads()
 				for relation, n := range after {
@@ -71,7 +75,9 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 					}
 				}
 				before = after
-			})
+			}
+			f.tourEach(conn, check)
+			f.Len(read(f.s.Drain(f.ctx, conn, 5))(f, check), 5)
 		})
 	}
 }
@@ -85,6 +91,7 @@ func (f *fixture) warmUp(db *pgxpool.Conn) {
 	tx, err := db.Begin(f.ctx)
 	f.NoError(err)
 	f.tour(tx)
+	f.drain(tx, 10)
 	f.NoError(tx.Rollback(f.ctx))
 }
 
@@ -192,12 +199,15 @@ func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
 	f.bulk(20_000, "'U' || n % 4 + 1", "n / 4 - 2500", "null")
 	f.definePool("P", numbered("U", 5)...)
 	role := f.roleWithTheDocumentedGrants()
-	for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock"} {
+	for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock", "outbox"} {
 		f.exec("alter table booking." + table + " enable row level security")
 		f.exec("create policy by_tenant on booking." + table + " using (tenant = current_setting('app.tenant'))")
 	}
 	tx := f.begin()
 	f.NoError(failure(tx.Exec(f.ctx, "set local app.tenant = ''; set local role "+role)))
+	f.NoError(failure(tx.Exec(f.ctx, "savepoint other; set local app.tenant = 'other'")))
+	f.Zero(scalar[int](f, tx, "select count(*) from booking.reservation_view"), "the view keeps to the policy")
+	f.NoError(failure(tx.Exec(f.ctx, "rollback to other")))
 	search := booking.Search{Pool: "P", Within: hours(10, 12), Buffer: booking.Buffer{After: time.Minute}}
 	for name, call := range map[string]func() error{
 		"Free":      func() error { return failure(f.s.Free(f.ctx, tx, search)) },

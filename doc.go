@@ -48,14 +48,20 @@
 // # Housekeeping
 //
 // [Store.Reap] records expired holds, [Store.Purge] deletes ended reservations,
-// and [Store.Verify] checks the guarantee. None is needed for correctness.
+// and [Store.Verify] checks the guarantee. None is needed for correctness, and the
+// command cmd/booking runs each. [Store.Delete] and [Store.DeleteTenant] erase.
+//
+// # Telling others
+//
+// With schema.SetOutbox on, each change files a [Notice], and [Store.Drain] hands it
+// to the application exactly once. [Store.By] records who made a change, and why.
 //
 // # Errors
 //
 // A refusal, such as [ErrAlreadyBooked], is an answer and not a failure: the
 // call has changed nothing, and the transaction can go on to try another room.
 // [ErrDeadlock] and [ErrSerialization] do end the transaction; [Retry] runs it
-// again.
+// again. [Code] names an error for logs and replies.
 //
 // # Promises
 //
@@ -78,6 +84,8 @@
 //     Several calls in one transaction, or locks of your own, still can; take rooms
 //     with [InRoomOrder] to avoid it. So, rarely, can MoveAll, MoveSeries and Swap.
 //   - Through a Batcher each caller gets an answer that it could have got alone.
+//   - The outbox loses nothing: each committed version gives one notice, and a
+//     reservation's notices come in the order of its versions.
 //   - It works in every pgx query mode, behind PgBouncer in transaction mode, with
 //     any search_path and time zone, and at every isolation level. Above READ
 //     COMMITTED a call may give ErrSerialization.
@@ -87,9 +95,9 @@
 // Input past a limit is [ErrInvalid]. So is text with a NUL or with broken UTF-8.
 //
 //	room, pool, stock           200 bytes
-//	tenant, owner               200 bytes
+//	tenant, owner, actor        200 bytes
 //	idempotency key             255 bytes
-//	title, ref                  1,000 bytes
+//	title, ref, reason          1,000 bytes
 //	metadata                    64 KiB, nested 100 deep, with numbers that fit jsonb
 //	rooms in a reservation      100
 //	rooms in a pool or search   10,000

@@ -68,7 +68,7 @@ func (w *wireStuck) cause() error {
 // Each tenant is repaired whole or not at all. If one gives [ErrBusy], the
 // entries of the others are returned with that error.
 func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
-	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift_v2", s.nowArg(), s.maxWaitArg())
+	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift_v2", s.nowArg(), s.maxWaitArg(), s.actorArg(), s.reasonArg())
 	var repairs []Repair
 	for _, t := range tenants {
 		outcome, refused := t.Reply.result()

@@ -34,8 +34,10 @@ func TestEveryQueryMode(t *testing.T) {
 		t.Run(mode.String(), func(t *testing.T) {
 			t.Parallel()
 			f := setupOn(t, connect(t, bookingtest.NewURL(t), inMode(mode)), booking.Store{})
+			f.setOutbox(true)
 			f.tour(f.db)
 			f.tourBatcher()
+			f.Len(f.drain(f.db, 10), 10)
 		})
 	}
 }
@@ -44,8 +46,10 @@ func TestBehindPgBouncer(t *testing.T) {
 	t.Parallel()
 	url := testdb.PgBouncer(t, bookingtest.NewURL(t))
 	f := setupOn(t, connect(t, url, inMode(pgx.QueryExecModeExec)), booking.Store{MaxWait: patience})
+	f.setOutbox(true)
 	f.tour(f.db)
 	f.tourBatcher()
+	f.Len(f.drain(f.db, 10), 10)
 	f.Len(f.race(20, func(_ int, tx booking.Querier) (booking.Reservation, error) {
 		return f.booking("raced", 10, 11)(tx)
 	}, booking.ErrAlreadyBooked), 1)
@@ -96,8 +100,10 @@ func TestOddSchemaNamesAndSessionSettings(t *testing.T) {
 			require.NoError(t, failure(db.Exec(t.Context(), "create schema extensions; create extension btree_gist schema extensions")))
 			require.NoError(t, schema.Migrate(t.Context(), db, name))
 			f := setupOn(t, db, booking.Store{Schema: name})
+			f.setOutbox(true)
 			f.tour(db)
 			f.tourBatcher()
+			f.Len(f.drain(db, 10), 10)
 			f.Zero(scalar[int](f, db, f.s.DriftQuery()))
 			f.Equal(1, scalar[int](f, db, "select count(*) from pg_tables where schemaname = $1 and tablename = 'reservation'", name))
 		})
@@ -145,7 +151,8 @@ func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
 	f.ElementsMatch(strings.Fields(`book_v2 book_linked_v2 book_any_v2 book_series_v2 move_v2 move_series_v2 swap_v2
 		book_all_v2 book_each_v2 move_all_v2 define_stock_v2 book_stock_v2 left_v2
 		cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
-		get_v2 list_v2 history_v2 free_v2 free_by_room_v2 free_rooms_v2 reap_v2 purge_v2`),
+		get_v2 list_v2 history_v2 free_v2 free_by_room_v2 free_rooms_v2 reap_v2 purge_v2
+		get_pool_v2 get_stock_v2 delete_v2 delete_pool_v2 delete_stock_v2 delete_tenant_v2`),
 		slices.Compact(slices.Sorted(slices.Values(db.functions))))
 }
 

@@ -1,7 +1,6 @@
 package booking
 
 import (
-	"cmp"
 	"context"
 	"time"
 )
@@ -22,6 +21,7 @@ const (
 	EventEdited    Event = "edited"
 	EventCancelled Event = "cancelled"
 	EventRepaired  Event = "repaired"
+	EventDeleted   Event = "deleted" // only in a Notice, as the history goes with the reservation
 )
 
 // An Entry is one version of a reservation, with the rooms, quantity and range that it had
@@ -33,12 +33,19 @@ type Entry struct {
 	Rooms    []string  `json:"rooms"`
 	Quantity int       `json:"quantity,omitempty"`
 	During   Range     `json:"during"`
+	Actor    string    `json:"actor,omitempty"` // as given to Store.By
+	Reason   string    `json:"reason,omitempty"`
 }
 
 type wireEntry struct {
 	Entry
 	At     wireInstant `json:"at"`
 	During wireRange   `json:"during"`
+}
+
+func (w wireEntry) entry() Entry {
+	w.Entry.At, w.Entry.During = w.At.time(), w.During.toRange()
+	return w.Entry
 }
 
 // History returns an entry for each version of a reservation, in order. The
@@ -48,22 +55,5 @@ func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) 
 	if err != nil {
 		return nil, err
 	}
-	return convert(wires, func(w wireEntry) Entry {
-		return Entry{Event: w.Event, At: w.At.time(), Version: w.Version, Rooms: w.Rooms, Quantity: w.Quantity, During: w.During.toRange()}
-	}), nil
-}
-
-// Purge deletes up to limit of the tenant's reservations that ended before the
-// given time, with their history and idempotency keys, and returns how many.
-// Call it again until that is 0.
-//
-// A reservation has ended when it was cancelled, when it expired and has been
-// reaped, or when it is confirmed and its time, with its buffers, is over. One
-// whose time is not over yet is never deleted while it is live.
-func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
-	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
-		return 0, err
-	}
-	return call[int](ctx, s, tx, "purge_v2",
-		s.tenantArg(), s.nowArg(), arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
+	return convert(wires, wireEntry.entry), nil
 }

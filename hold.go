@@ -63,5 +63,5 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
 	}
-	return toReservations(call[[]wireReservation](ctx, s, tx, "reap_v2", s.nowArg(), arg("p_limit", int64(limit))))
+	return toReservations(call[[]wireReservation](ctx, s, tx, "reap_v2", s.nowArg(), s.actorArg(), s.reasonArg(), arg("p_limit", int64(limit))))
 }

@@ -11,10 +11,11 @@ import (
 // Input is checked here, before it reaches the server, where an error would
 // abort the caller's transaction. The package documentation lists these limits.
 const (
-	maxNameBytes     = 200 // a room, pool, stock, tenant or owner
+	maxNameBytes     = 200 // a room, pool, stock, tenant, owner or actor
 	maxKeyBytes      = 255
 	maxRefBytes      = 1000
 	maxTitleBytes    = 1000
+	maxReasonBytes   = 1000
 	maxMetadataBytes = 64 << 10
 	maxMetadataDepth = 100
 	maxRooms         = 100 // in a reservation

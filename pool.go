@@ -79,6 +79,24 @@ func (s Store) DefinePool(ctx context.Context, tx Querier, pool string, rooms []
 	return err
 }
 
+// GetPool returns a pool's rooms, best first, or [ErrUnknownPool].
+func (s Store) GetPool(ctx context.Context, tx Querier, pool string) ([]string, error) {
+	if err := checkName("pool", pool); err != nil {
+		return nil, err
+	}
+	return call[[]string](ctx, s, tx, "get_pool_v2", s.tenantArg(), arg("p_pool", pool))
+}
+
+// DeletePool removes a pool, or gives [ErrUnknownPool]. Reservations keep the rooms that they
+// have, but [Store.ConfirmLate] gives ErrUnknownPool for an expired hold that was picked from it.
+func (s Store) DeletePool(ctx context.Context, tx Querier, pool string) error {
+	if err := checkName("pool", pool); err != nil {
+		return err
+	}
+	_, err := write[struct{}](ctx, s, tx, "delete_pool_v2", arg("p_pool", pool))
+	return err
+}
+
 // BookAny is [Store.Book] for the best free rooms of a choice, each free for the
 // whole range. It gives [ErrSoldOut] if too few are, and [ErrAlreadyBooked] if a
 // room of With is taken.

@@ -30,10 +30,13 @@ func (f *fixture) roleWithTheDocumentedGrants() string {
 func TestTheDocumentedPrivilegesAreEnoughAndNoMore(t *testing.T) {
 	f := setup(t)
 	role := f.roleWithTheDocumentedGrants()
+	f.setOutbox(true)
 	for _, level := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.Serializable} {
 		tx := f.beginAt(level)
 		f.NoError(failure(tx.Exec(f.ctx, "set local role "+role)))
 		f.tour(tx)
+		f.Len(f.drain(tx, 10), 10)
+		f.Positive(scalar[int](f, tx, "select count(*) from booking.reservation_view"))
 		f.NoError(failure(f.s.RepairDrift(f.ctx, tx)))
 		f.NoError(failure(f.s.Verify(f.ctx, tx)))
 		f.NoError(tx.Rollback(f.ctx))
@@ -44,6 +47,7 @@ func TestTheDocumentedPrivilegesAreEnoughAndNoMore(t *testing.T) {
 	defer conn.Close(f.ctx)
 	f.NoError(failure(conn.Exec(f.ctx, "set role "+role)))
 	f.NoError(schema.Migrate(f.ctx, conn, ""), "with nothing to do")
+	f.NoError(schema.SetOutbox(f.ctx, conn, "", true), "with nothing to do")
 	for _, sql := range []string{"alter table booking.reservation_room drop constraint no_overlap", "delete from booking.past_version"} {
 		var pgErr *pgconn.PgError
 		f.ErrorAs(failure(conn.Exec(f.ctx, sql)), &pgErr)

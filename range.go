@@ -12,6 +12,8 @@ import (
 // A Range is immutable and comparable: two are == if they cover the same
 // instants, whatever zones they were made in. It has PostgreSQL's precision of
 // one microsecond. The zero Range is not a valid range.
+//
+// In SQL of your own it scans from a tstzrange, and pgx passes it as one.
 type Range struct {
 	start, end int64 // microseconds since the Unix epoch
 }

@@ -139,6 +139,8 @@ func (s Store) checkRequest(q Request) (request, error) {
 // wireRequest is the SQL type request.
 type wireRequest struct {
 	Tenant       *string               `json:"tenant,omitzero"`
+	Actor        string                `json:"actor,omitzero"`
+	Reason       string                `json:"reason,omitzero"`
 	Rooms        []string              `json:"rooms,omitzero"`
 	Choice       wireChoice            `json:"choice,omitzero"`
 	Stock        string                `json:"stock,omitzero"`

@@ -27,6 +27,26 @@ func (s Store) DefineStock(ctx context.Context, tx Querier, stock string, capaci
 	return err
 }
 
+// GetStock returns a stock's capacity, or [ErrUnknownStock].
+func (s Store) GetStock(ctx context.Context, tx Querier, stock string) (capacity int, err error) {
+	if err := checkName("stock", stock); err != nil {
+		return 0, err
+	}
+	return call[int](ctx, s, tx, "get_stock_v2", s.tenantArg(), arg("p_stock", stock))
+}
+
+// DeleteStock removes a stock, or gives [ErrUnknownStock]. It gives [ErrInvalid] while the stock
+// has a reservation, past or to come, that is not cancelled, reaped, purged or deleted.
+//
+// Until tx ends it stops bookings of this stock, and of one other in sixteen, so keep tx short.
+func (s Store) DeleteStock(ctx context.Context, tx Querier, stock string) error {
+	if err := checkName("stock", stock); err != nil {
+		return err
+	}
+	_, err := write[struct{}](ctx, s, tx, "delete_stock_v2", arg("p_stock", stock))
+	return err
+}
+
 // BookStock is [Store.Book] for a quantity, of 1 or more, of a stock. It succeeds if
 // the live quantities and this one stay within the capacity at every instant of the
 // range, with its buffer, and otherwise gives [ErrSoldOut].

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -34,8 +35,9 @@ type Store struct {
 	// Now replaces the clock, for tests. The default is the database's clock.
 	Now func() time.Time
 
-	tenant string
-	scoped bool
+	tenant        string
+	scoped        bool
+	actor, reason string
 }
 
 // For returns a Store whose rooms, pools, keys and IDs belong to one tenant, and
@@ -43,6 +45,13 @@ type Store struct {
 // that a missing tenant cannot reach the reservations of the unscoped Store.
 func (s Store) For(tenant string) Store {
 	s.tenant, s.scoped = tenant, true
+	return s
+}
+
+// By returns a Store whose writes record who made them and why, in the history and in
+// notices. Either may be empty. They are no part of the request that an idempotency key stands for.
+func (s Store) By(actor, reason string) Store {
+	s.actor, s.reason = actor, reason
 	return s
 }
 
@@ -55,5 +64,6 @@ func (s Store) check() error {
 			return err
 		}
 	}
-	return checkNotNegative("MaxWait", s.MaxWait)
+	return cmp.Or(
+		checkNotNegative("MaxWait", s.MaxWait), checkText("actor", s.actor, maxNameBytes), checkText("reason", s.reason, maxReasonBytes))
 }

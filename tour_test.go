@@ -109,6 +109,17 @@ func (f *fixture) tourEach(db booking.Querier, after func()) {
 	f.Equal([]booking.Reservation{party}, read(s.List(ctx, db, booking.Filter{Stock: odd, Within: hours(9, 12)}))(f, after).Reservations)
 	ok(s.Cancel(ctx, db, party.ID, 3))
 
+	gone := s.For(tourTenant[1:])
+	refused(nil, gone.DefineStock(ctx, db, odd, 3))
+	f.Equal(3, read(gone.GetStock(ctx, db, odd))(f, after))
+	refused(nil, gone.DeleteStock(ctx, db, odd))
+	refused(nil, gone.DefinePool(ctx, db, odd, rooms(odd)))
+	f.Equal(rooms(odd), read(gone.GetPool(ctx, db, odd))(f, after))
+	refused(nil, gone.DeletePool(ctx, db, odd))
+	refused(nil, s.Delete(ctx, db, ok(s.Book(ctx, db, "D", hours(10, 11), none)).ID))
+	ok(gone.Book(ctx, db, "D", hours(10, 11), none))
+	f.Equal(1, read(gone.DeleteTenant(ctx, db, 10))(f, after))
+
 	lapsed := ok(s.Book(ctx, db, "L", hours(10, 11), booking.Details{Hold: time.Microsecond}))
 	f.Equal([]booking.ID{lapsed.ID}, ids(read(s.Reap(ctx, db, 10))(f, after)))
 	ok(s.ConfirmLate(ctx, db, lapsed.ID, lapsed.Version))

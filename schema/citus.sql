@@ -13,13 +13,15 @@ do $$
 declare
   prefix text := format('%I.', 'booking');
   drift  text := pg_get_viewdef(prefix || 'drift');
+  report text := pg_get_viewdef(prefix || 'reservation_view');
 begin
   if booking.distributed() then
     return;
   end if;
 
   -- In a delegated call Citus requires each query's tenant to equal the argument,
-  -- in collation too. The view must let go of the columns, but keep its grants.
+  -- in collation too. The views must let go of the columns, and drift keep its grants.
+  drop view booking.reservation_view;
   create or replace view booking.drift as
     select '' collate "C" as tenant, 0::bigint as reservation_id, '' collate "C" as room, '' collate "C" as stock;
 
@@ -32,6 +34,7 @@ begin
   alter table booking.pool alter tenant type text collate "default";
   alter table booking.stock alter tenant type text collate "default";
   alter table booking.reservation_stock alter tenant type text collate "default";
+  alter table booking.outbox alter tenant type text collate "default";
 
   perform create_distributed_table(prefix || 'reservation', 'tenant');
   perform create_distributed_table(prefix || 'reservation_room', 'tenant', colocate_with => prefix || 'reservation');
@@ -39,12 +42,16 @@ begin
   perform create_distributed_table(prefix || 'pool', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'stock', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'reservation_stock', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'outbox', 'tenant', colocate_with => prefix || 'reservation');
   execute 'create or replace view booking.drift as ' || drift;
+  execute format('create view %sreservation_view with (security_invoker) as %s', prefix, report);
+  grant select on booking.reservation_view to public;
 
   -- The rows are on the workers now. The coordinator's copies would only go stale.
   perform truncate_local_data_after_distributing_table(prefix || 'reservation');
   perform truncate_local_data_after_distributing_table(prefix || 'pool');
   perform truncate_local_data_after_distributing_table(prefix || 'stock');
+  perform truncate_local_data_after_distributing_table(prefix || 'outbox');
 end $$;
 
 -- Every function goes to the workers. Those that Go calls for one tenant also

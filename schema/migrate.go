@@ -59,14 +59,9 @@ func Migrate(ctx context.Context, db Beginner, name string) error {
 	name = cmp.Or(name, sqlname.Default)
 
 	var putOff []string
-	// At READ COMMITTED a caller that waited its turn sees what the last one did.
-	err := pgx.BeginTxFunc(ctx, db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, takeTurn); err != nil {
-			return err
-		}
-		version, err := installed(ctx, tx, name)
-		if err != nil || version >= latest {
-			return err
+	err := inTurn(ctx, db, name, "migrate", func(tx pgx.Tx, version int) error {
+		if version >= latest {
+			return nil
 		}
 		steps := migrations(version+1, latest)
 		if version > 0 {
@@ -74,17 +69,33 @@ func Migrate(ctx context.Context, db Beginner, name string) error {
 		}
 		return execute(ctx, tx, name, steps)
 	})
-	var pgErr *pgconn.PgError
-	if errors.As(err, &pgErr) && pgErr.Code == pgerrcode.LockNotAvailable {
-		return fmt.Errorf("schema: %q is in use and was left unchanged; migrate again when its long transactions have ended: %w", name, err)
-	} else if err != nil {
-		return fmt.Errorf("schema: migrate %q: %w", name, err)
-	}
-	if len(putOff) == 0 {
-		return nil
+	if err != nil || len(putOff) == 0 {
+		return err
 	}
 	if err := dropRetired(ctx, db, name, putOff); err != nil {
 		return fmt.Errorf("schema: %q is upgraded and can be used, but its retired functions remain: %w", name, err)
+	}
+	return nil
+}
+
+// inTurn changes a schema in one transaction, one caller at a time. It gives change the installed version.
+func inTurn(ctx context.Context, db Beginner, name, action string, change func(tx pgx.Tx, version int) error) error {
+	// At READ COMMITTED a caller that waited its turn sees what the last one did.
+	err := pgx.BeginTxFunc(ctx, db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, takeTurn); err != nil {
+			return err
+		}
+		version, err := installed(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		return change(tx, version)
+	})
+	var pgErr *pgconn.PgError
+	if errors.As(err, &pgErr) && pgErr.Code == pgerrcode.LockNotAvailable {
+		return fmt.Errorf("schema: %q is in use and was left unchanged; try again when its long transactions have ended: %w", name, err)
+	} else if err != nil {
+		return fmt.Errorf("schema: %s %q: %w", action, name, err)
 	}
 	return nil
 }

@@ -123,12 +123,13 @@ func TestCapStopsABaseline(t *testing.T) {
 func TestRunReports(t *testing.T) {
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,growth -repeats 2 -chart "+file), &out, io.Discard))
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
 	assert.Regexp(t, `booking against release: 1x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `MoveSeries against release: 2x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `Move: time at most 1.3x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `BookEach against textbook: 4x +\| [\d.]+x +\| (met|short)`, out.String())
+	assert.Regexp(t, `Book with the outbox on: time at most 1.15x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `ticket-rush +\| stock-batcher-keyed +\| +\d+ \| +5 \|`, out.String())
 
 	data, err := os.ReadFile(file)

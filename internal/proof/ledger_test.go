@@ -15,7 +15,8 @@ type ledger struct {
 	mu      sync.Mutex
 	told    map[version]shape // by any call
 	written map[version]write // by the call that made that version
-	purged  int
+	purged  int               // or deleted
+	deleted map[booking.ID]bool
 	tally   tally
 
 	deadlocks    []string // the calls that lost one, and were made again
@@ -44,7 +45,7 @@ type write struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{told: map[version]shape{}, written: map[version]write{}, tally: tally{}}
+	return &ledger{told: map[version]shape{}, written: map[version]write{}, deleted: map[booking.ID]bool{}, tally: tally{}}
 }
 
 // enter takes a reply that was not rolled back.
@@ -52,8 +53,11 @@ func (l *ledger) enter(o op, got reply) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.tally.add(o, got)
-	if o.kind.name == "Purge" {
+	if o.kind.name == "Purge" || o.deletes != 0 {
 		l.purged += got.Count
+	}
+	if o.deletes != 0 && got.Err == nil {
+		l.deleted[o.deletes] = true
 	}
 	if o.dates > 0 && got.tookEffect() && got.dates() != o.dates {
 		return fmt.Errorf("partial booking: %v gave %v", o, got)
@@ -140,14 +144,14 @@ func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) (
 			return nil, fmt.Errorf("partial booking: version %v has %d rooms in place of %d", v, w.rooms, before.rooms)
 		case complete && !isWritten:
 			return nil, fmt.Errorf("phantom: version %v was read, and no call committed it", v)
-		case !isStored && (hasReservation || !hasNext && !w.ended):
+		case !isStored && (hasReservation || !hasNext && !w.ended && !l.deleted[v.id]):
 			return nil, fmt.Errorf("lost: version %v was acknowledged as %v", v, told)
 		case !isStored && !hasNext:
 			gone++
 		}
 	}
 	if gone != l.purged {
-		return nil, fmt.Errorf("lost: %d ended reservations are gone, and Purge counted %d", gone, l.purged)
+		return nil, fmt.Errorf("lost: %d ended reservations are gone, and Purge and Delete counted %d", gone, l.purged)
 	}
 	for v := range stored {
 		if _, ok := l.written[v]; complete && !ok {

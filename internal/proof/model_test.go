@@ -19,6 +19,8 @@ type model struct {
 	pools   map[poolName][]string
 	stocks  map[poolName]stock
 
+	actor, reason string // of the latest call
+
 	// contended allows what the manual allows only beside other callers: a pick
 	// may take any free rooms, and Reap may pass over a hold.
 	contended bool
@@ -58,6 +60,7 @@ func (m model) at(now time.Time) model {
 // after returns the reply that o should get, and the model that it leaves.
 func (m model) after(o op, got reply) (want reply, next model) {
 	next = m.at(m.now)
+	next.actor, next.reason = o.kind.name, o.tenant
 	if want = o.expect(view{model: next, tenant: o.tenant, got: got}); want.Err != nil {
 		return want, m
 	}
@@ -83,7 +86,7 @@ func (m model) all(keep func(record) bool) []record {
 func (m model) save(r record, event booking.Event, at time.Time) booking.Reservation {
 	r.Version++
 	r.history = append(slices.Clip(r.history), booking.Entry{
-		Event: event, At: at, Version: r.Version, Rooms: r.Rooms, Quantity: r.Quantity, During: r.During,
+		Event: event, At: at, Version: r.Version, Rooms: r.Rooms, Quantity: r.Quantity, During: r.During, Actor: m.actor, Reason: m.reason,
 	})
 	m.records[r.ID] = r
 	return r.Reservation

@@ -49,9 +49,11 @@ var kinds = []kind{
 	// The faults repeat calls by themselves, and need titles and keys to last.
 	{"Repeat", 2, true, everywhere &^ inFaults, drawRepeat},
 	{"Edit", 1, true, everywhere &^ inFaults, drawEdit},
-	// These two are not linearizable: Purge passes over locked rows without
-	// saying which, and a pick does not lock the pool that it has read.
+	// The next four are not linearizable. Purge passes over locked rows without saying which.
 	{"Purge", 1, true, inModel | inSoak, drawPurge},
+	// A keyed call that meets its own reservation just before that is deleted names it as a blocker.
+	{"Delete", 1, true, inModel | inSoak, drawDelete},
+	// A pick does not lock the pool that it has read.
 	{"DefinePool", 1, true, inModel | inSoak, drawDefinePool},
 	// A booking of the past that races a lowering may go by the old capacity.
 	{"DefineStock", 1, true, everywhere &^ inHistories, drawDefineStock},
@@ -91,6 +93,7 @@ type op struct {
 	width       int // how many rooms it asks for; 0 if it keeps the number
 	dates       int // how many a new series asks for
 	tradesRooms bool
+	deletes     booking.ID
 
 	members     []op // of a set, each as the call that it would be alone
 	independent bool // its members are answered each on its own
@@ -145,7 +148,7 @@ func (o op) parts(got reply) iter.Seq2[op, reply] {
 }
 
 func (o op) run(ctx context.Context, s booking.Store, db booking.Querier) reply {
-	return o.call(ctx, scoped(s, o.tenant), db)
+	return o.call(ctx, scoped(s, o.tenant).By(o.kind.name, o.tenant), db)
 }
 
 func (o op) String() string {
@@ -347,6 +350,26 @@ func drawPurge(d *drawing) op {
 			}
 		},
 		expect: func(v view) reply { return reply{Count: v.purge(before)} },
+	}
+}
+
+func drawDelete(d *drawing) op {
+	id, _ := d.target(anyStatus)
+	return op{
+		args: []any{id}, deletes: id,
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			if err := s.Delete(ctx, db, id); err != nil {
+				return reply{Err: err}
+			}
+			return reply{Count: 1}
+		},
+		expect: func(v view) reply {
+			if _, err := v.find(id); err != nil {
+				return reply{Err: err}
+			}
+			delete(v.records, id)
+			return reply{Count: 1}
+		},
 	}
 }
 

@@ -87,6 +87,8 @@ func TestTheLastReleaseRunsThroughAnUpgrade(t *testing.T) {
 			}
 			require.NoError(t, schema.Migrate(t.Context(), db, ""))
 			anotherRound()
+			require.NoError(t, schema.SetOutbox(t.Context(), db, "", true))
+			anotherRound()
 			require.NoError(t, input.Close())
 			require.NoError(t, program.Wait(), complaints.String())
 
@@ -99,6 +101,7 @@ func TestTheLastReleaseRunsThroughAnUpgrade(t *testing.T) {
 			// Today's program needs no more privileges than the last one's.
 			app := connect(t, roleURL)
 			must(booking.Book(t.Context(), app, "A", day(1), full))
+			require.Len(t, must(booking.Store{}.Drain(t.Context(), app, 50)), 50, "the last release's writes file notices")
 			bookingtest.AssertInvariants(t, app, booking.Store{})
 		})
 	}

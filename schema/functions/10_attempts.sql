@@ -61,7 +61,7 @@ $$;
 -- the planner would choose a sequential scan while the tables are empty and keep it
 -- as they grow, or plan afresh on every call, which costs more than the query.
 create or replace function booking.run_attempts(
-  p_operation text, p_tenant text, p_now bigint, p_max_wait bigint,
+  p_operation text, p_tenant text, p_now bigint, p_max_wait bigint, p_actor text default null, p_reason text default null,
   p_draft booking.reservation default null, p_rooms text[] default null, p_choice booking.choice default null,
   p_hold interval default null, p_dates tstzrange[] default null, p_skip_clashes boolean default null,
   p_id bigint default null, p_version integer default null, p_during tstzrange default null,
@@ -70,7 +70,7 @@ create or replace function booking.run_attempts(
   p_other_id bigint default null, p_other_version integer default null,
   p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null,
   p_requests booking.request[] default null, p_moves booking.relocation[] default null,
-  p_stock text default null, p_quantity integer default null)
+  p_stock text default null, p_quantity integer default null, p_limit bigint default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -83,6 +83,8 @@ declare
   error_context   text;
 begin
   c.tenant := p_tenant;
+  c.actor := p_actor;
+  c.reason := p_reason;
   if p_now is not null or p_max_wait is not null then
     c.frozen_now := booking.instant(p_now);
     c.max_wait := booking.duration(p_max_wait);
@@ -113,6 +115,10 @@ begin
           result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
         when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
         when 'define_stock' then perform booking.set_capacity(c, p_stock, p_quantity);
+        when 'delete' then perform booking.delete_reservations(c, array[booking.lock_reservation(c.tenant, p_id)]);
+        when 'delete_pool' then perform booking.remove_pool(c, p_pool);
+        when 'delete_stock' then perform booking.remove_stock(c, p_stock);
+        when 'delete_tenant' then result := to_json(booking.erase_tenant(c, p_limit));
         when 'repair' then result := booking.repair_reservations(c);
       end case;
 

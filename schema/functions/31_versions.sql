@@ -93,21 +93,23 @@ $$;
 -- values as the next. Call it before the room rows change, as they say which rooms
 -- the old versions had.
 create or replace function booking.save_versions(
-  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+  c booking.call, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, quantity, rooms)
-  select p_tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
-    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, old.quantity, array(
-      select distinct room from booking.reservation_room where tenant = p_tenant and reservation_id = n.id order by room)
-  from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = p_tenant and id = n.id offset 0) old;
+  insert into booking.past_version (
+    tenant, reservation_id, version, event, happened_at, actor, reason, starts_at, ends_at, quantity, rooms)
+  select c.tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
+    coalesce(old.changed_at, old.created_at), old.actor, old.reason, old.starts_at, old.ends_at, old.quantity, array(
+      select distinct room from booking.reservation_room where tenant = c.tenant and reservation_id = n.id order by room)
+  from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = c.tenant and id = n.id offset 0) old;
 
   -- Joining by ctid leaves the planner no choice. A locked row keeps its ctid, and no
   -- index of a single server has the default collation.
   update booking.reservation r set
     version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
+    actor = c.actor, reason = c.reason,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
     title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice, quantity = n.quantity
-  from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = p_tenant and id = n.id offset 0) old
-  where r.ctid = old.ctid and r.tenant = p_tenant collate "default";
+  from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = c.tenant and id = n.id offset 0) old
+  where r.ctid = old.ctid and r.tenant = c.tenant collate "default";
 end $$;

@@ -7,9 +7,10 @@ begin
   on conflict (tenant, name) do update set rooms = excluded.rooms;
 end $$;
 
-create or replace function booking.define_pool_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_rooms text[])
+create or replace function booking.define_pool_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_pool text, p_rooms text[])
 returns json language sql as $$
-  select booking.run_attempts('define_pool', p_tenant, p_now, p_max_wait, p_pool => p_pool, p_rooms => p_rooms)
+  select booking.run_attempts('define_pool', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_pool => p_pool, p_rooms => p_rooms)
 $$;
 
 -- The rooms of a pool, best first, or else the given ones; null for an unknown pool.
@@ -20,6 +21,15 @@ begin
     return p_rooms;
   end if;
   return (select rooms from booking.pool where tenant = p_tenant and name = p_pool);
+end $$;
+
+create or replace function booking.get_pool_v2(p_tenant text, p_pool text) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+begin
+  return coalesce((select json_build_object('ok', rooms) from booking.pool where tenant = p_tenant and name = p_pool),
+    booking.refusal('unknown_pool', json_build_object('pool', p_pool)));
 end $$;
 
 -- A cursor over the candidates that r could have, in their order. It reads one

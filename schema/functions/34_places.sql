@@ -26,8 +26,9 @@ language sql stable as $$
   select 2 * booking.mark_count() + booking.start_mark(s.tenant, s.name || '/' || lane::text, starts_at)
 $$;
 
--- Every taker of places shares this lock, so that a change of capacity that keeps losing to them can
--- stop them. Each holder of a shared lock takes room in the server's table, so stocks share a few.
+-- Every taker of places shares this lock, so that a deletion, or a change of capacity that keeps
+-- losing to them, can stop them. Each holder of a shared lock takes room in the server's table, so
+-- stocks share a few.
 create or replace function booking.enter_stock(tenant text, stock text, alone boolean) returns void
 language plpgsql as $$
 declare
@@ -37,6 +38,9 @@ begin
     perform pg_advisory_xact_lock(booking.mark_class(), gate);
   else
     perform pg_advisory_xact_lock_shared(booking.mark_class(), gate);
+    if booking.snapshot_may_be_stale() then  -- raises 40001 if the stock has been deleted since
+      perform from booking.stock s where s.tenant = enter_stock.tenant and name = enter_stock.stock for key share;
+    end if;
   end if;
 end $$;
 

@@ -44,10 +44,12 @@ begin
   with stored as (
     insert into booking.reservation (
       tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
+      idempotency_key, request_digest, sorted_digest, actor, reason)
     select
       booking.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
+      idempotency_key, request_digest, sorted_digest, actor, reason
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
@@ -82,6 +84,8 @@ declare
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
+  r.actor := c.actor;
+  r.reason := c.reason;
   if picked then
     r := booking.with_choice(r, choice);
     rooms := booking.pick_rooms(c, r, choice, r.created_at);
@@ -99,5 +103,6 @@ begin
   if rooms <> '{}' then
     perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
   end if;
+  perform booking.file_notices(c.tenant, ids, r.created_at);
   return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;

@@ -6,7 +6,8 @@
 -- whatever is unusual or does not go smoothly.
 
 create or replace function booking.book_named_rooms(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language plpgsql
@@ -64,10 +65,10 @@ begin
         end if;
         insert into booking.reservation (
           tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
-          title, owner, metadata, ref, idempotency_key, request_digest)
+          title, owner, metadata, ref, idempotency_key, request_digest, actor, reason)
         values (
           p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
-          p_title, p_owner, p_metadata, p_ref, p_key, p_digest)
+          p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_actor, p_reason)
         returning id into new_id;
         foreach wanted in array p_rooms loop
           marked := booking.leave_marks(p_tenant, wanted, claim_start);
@@ -78,6 +79,8 @@ begin
         get diagnostics inserted = row_count;
         if inserted < cardinality(p_rooms) then
           raise sqlstate 'BK002';
+        elsif booking.outbox_is_on() then
+          perform booking.file_notices(p_tenant, array[new_id], as_of);
         end if;
         if deadline is null then
           reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, booking.micros(as_of));
@@ -106,25 +109,28 @@ begin
     end;
   end loop;
 
-  return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
+  return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_rooms => p_rooms, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest));
 end $$;
 
 create or replace function booking.book_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_room text, p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_room text, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, array[p_room], p_starts_at, p_ends_at,
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_actor, p_reason, array[p_room], p_starts_at, p_ends_at,
     p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
 create or replace function booking.book_linked_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_rooms, p_starts_at, p_ends_at,
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_rooms, p_starts_at, p_ends_at,
     p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;

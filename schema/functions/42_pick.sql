@@ -171,11 +171,12 @@ begin
 end $$;
 
 create or replace function booking.book_any_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_among text[], p_count integer, p_with text[],
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_pool text, p_among text[], p_count integer, p_with text[],
   p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
 returns json language sql as $$
-  select booking.run_attempts('book', p_tenant, p_now, p_max_wait,
+  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_actor, p_reason,
     p_choice => booking.new_choice(p_pool, p_among, coalesce(p_count, 1), p_with), p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest))

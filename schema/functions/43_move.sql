@@ -29,12 +29,13 @@ begin
   if r.stock is not null then
     perform booking.retake_places(c, r, same_places, as_of);
   end if;
-  perform booking.save_versions(c.tenant, array[r], event, as_of);
+  perform booking.save_versions(c, array[r], event, as_of);
   perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, picked);
   delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   if r.stock is not null then
     delete from booking.reservation_stock where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   end if;
+  perform booking.file_notices(c.tenant, array[r.id], as_of);
   return booking.reservation_json(c.tenant, r.id, as_of);
 end $$;
 
@@ -86,10 +87,11 @@ begin
 end $$;
 
 create or replace function booking.move_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
   p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[], p_quantity integer)
 returns json language sql as $$
-  select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_during => tstzrange(booking.instant(p_starts_at), booking.instant(p_ends_at)), p_rooms => p_rooms,
     p_choice => booking.new_choice(p_pool, p_among, p_count, p_with), p_quantity => p_quantity)
 $$;

@@ -52,12 +52,13 @@ begin
     end if;
   end loop;
 
-  perform booking.save_versions(c.tenant, moved, event, as_of);
+  perform booking.save_versions(c, moved, event, as_of);
   if places.rectangles is not null then
     perform booking.delete_rectangles(c.tenant, ids);
     perform booking.insert_rectangles(c, places.rectangles, null);
   end if;
   perform booking.exchange_claims(c.tenant, ids, claims);
+  perform booking.file_notices(c.tenant, ids, as_of);
   return null;
 end $$;
 
@@ -132,7 +133,8 @@ begin
   return array(select m from json_populate_recordset(null::booking.relocation, list) m);
 end $$;
 
-create or replace function booking.move_all_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_moves json)
+create or replace function booking.move_all_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_moves json)
 returns json language sql as $$
-  select booking.run_attempts('move_all', p_tenant, p_now, p_max_wait, p_moves => booking.relocations(p_moves))
+  select booking.run_attempts('move_all', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_moves => booking.relocations(p_moves))
 $$;

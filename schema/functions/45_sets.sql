@@ -30,6 +30,8 @@ begin
       q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest, q.stock, q.quantity);
     r.id := -1 - cardinality(drafts);
     r.series_id := q.series_id;
+    r.actor := coalesce(q.actor, c.actor);
+    r.reason := coalesce(q.reason, c.reason);
     r.created_at := coalesce(booking.instant(q.created_at), as_of);
     r.held_until := as_of + booking.duration(q.hold);
     if (q.choice).count is not null then
@@ -205,6 +207,9 @@ begin
   if exists (select from unnest(drafts) where series_id < 0) then
     drafts := booking.start_series(drafts, ids);
   end if;
+  if booking.outbox_is_on() then
+    perform booking.file_notices_of_set(drafts, ids, as_of);
+  end if;
   for n in 1 .. cardinality(requests) loop
     v := verdicts[n];
     r := drafts[n];
@@ -223,17 +228,21 @@ begin
   return to_json(replies);
 end $$;
 
-create or replace function booking.book_all_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_requests json)
+create or replace function booking.book_all_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_requests json)
 returns json language sql as $$
-  select booking.run_attempts('book_all', p_tenant, p_now, p_max_wait, p_requests => booking.requests(p_requests))
+  select booking.run_attempts('book_all', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_requests => booking.requests(p_requests))
 $$;
 
-create or replace function booking.book_each_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_requests json)
+create or replace function booking.book_each_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_requests json)
 returns json language sql as $$
-  select booking.run_attempts('book_each', p_tenant, p_now, p_max_wait, p_requests => booking.requests(p_requests))
+  select booking.run_attempts('book_each', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_requests => booking.requests(p_requests))
 $$;
 
--- book_each_v2 for requests that name their tenants, and come grouped by them.
+-- book_each_v2 for requests that name their tenants, actors and reasons, and come grouped by tenant.
 create or replace function booking.book_batch_v2(p_now bigint, p_max_wait bigint, p_requests json) returns json
 language plpgsql as $$
 declare
@@ -249,7 +258,7 @@ begin
     from json_array_elements(p_requests) with ordinality request (q, n) group by 1 order by min(n)
   loop
     -- Citus delegates a call in FROM, but not one in an expression.
-    select booked into reply from booking.book_each_v2(share.tenant, p_now, p_max_wait, share.requests) booked;
+    select booked into reply from booking.book_each_v2(share.tenant, p_now, p_max_wait, null, null, share.requests) booked;
     replies := replies || case when reply -> 'ok' is null then array_fill(booking.refusal('busy'), array[share.size])
       else array(select json_array_elements(reply -> 'ok')) end;
   end loop;

@@ -89,17 +89,30 @@ begin
     where tenant = s.tenant and reservation_id is null and stock = s.name and ends_at = upper(booking.all_time()));
 end $$;
 
-create or replace function booking.define_stock_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_stock text, p_capacity integer)
+create or replace function booking.define_stock_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_stock text, p_capacity integer)
 returns json language sql as $$
-  select booking.run_attempts('define_stock', p_tenant, p_now, p_max_wait, p_stock => p_stock, p_quantity => p_capacity)
+  select booking.run_attempts('define_stock', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_stock => p_stock, p_quantity => p_capacity)
 $$;
 
+create or replace function booking.get_stock_v2(p_tenant text, p_stock text) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+begin
+  return coalesce((select json_build_object('ok', capacity) from booking.stock where tenant = p_tenant and name = p_stock),
+    booking.refusal('unknown_stock', json_build_object('stock', p_stock)));
+end $$;
+
 create or replace function booking.book_stock_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => '{}', p_hold => booking.duration(p_hold),
+  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_rooms => '{}', p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, stock => p_stock, quantity => p_quantity))
 $$;

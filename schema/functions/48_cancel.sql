@@ -3,7 +3,7 @@
 
 -- Ends locked reservations, and returns them. An expiry is dated at the deadline.
 create or replace function booking.end_reservations(
-  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+  c booking.call, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns json[] language plpgsql as $$
 declare
   r     booking.reservation;
@@ -17,12 +17,13 @@ begin
     ids := ids || r.id;
     stock := coalesce(stock, r.stock);
   end loop;
-  perform booking.save_versions(p_tenant, ended, p_event, p_as_of);
-  update booking.reservation_room set active = false where tenant = p_tenant and reservation_id = any (ids);
+  perform booking.save_versions(c, ended, p_event, p_as_of);
+  update booking.reservation_room set active = false where tenant = c.tenant and reservation_id = any (ids);
   if stock is not null then
-    perform booking.delete_rectangles(p_tenant, ids);
+    perform booking.delete_rectangles(c.tenant, ids);
   end if;
-  return booking.reservations_json(p_tenant, ids, p_as_of);
+  perform booking.file_notices(c.tenant, ids, p_as_of);
+  return booking.reservations_json(c.tenant, ids, p_as_of);
 end $$;
 
 create or replace function booking.cancel_reservation(c booking.call, id bigint, version integer) returns json
@@ -35,10 +36,11 @@ begin
     return booking.reservation_json(c.tenant, id, as_of, replayed => true);
   end if;
   perform booking.require_live(r, version, as_of);
-  return (booking.end_reservations(c.tenant, array[r], 'cancelled', as_of))[1];
+  return (booking.end_reservations(c, array[r], 'cancelled', as_of))[1];
 end $$;
 
-create or replace function booking.cancel_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.cancel_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version)
 $$;

@@ -72,34 +72,38 @@ begin
   if booking.status(r.held_until, r.cancelled_at, as_of) <> 'held' then
     return booking.reservation_json(c.tenant, id, as_of, replayed => true);
   end if;
-  return (booking.end_reservations(c.tenant, array[r], 'released', as_of))[1];
+  return (booking.end_reservations(c, array[r], 'released', as_of))[1];
 end $$;
 
-create or replace function booking.confirm_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.confirm_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('confirm', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('confirm', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version)
 $$;
 
-create or replace function booking.confirm_late_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.confirm_late_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('confirm_late', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('confirm_late', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_id => p_id, p_version => p_version)
 $$;
 
 create or replace function booking.extend_hold_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_hold bigint)
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer, p_hold bigint)
 returns json language sql as $$
-  select booking.run_attempts('extend_hold', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('extend_hold', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_hold => booking.duration(p_hold))
 $$;
 
-create or replace function booking.release_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint)
+create or replace function booking.release_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint)
 returns json language sql as $$
-  select booking.run_attempts('release', p_tenant, p_now, p_max_wait, p_id => p_id)
+  select booking.run_attempts('release', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id)
 $$;
 
 -- Ends lapsed holds, of every tenant. It passes over any that is locked, and no
 -- booker waits for it, as the constraint already ignores the rows that it changes.
-create or replace function booking.reap_v2(p_now bigint, p_limit bigint) returns json
+create or replace function booking.reap_v2(p_now bigint, p_actor text, p_reason text, p_limit bigint) returns json
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -108,6 +112,10 @@ declare
   lapsed record;
   r      booking.reservation;
   locked booking.reservation[] := '{}';
+  c      booking.call;
+  share  record;
+  one    json;
+  reaped json[];
 begin
   for lapsed in
     select tenant, id, version from booking.reservation
@@ -121,9 +129,14 @@ begin
     exit when cardinality(locked) = p_limit;
   end loop;
 
+  c.actor := p_actor;
+  c.reason := p_reason;
+  for share in select tenant, array_agg(hold) as holds from unnest(locked) hold group by tenant loop
+    c.tenant := share.tenant;
+    foreach one in array booking.end_reservations(c, share.holds, 'expired', as_of) loop
+      reaped := reaped || one;
+    end loop;
+  end loop;
   return json_build_object('ok', array(
-    select reaped
-    from (select tenant, array_agg(hold) as holds from unnest(locked) hold group by tenant) by_tenant,
-      unnest(booking.end_reservations(tenant, holds, 'expired', as_of)) reaped
-    order by (reaped ->> 'held_until')::bigint, (reaped ->> 'id')::bigint));
+    select hold from unnest(reaped) hold order by (hold ->> 'held_until')::bigint, (hold ->> 'id')::bigint));
 end $$;

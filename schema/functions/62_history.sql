@@ -1,10 +1,11 @@
 -- History is the versions that save_versions has filed, followed by the current one.
 
 create or replace function booking.entry_json(
-  event text, happened_at timestamptz, version integer, rooms text[], starts_at timestamptz, ends_at timestamptz, quantity integer)
+  event text, happened_at timestamptz, actor text, reason text,
+  version integer, rooms text[], starts_at timestamptz, ends_at timestamptz, quantity integer)
 returns json language sql stable as $$
-  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'version', version,
-    'rooms', rooms, 'quantity', quantity, 'during', booking.range_json(starts_at, ends_at))
+  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'actor', actor, 'reason', reason,
+    'version', version, 'rooms', rooms, 'quantity', quantity, 'during', booking.range_json(starts_at, ends_at))
 $$;
 
 create or replace function booking.history_v2(p_tenant text, p_id bigint) returns json
@@ -20,10 +21,10 @@ begin
     return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   past := array(
-    select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at, quantity)
+    select booking.entry_json(event, happened_at, actor, reason, version, rooms, starts_at, ends_at, quantity)
     from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
   return json_build_object('ok', past || booking.entry_json(booking.latest_event(r.last_event, r.held_until),
-    coalesce(r.changed_at, r.created_at), r.version, booking.rooms_of(r), r.starts_at, r.ends_at, r.quantity));
+    coalesce(r.changed_at, r.created_at), r.actor, r.reason, r.version, booking.rooms_of(r), r.starts_at, r.ends_at, r.quantity));
 end $$;
 
 -- Deletes reservations that ended before p_before, and never one that blocks

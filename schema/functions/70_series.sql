@@ -53,6 +53,8 @@ declare
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
+  r.actor := c.actor;
+  r.reason := c.reason;
   dates := booking.date_drafts(r, ranges);
   claims := booking.claims_of_all(dates, rooms, r.created_at);
   perform booking.require_dates_disjoint('dates', claims);
@@ -82,6 +84,7 @@ begin
   end loop;
   ids := ids || booking.insert_drafts(c.tenant, dates[2:]);
   perform booking.insert_claims(c.tenant, claims, ids);
+  perform booking.file_notices(c.tenant, ids, r.created_at);
 
   return json_build_object('skipped', clashes, 'dates', array(
     select booking.booked_json(booking.stored_id(id, ids), created_at, held_until,
@@ -110,11 +113,12 @@ begin
 end $$;
 
 create or replace function booking.book_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_rooms => p_rooms,
+  select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_rooms => p_rooms,
     p_dates => booking.ranges(p_starts, p_ends), p_skip_clashes => p_skip_clashes, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest))

@@ -45,7 +45,7 @@ language plpgsql as $$
 declare
   locked record := booking.lock_following_dates(c, this, version);
 begin
-  return to_json(booking.end_reservations(c.tenant, locked.dates, 'cancelled', locked.as_of));
+  return to_json(booking.end_reservations(c, locked.dates, 'cancelled', locked.as_of));
 end $$;
 
 -- Adds shift to the time on a zone's clocks. As in package calendar, a time that
@@ -113,15 +113,18 @@ begin
   return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
 end $$;
 
-create or replace function booking.cancel_series_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.cancel_series_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('cancel_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('cancel_series', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_id => p_id, p_version => p_version)
 $$;
 
 create or replace function booking.move_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer,
   p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
 returns json language sql as $$
-  select booking.run_attempts('move_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('move_series', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_shift => booking.duration(p_shift), p_zone => p_zone, p_length => booking.duration(p_length), p_rooms => p_rooms)
 $$;

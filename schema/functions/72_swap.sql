@@ -34,9 +34,10 @@ begin
 end $$;
 
 create or replace function booking.swap_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer,
   p_other_id bigint, p_other_version integer, p_trade_rooms boolean, p_trade_times boolean)
 returns json language sql as $$
-  select booking.run_attempts('swap', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('swap', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_other_id => p_other_id, p_other_version => p_other_version, p_trade_rooms => p_trade_rooms, p_trade_times => p_trade_times)
 $$;

@@ -57,25 +57,26 @@ begin
   end loop;
 
   ids := array(select id from unnest(drifted) where not stuck ? id::text);
-  perform booking.save_versions(c.tenant, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
+  perform booking.save_versions(c, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
   perform booking.delete_rectangles(c.tenant, ids);
   if places.rectangles is not null then
     perform booking.insert_rectangles(c, places.rectangles, null);
   end if;
   perform booking.exchange_claims(
     c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
+  perform booking.file_notices(c.tenant, ids, as_of);
   return json_build_object('repaired', ids, 'stuck', (
     select jsonb_object_agg(id, stuck -> id::text) from unnest(drifted) where stuck ? id::text));
 end $$;
 
-create or replace function booking.repair_tenant_v2(p_tenant text, p_now bigint, p_max_wait bigint) returns json
+create or replace function booking.repair_tenant_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text) returns json
 language sql as $$
-  select booking.run_attempts('repair', p_tenant, p_now, p_max_wait)
+  select booking.run_attempts('repair', p_tenant, p_now, p_max_wait, p_actor, p_reason)
 $$;
 
 -- The reply is repair_tenant_v2's for each tenant that has drift. Once one has
 -- used up p_max_wait, the others do not wait.
-create or replace function booking.repair_drift_v2(p_now bigint, p_max_wait bigint) returns json
+create or replace function booking.repair_drift_v2(p_now bigint, p_max_wait bigint, p_actor text, p_reason text) returns json
 language plpgsql as $$
 declare
   tenant  text;
@@ -84,7 +85,7 @@ declare
 begin
   foreach tenant in array booking.drifted_tenants() loop
     -- Citus delegates a call in FROM, but not one in an expression.
-    select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait) repaired;
+    select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait, p_actor, p_reason) repaired;
     replies := replies || json_build_object('tenant', tenant, 'reply', reply);
     if reply ->> 'refused' = 'busy' and p_max_wait is not null then
       p_max_wait := 0;

@@ -35,7 +35,7 @@ begin
       booking.require_known_fields(series, '{dates,skip}');
   end if;
   if choice is null and series is null then
-    return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, p_rooms,
+    return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, null, null, p_rooms,
       booking.micros(p_starts_at), booking.micros(p_ends_at), before, after, p_extras -> 'room_buffers',
       p_title, p_owner, p_metadata, p_ref => null,
       p_hold => (p_extras ->> 'hold')::bigint, p_key => p_extras ->> 'key', p_digest => p_extras ->> 'digest');
@@ -125,7 +125,7 @@ $$;
 
 create or replace function booking.reap_v1(p_now timestamptz, p_limit bigint) returns json
 language sql as $$
-  select booking.reap_v2(booking.micros(p_now), p_limit)
+  select booking.reap_v2(booking.micros(p_now), p_actor => null, p_reason => null, p_limit => p_limit)
 $$;
 
 create or replace function booking.purge_v1(p_tenant text, p_now timestamptz, p_before timestamptz, p_limit bigint)
@@ -140,7 +140,7 @@ $$;
 
 create or replace function booking.repair_drift_v1(p_now timestamptz, p_max_wait bigint) returns json
 language sql as $$
-  select booking.repair_drift_v2(booking.micros(p_now), p_max_wait)
+  select booking.repair_drift_v2(booking.micros(p_now), p_max_wait, p_actor => null, p_reason => null)
 $$;
 
 create or replace function booking.verify_v1(p_now timestamptz, p_limit integer) returns json

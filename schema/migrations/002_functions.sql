@@ -45,7 +45,7 @@ language sql immutable as $$
 $$;
 
 create or replace function booking.run_attempts(
-  p_operation text, p_tenant text, p_now bigint, p_max_wait bigint,
+  p_operation text, p_tenant text, p_now bigint, p_max_wait bigint, p_actor text default null, p_reason text default null,
   p_draft booking.reservation default null, p_rooms text[] default null, p_choice booking.choice default null,
   p_hold interval default null, p_dates tstzrange[] default null, p_skip_clashes boolean default null,
   p_id bigint default null, p_version integer default null, p_during tstzrange default null,
@@ -54,7 +54,7 @@ create or replace function booking.run_attempts(
   p_other_id bigint default null, p_other_version integer default null,
   p_trade_rooms boolean default null, p_trade_times boolean default null, p_pool text default null,
   p_requests booking.request[] default null, p_moves booking.relocation[] default null,
-  p_stock text default null, p_quantity integer default null)
+  p_stock text default null, p_quantity integer default null, p_limit bigint default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -67,6 +67,8 @@ declare
   error_context   text;
 begin
   c.tenant := p_tenant;
+  c.actor := p_actor;
+  c.reason := p_reason;
   if p_now is not null or p_max_wait is not null then
     c.frozen_now := booking.instant(p_now);
     c.max_wait := booking.duration(p_max_wait);
@@ -97,6 +99,10 @@ begin
           result := booking.swap_reservations(c, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times);
         when 'define_pool' then perform booking.store_pool(c, p_pool, p_rooms);
         when 'define_stock' then perform booking.set_capacity(c, p_stock, p_quantity);
+        when 'delete' then perform booking.delete_reservations(c, array[booking.lock_reservation(c.tenant, p_id)]);
+        when 'delete_pool' then perform booking.remove_pool(c, p_pool);
+        when 'delete_stock' then perform booking.remove_stock(c, p_stock);
+        when 'delete_tenant' then result := to_json(booking.erase_tenant(c, p_limit));
         when 'repair' then result := booking.repair_reservations(c);
       end case;
 
@@ -788,23 +794,25 @@ language sql immutable as $$
 $$;
 
 create or replace function booking.save_versions(
-  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+  c booking.call, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  insert into booking.past_version (tenant, reservation_id, version, event, happened_at, starts_at, ends_at, quantity, rooms)
-  select p_tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
-    coalesce(old.changed_at, old.created_at), old.starts_at, old.ends_at, old.quantity, array(
-      select distinct room from booking.reservation_room where tenant = p_tenant and reservation_id = n.id order by room)
-  from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = p_tenant and id = n.id offset 0) old;
+  insert into booking.past_version (
+    tenant, reservation_id, version, event, happened_at, actor, reason, starts_at, ends_at, quantity, rooms)
+  select c.tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
+    coalesce(old.changed_at, old.created_at), old.actor, old.reason, old.starts_at, old.ends_at, old.quantity, array(
+      select distinct room from booking.reservation_room where tenant = c.tenant and reservation_id = n.id order by room)
+  from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = c.tenant and id = n.id offset 0) old;
 
   -- Joining by ctid leaves the planner no choice. A locked row keeps its ctid, and no
   -- index of a single server has the default collation.
   update booking.reservation r set
     version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
+    actor = c.actor, reason = c.reason,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
     title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice, quantity = n.quantity
-  from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = p_tenant and id = n.id offset 0) old
-  where r.ctid = old.ctid and r.tenant = p_tenant collate "default";
+  from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = c.tenant and id = n.id offset 0) old
+  where r.ctid = old.ctid and r.tenant = c.tenant collate "default";
 end $$;
 
 create or replace function booking.store_pool(c booking.call, p_name text, p_rooms text[]) returns void
@@ -814,9 +822,10 @@ begin
   on conflict (tenant, name) do update set rooms = excluded.rooms;
 end $$;
 
-create or replace function booking.define_pool_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_rooms text[])
+create or replace function booking.define_pool_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_pool text, p_rooms text[])
 returns json language sql as $$
-  select booking.run_attempts('define_pool', p_tenant, p_now, p_max_wait, p_pool => p_pool, p_rooms => p_rooms)
+  select booking.run_attempts('define_pool', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_pool => p_pool, p_rooms => p_rooms)
 $$;
 
 create or replace function booking.rooms_named(p_tenant text, p_pool text, p_rooms text[]) returns text[]
@@ -826,6 +835,15 @@ begin
     return p_rooms;
   end if;
   return (select rooms from booking.pool where tenant = p_tenant and name = p_pool);
+end $$;
+
+create or replace function booking.get_pool_v2(p_tenant text, p_pool text) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+begin
+  return coalesce((select json_build_object('ok', rooms) from booking.pool where tenant = p_tenant and name = p_pool),
+    booking.refusal('unknown_pool', json_build_object('pool', p_pool)));
 end $$;
 
 create or replace function booking.open_free_rooms(r booking.reservation, candidates text[], ignore bigint[], as_of timestamptz)
@@ -908,6 +926,9 @@ begin
     perform pg_advisory_xact_lock(booking.mark_class(), gate);
   else
     perform pg_advisory_xact_lock_shared(booking.mark_class(), gate);
+    if booking.snapshot_may_be_stale() then  -- raises 40001 if the stock has been deleted since
+      perform from booking.stock s where s.tenant = enter_stock.tenant and name = enter_stock.stock for key share;
+    end if;
   end if;
 end $$;
 
@@ -1274,10 +1295,12 @@ begin
   with stored as (
     insert into booking.reservation (
       tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest)
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
+      idempotency_key, request_digest, sorted_digest, actor, reason)
     select
       booking.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped, idempotency_key, request_digest, sorted_digest
+      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
+      idempotency_key, request_digest, sorted_digest, actor, reason
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
@@ -1310,6 +1333,8 @@ declare
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
+  r.actor := c.actor;
+  r.reason := c.reason;
   if picked then
     r := booking.with_choice(r, choice);
     rooms := booking.pick_rooms(c, r, choice, r.created_at);
@@ -1327,11 +1352,13 @@ begin
   if rooms <> '{}' then
     perform booking.claim_rooms(c, booking.claims_of(r, rooms, r.created_at), ids, picked);
   end if;
+  perform booking.file_notices(c.tenant, ids, r.created_at);
   return booking.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;
 
 create or replace function booking.book_named_rooms(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language plpgsql
@@ -1389,10 +1416,10 @@ begin
         end if;
         insert into booking.reservation (
           tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
-          title, owner, metadata, ref, idempotency_key, request_digest)
+          title, owner, metadata, ref, idempotency_key, request_digest, actor, reason)
         values (
           p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
-          p_title, p_owner, p_metadata, p_ref, p_key, p_digest)
+          p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_actor, p_reason)
         returning id into new_id;
         foreach wanted in array p_rooms loop
           marked := booking.leave_marks(p_tenant, wanted, claim_start);
@@ -1403,6 +1430,8 @@ begin
         get diagnostics inserted = row_count;
         if inserted < cardinality(p_rooms) then
           raise sqlstate 'BK002';
+        elsif booking.outbox_is_on() then
+          perform booking.file_notices(p_tenant, array[new_id], as_of);
         end if;
         if deadline is null then
           reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, booking.micros(as_of));
@@ -1431,26 +1460,29 @@ begin
     end;
   end loop;
 
-  return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => p_rooms, p_hold => booking.duration(p_hold),
+  return booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_rooms => p_rooms, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest));
 end $$;
 
 create or replace function booking.book_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_room text, p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_room text, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, array[p_room], p_starts_at, p_ends_at,
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_actor, p_reason, array[p_room], p_starts_at, p_ends_at,
     p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
 create or replace function booking.book_linked_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_rooms, p_starts_at, p_ends_at,
+  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_rooms, p_starts_at, p_ends_at,
     p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
@@ -1601,11 +1633,12 @@ begin
 end $$;
 
 create or replace function booking.book_any_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_pool text, p_among text[], p_count integer, p_with text[],
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_pool text, p_among text[], p_count integer, p_with text[],
   p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
 returns json language sql as $$
-  select booking.run_attempts('book', p_tenant, p_now, p_max_wait,
+  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_actor, p_reason,
     p_choice => booking.new_choice(p_pool, p_among, coalesce(p_count, 1), p_with), p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest))
@@ -1632,12 +1665,13 @@ begin
   if r.stock is not null then
     perform booking.retake_places(c, r, same_places, as_of);
   end if;
-  perform booking.save_versions(c.tenant, array[r], event, as_of);
+  perform booking.save_versions(c, array[r], event, as_of);
   perform booking.claim_rooms(c, booking.claims_of(r, rooms, as_of), null, picked);
   delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   if r.stock is not null then
     delete from booking.reservation_stock where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   end if;
+  perform booking.file_notices(c.tenant, array[r.id], as_of);
   return booking.reservation_json(c.tenant, r.id, as_of);
 end $$;
 
@@ -1687,10 +1721,11 @@ begin
 end $$;
 
 create or replace function booking.move_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
   p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[], p_quantity integer)
 returns json language sql as $$
-  select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('move', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_during => tstzrange(booking.instant(p_starts_at), booking.instant(p_ends_at)), p_rooms => p_rooms,
     p_choice => booking.new_choice(p_pool, p_among, p_count, p_with), p_quantity => p_quantity)
 $$;
@@ -1741,12 +1776,13 @@ begin
     end if;
   end loop;
 
-  perform booking.save_versions(c.tenant, moved, event, as_of);
+  perform booking.save_versions(c, moved, event, as_of);
   if places.rectangles is not null then
     perform booking.delete_rectangles(c.tenant, ids);
     perform booking.insert_rectangles(c, places.rectangles, null);
   end if;
   perform booking.exchange_claims(c.tenant, ids, claims);
+  perform booking.file_notices(c.tenant, ids, as_of);
   return null;
 end $$;
 
@@ -1821,9 +1857,10 @@ begin
   return array(select m from json_populate_recordset(null::booking.relocation, list) m);
 end $$;
 
-create or replace function booking.move_all_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_moves json)
+create or replace function booking.move_all_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_moves json)
 returns json language sql as $$
-  select booking.run_attempts('move_all', p_tenant, p_now, p_max_wait, p_moves => booking.relocations(p_moves))
+  select booking.run_attempts('move_all', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_moves => booking.relocations(p_moves))
 $$;
 
 create or replace function booking.requests(list json) returns booking.request[]
@@ -1850,6 +1887,8 @@ begin
       q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest, q.stock, q.quantity);
     r.id := -1 - cardinality(drafts);
     r.series_id := q.series_id;
+    r.actor := coalesce(q.actor, c.actor);
+    r.reason := coalesce(q.reason, c.reason);
     r.created_at := coalesce(booking.instant(q.created_at), as_of);
     r.held_until := as_of + booking.duration(q.hold);
     if (q.choice).count is not null then
@@ -2018,6 +2057,9 @@ begin
   if exists (select from unnest(drafts) where series_id < 0) then
     drafts := booking.start_series(drafts, ids);
   end if;
+  if booking.outbox_is_on() then
+    perform booking.file_notices_of_set(drafts, ids, as_of);
+  end if;
   for n in 1 .. cardinality(requests) loop
     v := verdicts[n];
     r := drafts[n];
@@ -2036,14 +2078,18 @@ begin
   return to_json(replies);
 end $$;
 
-create or replace function booking.book_all_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_requests json)
+create or replace function booking.book_all_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_requests json)
 returns json language sql as $$
-  select booking.run_attempts('book_all', p_tenant, p_now, p_max_wait, p_requests => booking.requests(p_requests))
+  select booking.run_attempts('book_all', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_requests => booking.requests(p_requests))
 $$;
 
-create or replace function booking.book_each_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_requests json)
+create or replace function booking.book_each_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_requests json)
 returns json language sql as $$
-  select booking.run_attempts('book_each', p_tenant, p_now, p_max_wait, p_requests => booking.requests(p_requests))
+  select booking.run_attempts('book_each', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_requests => booking.requests(p_requests))
 $$;
 
 create or replace function booking.book_batch_v2(p_now bigint, p_max_wait bigint, p_requests json) returns json
@@ -2061,7 +2107,7 @@ begin
     from json_array_elements(p_requests) with ordinality request (q, n) group by 1 order by min(n)
   loop
     -- Citus delegates a call in FROM, but not one in an expression.
-    select booked into reply from booking.book_each_v2(share.tenant, p_now, p_max_wait, share.requests) booked;
+    select booked into reply from booking.book_each_v2(share.tenant, p_now, p_max_wait, null, null, share.requests) booked;
     replies := replies || case when reply -> 'ok' is null then array_fill(booking.refusal('busy'), array[share.size])
       else array(select json_array_elements(reply -> 'ok')) end;
   end loop;
@@ -2361,23 +2407,36 @@ begin
     where tenant = s.tenant and reservation_id is null and stock = s.name and ends_at = upper(booking.all_time()));
 end $$;
 
-create or replace function booking.define_stock_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_stock text, p_capacity integer)
+create or replace function booking.define_stock_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_stock text, p_capacity integer)
 returns json language sql as $$
-  select booking.run_attempts('define_stock', p_tenant, p_now, p_max_wait, p_stock => p_stock, p_quantity => p_capacity)
+  select booking.run_attempts('define_stock', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_stock => p_stock, p_quantity => p_capacity)
 $$;
 
+create or replace function booking.get_stock_v2(p_tenant text, p_stock text) returns json
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+begin
+  return coalesce((select json_build_object('ok', capacity) from booking.stock where tenant = p_tenant and name = p_stock),
+    booking.refusal('unknown_stock', json_build_object('stock', p_stock)));
+end $$;
+
 create or replace function booking.book_stock_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_rooms => '{}', p_hold => booking.duration(p_hold),
+  select booking.run_attempts('book', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_rooms => '{}', p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, stock => p_stock, quantity => p_quantity))
 $$;
 
 create or replace function booking.end_reservations(
-  p_tenant text, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+  c booking.call, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns json[] language plpgsql as $$
 declare
   r     booking.reservation;
@@ -2391,12 +2450,13 @@ begin
     ids := ids || r.id;
     stock := coalesce(stock, r.stock);
   end loop;
-  perform booking.save_versions(p_tenant, ended, p_event, p_as_of);
-  update booking.reservation_room set active = false where tenant = p_tenant and reservation_id = any (ids);
+  perform booking.save_versions(c, ended, p_event, p_as_of);
+  update booking.reservation_room set active = false where tenant = c.tenant and reservation_id = any (ids);
   if stock is not null then
-    perform booking.delete_rectangles(p_tenant, ids);
+    perform booking.delete_rectangles(c.tenant, ids);
   end if;
-  return booking.reservations_json(p_tenant, ids, p_as_of);
+  perform booking.file_notices(c.tenant, ids, p_as_of);
+  return booking.reservations_json(c.tenant, ids, p_as_of);
 end $$;
 
 create or replace function booking.cancel_reservation(c booking.call, id bigint, version integer) returns json
@@ -2409,12 +2469,13 @@ begin
     return booking.reservation_json(c.tenant, id, as_of, replayed => true);
   end if;
   perform booking.require_live(r, version, as_of);
-  return (booking.end_reservations(c.tenant, array[r], 'cancelled', as_of))[1];
+  return (booking.end_reservations(c, array[r], 'cancelled', as_of))[1];
 end $$;
 
-create or replace function booking.cancel_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.cancel_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('cancel', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version)
 $$;
 
 create or replace function booking.require_hold(r booking.reservation) returns void
@@ -2482,32 +2543,36 @@ begin
   if booking.status(r.held_until, r.cancelled_at, as_of) <> 'held' then
     return booking.reservation_json(c.tenant, id, as_of, replayed => true);
   end if;
-  return (booking.end_reservations(c.tenant, array[r], 'released', as_of))[1];
+  return (booking.end_reservations(c, array[r], 'released', as_of))[1];
 end $$;
 
-create or replace function booking.confirm_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.confirm_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('confirm', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('confirm', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version)
 $$;
 
-create or replace function booking.confirm_late_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.confirm_late_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('confirm_late', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('confirm_late', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_id => p_id, p_version => p_version)
 $$;
 
 create or replace function booking.extend_hold_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_hold bigint)
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer, p_hold bigint)
 returns json language sql as $$
-  select booking.run_attempts('extend_hold', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('extend_hold', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_hold => booking.duration(p_hold))
 $$;
 
-create or replace function booking.release_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint)
+create or replace function booking.release_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint)
 returns json language sql as $$
-  select booking.run_attempts('release', p_tenant, p_now, p_max_wait, p_id => p_id)
+  select booking.run_attempts('release', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id)
 $$;
 
-create or replace function booking.reap_v2(p_now bigint, p_limit bigint) returns json
+create or replace function booking.reap_v2(p_now bigint, p_actor text, p_reason text, p_limit bigint) returns json
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -2516,6 +2581,10 @@ declare
   lapsed record;
   r      booking.reservation;
   locked booking.reservation[] := '{}';
+  c      booking.call;
+  share  record;
+  one    json;
+  reaped json[];
 begin
   for lapsed in
     select tenant, id, version from booking.reservation
@@ -2529,11 +2598,16 @@ begin
     exit when cardinality(locked) = p_limit;
   end loop;
 
+  c.actor := p_actor;
+  c.reason := p_reason;
+  for share in select tenant, array_agg(hold) as holds from unnest(locked) hold group by tenant loop
+    c.tenant := share.tenant;
+    foreach one in array booking.end_reservations(c, share.holds, 'expired', as_of) loop
+      reaped := reaped || one;
+    end loop;
+  end loop;
   return json_build_object('ok', array(
-    select reaped
-    from (select tenant, array_agg(hold) as holds from unnest(locked) hold group by tenant) by_tenant,
-      unnest(booking.end_reservations(tenant, holds, 'expired', as_of)) reaped
-    order by (reaped ->> 'held_until')::bigint, (reaped ->> 'id')::bigint));
+    select hold from unnest(reaped) hold order by (hold ->> 'held_until')::bigint, (hold ->> 'id')::bigint));
 end $$;
 
 create or replace function booking.edit_reservation(
@@ -2549,14 +2623,16 @@ begin
   if metadata is not null then
     r.metadata := nullif(metadata, '');
   end if;
-  perform booking.save_versions(c.tenant, array[r], 'edited', as_of);
+  perform booking.save_versions(c, array[r], 'edited', as_of);
+  perform booking.file_notices(c.tenant, array[id], as_of);
   return booking.reservation_json(c.tenant, id, as_of);
 end $$;
 
 create or replace function booking.edit_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
 returns json language sql as $$
-  select booking.run_attempts('edit', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('edit', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_title => p_title, p_owner => p_owner, p_metadata => p_metadata)
 $$;
 
@@ -2865,10 +2941,11 @@ begin
 end $$;
 
 create or replace function booking.entry_json(
-  event text, happened_at timestamptz, version integer, rooms text[], starts_at timestamptz, ends_at timestamptz, quantity integer)
+  event text, happened_at timestamptz, actor text, reason text,
+  version integer, rooms text[], starts_at timestamptz, ends_at timestamptz, quantity integer)
 returns json language sql stable as $$
-  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'version', version,
-    'rooms', rooms, 'quantity', quantity, 'during', booking.range_json(starts_at, ends_at))
+  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'actor', actor, 'reason', reason,
+    'version', version, 'rooms', rooms, 'quantity', quantity, 'during', booking.range_json(starts_at, ends_at))
 $$;
 
 create or replace function booking.history_v2(p_tenant text, p_id bigint) returns json
@@ -2884,10 +2961,10 @@ begin
     return booking.refusal('not_found', booking.id_facts(p_id));
   end if;
   past := array(
-    select booking.entry_json(event, happened_at, version, rooms, starts_at, ends_at, quantity)
+    select booking.entry_json(event, happened_at, actor, reason, version, rooms, starts_at, ends_at, quantity)
     from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
   return json_build_object('ok', past || booking.entry_json(booking.latest_event(r.last_event, r.held_until),
-    coalesce(r.changed_at, r.created_at), r.version, booking.rooms_of(r), r.starts_at, r.ends_at, r.quantity));
+    coalesce(r.changed_at, r.created_at), r.actor, r.reason, r.version, booking.rooms_of(r), r.starts_at, r.ends_at, r.quantity));
 end $$;
 
 create or replace function booking.purge_v2(p_tenant text, p_now bigint, p_before bigint, p_limit bigint)
@@ -2924,6 +3001,178 @@ begin
   end loop;
   return json_build_object('ok', purged);
 end $$;
+
+create or replace function booking.outbox_is_on() returns boolean
+language sql immutable as $$
+  select false
+$$;
+
+create or replace function booking.file_notices(p_tenant text, p_ids bigint[], p_as_of timestamptz) returns void
+language plpgsql as $$
+declare
+  shown json[];
+begin
+  if booking.outbox_is_on() then
+    shown := booking.reservations_json(p_tenant, p_ids, p_as_of);
+    insert into booking.outbox (tenant, reservation_id, version, event, happened_at, actor, reason, reservation)
+    select p_tenant, r.id, r.version, booking.latest_event(r.last_event, r.held_until), coalesce(r.changed_at, r.created_at),
+      r.actor, r.reason, changed.reservation
+    from unnest(p_ids, shown) changed (id, reservation),
+      lateral (select * from booking.reservation where tenant = p_tenant and id = changed.id offset 0) r;
+  end if;
+end $$;
+
+create or replace function booking.file_notices_of_set(drafts booking.reservation[], ids bigint[], as_of timestamptz)
+returns void language plpgsql as $$
+declare
+  share record;
+begin
+  for share in
+    select tenant, array_agg(ids[-id] order by -id) as stored from unnest(drafts) where ids[-id] is not null group by tenant
+  loop
+    perform booking.file_notices(share.tenant collate "default", share.stored, as_of);
+  end loop;
+end $$;
+
+create or replace function booking.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
+language plpgsql as $$
+declare
+  notice json;
+begin
+  perform from booking.outbox
+  where tenant = p_tenant and seq = p_seq and not exists (
+    select from booking.outbox where tenant = p_tenant and reservation_id = p_id and version < p_version and version > 0)
+  for update skip locked;
+  if found then
+    delete from booking.outbox where tenant = p_tenant and seq = p_seq
+    returning json_build_object('seq', seq, 'event', event, 'at', booking.micros(booking.nearest_valid(happened_at)),
+      'actor', actor, 'reason', reason, 'reservation', reservation) into notice;
+  end if;
+  return notice;
+end $$;
+
+create or replace function booking.drain_v2(p_limit bigint) returns json
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  page_size constant integer := 1000;
+  passed    bigint := 0;
+  next      record;
+  notice    json;
+  notices   json[] := '{}';
+begin
+  <<pages>>
+  loop
+    for next in select tenant, seq, reservation_id, version from booking.outbox where seq > passed order by seq limit page_size loop
+      passed := next.seq;
+      notice := booking.take_notice(next.tenant collate "default", next.seq, next.reservation_id, next.version);
+      continue when notice is null;
+      notices := notices || notice;
+      exit pages when cardinality(notices) = p_limit;
+    end loop;
+    exit when not found;
+  end loop;
+  return json_build_object('ok', notices);
+end $$;
+
+create or replace function booking.delete_reservations(c booking.call, doomed booking.reservation[]) returns void
+language plpgsql as $$
+declare
+  r booking.reservation;
+begin
+  if booking.outbox_is_on() then
+    perform booking.end_reservations(
+      c, array(select d from unnest(doomed) d where cancelled_at is null), 'deleted', booking.clock(c.frozen_now));
+  end if;
+  foreach r in array doomed loop
+    delete from booking.reservation where tenant = c.tenant and id = r.id;
+  end loop;
+end $$;
+
+create or replace function booking.remove_pool(c booking.call, p_name text) returns void
+language plpgsql as $$
+begin
+  delete from booking.pool where tenant = c.tenant and name = p_name;
+  if not found then
+    perform booking.refuse('unknown_pool', json_build_object('pool', p_name));
+  end if;
+end $$;
+
+create or replace function booking.delete_stock_rows(p_tenant text, p_name text) returns void
+language plpgsql as $$
+begin
+  delete from booking.stock where tenant = p_tenant and name = p_name;
+  delete from booking.reservation_stock where tenant = p_tenant and reservation_id is null and stock = p_name;
+end $$;
+
+create or replace function booking.remove_stock(c booking.call, p_name text) returns void
+language plpgsql as $$
+declare
+  in_use constant json := booking.refusal('invalid', json_build_object('stock', p_name, 'field', 'stock', 'reason',
+    'has reservations that are not cancelled, reaped or purged; to stop selling it, set its capacity to 0'));
+  everything booking.reservation;
+begin
+  perform from booking.stock where tenant = c.tenant and name = p_name for no key update;
+  if not found then
+    perform booking.refuse('unknown_stock', json_build_object('stock', p_name));
+  end if;
+  perform booking.enter_stock(c.tenant, p_name, alone => true);
+  perform booking.delete_stock_rows(c.tenant, p_name);
+  everything.tenant := c.tenant;
+  everything.stock := p_name;
+  everything.version := 0;
+  perform booking.store_rectangles(c,
+    array[booking.new_rectangle(everything, int4range(0, booking.ceiling_end()), booking.all_time(), '-infinity')], null, in_use);
+  perform booking.delete_stock_rows(c.tenant, p_name);
+end $$;
+
+create or replace function booking.erase_tenant(c booking.call, p_limit bigint) returns bigint
+language plpgsql as $$
+declare
+  ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit p_limit);
+  locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, ids);
+  deleted bigint := cardinality(locked);
+  doomed  text;
+begin
+  if deleted = 0 and ids <> '{}' then  -- another call has deleted those, and 0 would mean that nothing is left
+    perform booking.try_again(booking.refusal('busy', booking.id_facts(ids[1])));
+  end if;
+  perform booking.delete_reservations(c, locked);
+  for doomed in select name from booking.stock where tenant = c.tenant order by name limit p_limit - cardinality(ids) loop
+    perform booking.delete_stock_rows(c.tenant, doomed);
+    deleted := deleted + 1;
+  end loop;
+  for doomed in select name from booking.pool where tenant = c.tenant order by name limit p_limit - deleted loop
+    delete from booking.pool where tenant = c.tenant and name = doomed;
+    deleted := deleted + 1;
+  end loop;
+  return deleted;
+end $$;
+
+create or replace function booking.delete_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint)
+returns json language sql as $$
+  select booking.run_attempts('delete', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id)
+$$;
+
+create or replace function booking.delete_pool_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_pool text)
+returns json language sql as $$
+  select booking.run_attempts('delete_pool', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_pool => p_pool)
+$$;
+
+create or replace function booking.delete_stock_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_stock text)
+returns json language sql as $$
+  select booking.run_attempts('delete_stock', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_stock => p_stock)
+$$;
+
+create or replace function booking.delete_tenant_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_limit bigint)
+returns json language sql as $$
+  select booking.run_attempts('delete_tenant', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_limit => p_limit)
+$$;
 
 create or replace function booking.clashes_json(dates booking.reservation[], blockers jsonb) returns json
 language plpgsql stable as $$
@@ -2970,6 +3219,8 @@ declare
 begin
   r.created_at := booking.clock(c.frozen_now);
   r.held_until := r.created_at + hold;
+  r.actor := c.actor;
+  r.reason := c.reason;
   dates := booking.date_drafts(r, ranges);
   claims := booking.claims_of_all(dates, rooms, r.created_at);
   perform booking.require_dates_disjoint('dates', claims);
@@ -2999,6 +3250,7 @@ begin
   end loop;
   ids := ids || booking.insert_drafts(c.tenant, dates[2:]);
   perform booking.insert_claims(c.tenant, claims, ids);
+  perform booking.file_notices(c.tenant, ids, r.created_at);
 
   return json_build_object('skipped', clashes, 'dates', array(
     select booking.booked_json(booking.stored_id(id, ids), created_at, held_until,
@@ -3026,11 +3278,12 @@ begin
 end $$;
 
 create or replace function booking.book_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language sql as $$
-  select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_rooms => p_rooms,
+  select booking.run_attempts('book_series', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_rooms => p_rooms,
     p_dates => booking.ranges(p_starts, p_ends), p_skip_clashes => p_skip_clashes, p_hold => booking.duration(p_hold),
     p_draft => booking.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest))
@@ -3078,7 +3331,7 @@ language plpgsql as $$
 declare
   locked record := booking.lock_following_dates(c, this, version);
 begin
-  return to_json(booking.end_reservations(c.tenant, locked.dates, 'cancelled', locked.as_of));
+  return to_json(booking.end_reservations(c, locked.dates, 'cancelled', locked.as_of));
 end $$;
 
 create or replace function booking.move_following(
@@ -3121,16 +3374,19 @@ begin
   return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
 end $$;
 
-create or replace function booking.cancel_series_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer)
+create or replace function booking.cancel_series_v2(
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
 returns json language sql as $$
-  select booking.run_attempts('cancel_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version)
+  select booking.run_attempts('cancel_series', p_tenant, p_now, p_max_wait, p_actor, p_reason,
+    p_id => p_id, p_version => p_version)
 $$;
 
 create or replace function booking.move_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer,
   p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
 returns json language sql as $$
-  select booking.run_attempts('move_series', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('move_series', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_shift => booking.duration(p_shift), p_zone => p_zone, p_length => booking.duration(p_length), p_rooms => p_rooms)
 $$;
 
@@ -3167,10 +3423,11 @@ begin
 end $$;
 
 create or replace function booking.swap_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_id bigint, p_version integer,
+  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
+  p_id bigint, p_version integer,
   p_other_id bigint, p_other_version integer, p_trade_rooms boolean, p_trade_times boolean)
 returns json language sql as $$
-  select booking.run_attempts('swap', p_tenant, p_now, p_max_wait, p_id => p_id, p_version => p_version,
+  select booking.run_attempts('swap', p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id => p_id, p_version => p_version,
     p_other_id => p_other_id, p_other_version => p_other_version, p_trade_rooms => p_trade_rooms, p_trade_times => p_trade_times)
 $$;
 
@@ -3272,23 +3529,24 @@ begin
   end loop;
 
   ids := array(select id from unnest(drifted) where not stuck ? id::text);
-  perform booking.save_versions(c.tenant, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
+  perform booking.save_versions(c, array(select r from unnest(drifted) r where not stuck ? r.id::text), 'repaired', as_of);
   perform booking.delete_rectangles(c.tenant, ids);
   if places.rectangles is not null then
     perform booking.insert_rectangles(c, places.rectangles, null);
   end if;
   perform booking.exchange_claims(
     c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
+  perform booking.file_notices(c.tenant, ids, as_of);
   return json_build_object('repaired', ids, 'stuck', (
     select jsonb_object_agg(id, stuck -> id::text) from unnest(drifted) where stuck ? id::text));
 end $$;
 
-create or replace function booking.repair_tenant_v2(p_tenant text, p_now bigint, p_max_wait bigint) returns json
+create or replace function booking.repair_tenant_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text) returns json
 language sql as $$
-  select booking.run_attempts('repair', p_tenant, p_now, p_max_wait)
+  select booking.run_attempts('repair', p_tenant, p_now, p_max_wait, p_actor, p_reason)
 $$;
 
-create or replace function booking.repair_drift_v2(p_now bigint, p_max_wait bigint) returns json
+create or replace function booking.repair_drift_v2(p_now bigint, p_max_wait bigint, p_actor text, p_reason text) returns json
 language plpgsql as $$
 declare
   tenant  text;
@@ -3297,7 +3555,7 @@ declare
 begin
   foreach tenant in array booking.drifted_tenants() loop
     -- Citus delegates a call in FROM, but not one in an expression.
-    select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait) repaired;
+    select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait, p_actor, p_reason) repaired;
     replies := replies || json_build_object('tenant', tenant, 'reply', reply);
     if reply ->> 'refused' = 'busy' and p_max_wait is not null then
       p_max_wait := 0;
@@ -3449,7 +3707,7 @@ begin
       booking.require_known_fields(series, '{dates,skip}');
   end if;
   if choice is null and series is null then
-    return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, p_rooms,
+    return booking.book_named_rooms(p_tenant, booking.micros(p_now), (p_extras ->> 'max_wait')::bigint, null, null, p_rooms,
       booking.micros(p_starts_at), booking.micros(p_ends_at), before, after, p_extras -> 'room_buffers',
       p_title, p_owner, p_metadata, p_ref => null,
       p_hold => (p_extras ->> 'hold')::bigint, p_key => p_extras ->> 'key', p_digest => p_extras ->> 'digest');
@@ -3539,7 +3797,7 @@ $$;
 
 create or replace function booking.reap_v1(p_now timestamptz, p_limit bigint) returns json
 language sql as $$
-  select booking.reap_v2(booking.micros(p_now), p_limit)
+  select booking.reap_v2(booking.micros(p_now), p_actor => null, p_reason => null, p_limit => p_limit)
 $$;
 
 create or replace function booking.purge_v1(p_tenant text, p_now timestamptz, p_before timestamptz, p_limit bigint)
@@ -3554,7 +3812,7 @@ $$;
 
 create or replace function booking.repair_drift_v1(p_now timestamptz, p_max_wait bigint) returns json
 language sql as $$
-  select booking.repair_drift_v2(booking.micros(p_now), p_max_wait)
+  select booking.repair_drift_v2(booking.micros(p_now), p_max_wait, p_actor => null, p_reason => null)
 $$;
 
 create or replace function booking.verify_v1(p_now timestamptz, p_limit integer) returns json
@@ -3593,28 +3851,30 @@ begin
         'fullest_instant', 'predates_lowering', 'quantity_left', 'store_rectangles', 'insert_rectangles', 'delete_rectangles',
         'reservations_json', 'reservation_json', 'id_facts', 'get_v2', 'lock_reservations', 'lock_reservation',
         'require_unexpired', 'no_rooms_json', 'require_rooms', 'latest_event', 'save_versions', 'store_pool',
-        'define_pool_v2', 'rooms_named', 'open_free_rooms', 'replay_reply', 'lane_width', 'lane_mark',
-        'lane_start_mark', 'enter_stock', 'enter_stocks_past', 'count_places', 'planned_near', 'require_stock_current',
-        'out_of_stock', 'look_for_places', 'rectangles_in', 'glance_at_places', 'choose_places', 'require_places',
-        'stitch_places', 'new_draft', 'insert_drafts', 'booked_json', 'book_reservation', 'book_named_rooms',
-        'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion', 'shuffled_rank',
-        'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms', 'book_any_v2',
-        'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2', 'places_for_all',
-        'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests', 'named_rooms',
-        'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners', 'start_series',
-        'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled', 'same_look',
-        'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time', 'ceiling_end',
-        'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'book_stock_v2', 'end_reservations',
-        'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline', 'release_hold', 'confirm_v2',
-        'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2', 'edit_reservation', 'edit_v2',
-        'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2', 'free_rooms_reply', 'free_rooms_v2',
-        'left_v2', 'span_starts', 'matches_filter', 'list_by_window', 'list_by_owner', 'list_by_stock',
-        'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2', 'entry_json', 'history_v2',
-        'purge_v2', 'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json',
-        'ranges', 'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2',
-        'move_series_v2', 'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations',
-        'repair_tenant_v2', 'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json',
-        'tenant_of')
+        'define_pool_v2', 'rooms_named', 'get_pool_v2', 'open_free_rooms', 'replay_reply', 'lane_width',
+        'lane_mark', 'lane_start_mark', 'enter_stock', 'enter_stocks_past', 'count_places', 'planned_near',
+        'require_stock_current', 'out_of_stock', 'look_for_places', 'rectangles_in', 'glance_at_places', 'choose_places',
+        'require_places', 'stitch_places', 'new_draft', 'insert_drafts', 'booked_json', 'book_reservation',
+        'book_named_rooms', 'book_v2', 'book_linked_v2', 'new_choice', 'with_choice', 'suspicion',
+        'shuffled_rank', 'look_for_rooms', 'all_rooms', 'pick_rooms', 'insert_picked_claims', 'claim_rooms',
+        'book_any_v2', 'retake_places', 'save_in_rooms', 'apply_move', 'move_reservation', 'move_v2',
+        'places_for_all', 'relocate', 'move_set', 'relocations', 'move_all_v2', 'requests',
+        'named_rooms', 'drafts_of', 'replay_of', 'stored_verdicts', 'first_refused', 'insert_winners',
+        'start_series', 'book_set', 'book_all_v2', 'book_each_v2', 'book_batch_v2', 'entangled',
+        'same_look', 'last_turn_alike', 'would_wait', 'decide_in_turn', 'decide_cart', 'all_time',
+        'ceiling_end', 'set_capacity', 'closure_rectangles', 'capacity_enforced', 'define_stock_v2', 'get_stock_v2',
+        'book_stock_v2', 'end_reservations', 'cancel_reservation', 'cancel_v2', 'confirm_hold', 'extend_deadline',
+        'release_hold', 'confirm_v2', 'confirm_late_v2', 'extend_hold_v2', 'release_v2', 'reap_v2',
+        'edit_reservation', 'edit_v2', 'search_draft', 'free_ranges_reply', 'free_v2', 'free_by_room_v2',
+        'free_rooms_reply', 'free_rooms_v2', 'left_v2', 'span_starts', 'matches_filter', 'list_by_window',
+        'list_by_owner', 'list_by_stock', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2',
+        'entry_json', 'history_v2', 'purge_v2', 'outbox_is_on', 'file_notices', 'file_notices_of_set',
+        'take_notice', 'drain_v2', 'delete_reservations', 'remove_pool', 'delete_stock_rows', 'remove_stock',
+        'erase_tenant', 'delete_v2', 'delete_pool_v2', 'delete_stock_v2', 'delete_tenant_v2', 'clashes_json',
+        'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges', 'book_series_v2',
+        'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2', 'swap_reservations',
+        'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2',
+        'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json', 'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

@@ -1,5 +1,5 @@
--- Version 2: stocks, a few columns and indexes, and the types that the write path passes around.
--- No table is rewritten, and no_overlap is left alone.
+-- Version 2: stocks, the outbox, a view, a few columns and indexes, and the types that
+-- the write path passes around. No table is rewritten, and no_overlap is left alone.
 
 -- Only a new installation is refused. A database that has run version 1 goes on.
 do $$
@@ -29,8 +29,10 @@ alter table booking.reservation
   add sorted_digest text,   -- request_digest with the candidates sorted, where that differs
   add ref text collate "C", -- the reservation's ID in some other system
   add stock text collate "C",
-  add quantity integer;     -- of the stock
-alter table booking.past_version add quantity integer;
+  add quantity integer,     -- of the stock
+  add actor text,           -- who made this version, and why
+  add reason text;
+alter table booking.past_version add quantity integer, add actor text, add reason text;
 
 -- Version 1 built this row by position. Its calls that are still running need it until it is dropped.
 create or replace function booking.latest_entry(r booking.reservation) returns booking.past_version
@@ -109,13 +111,31 @@ create index reservation_stock_by_time on booking.reservation_stock (stock, tena
   where first_place >= 0;
 create index reservation_stock_by_reservation on booking.reservation_stock (reservation_id, tenant, stock);
 
+-- Notices that have not been drained. They outlive their reservations, so there is no foreign key.
+create table booking.outbox (
+  seq            bigint generated always as identity,
+  reservation_id bigint not null,
+  happened_at    timestamptz not null,
+  version        integer not null,
+  tenant         text collate "C" not null,
+  event          text not null,
+  actor          text,
+  reason         text,
+  reservation    json not null,  -- as reservations_json gave it
+
+  constraint outbox_pkey primary key (seq, tenant)
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);  -- each drain steps over the dead rows
+create index outbox_by_reservation on booking.outbox (reservation_id, version, tenant) where version > 0;
+
 do $$
 declare
   pair record;
   p    record;
 begin
-  for pair in select * from (values ('stock', 'pool'), ('reservation_stock', 'reservation_room')) pairs (added, model) loop
-    -- Each role gets the privileges that it has on the table's counterpart for rooms.
+  for pair in
+    select * from (values ('stock', 'pool'), ('reservation_stock', 'reservation_room'), ('outbox', 'reservation_room')) pairs (added, model)
+  loop
+    -- Each role gets the privileges that it has on the model.
     for p in
       select (aclexplode(relacl)).* from pg_class where oid = format('%I.%I', 'booking', pair.model)::regclass
     loop
@@ -133,9 +153,30 @@ end $$;
 alter table booking.reservation_stock add constraint reservation_stock_reservation
   foreign key (tenant, reservation_id) references booking.reservation (tenant, id) on delete cascade;
 
+-- For joins and reports. Later versions only add columns to it. It runs with its reader's rights,
+-- so it shows nobody more than the tables would, and spells out the function status.
+create view booking.reservation_view with (security_invoker) as
+select r.tenant, r.id, r.version,
+  case
+    when r.held_until <= coalesce(r.cancelled_at, statement_timestamp()) then 'expired'
+    when r.cancelled_at is not null then 'cancelled'
+    when r.held_until is not null then 'held'
+    else 'confirmed'
+  end as status,
+  (r.cancelled_at is null and coalesce(r.held_until > statement_timestamp(), true))::boolean as live,
+  array(
+    select distinct rr.room from booking.reservation_room rr
+    where rr.tenant = r.tenant and rr.reservation_id = r.id order by rr.room)::text[] as rooms,
+  r.stock, r.quantity, r.starts_at, r.ends_at, tstzrange(r.starts_at, r.ends_at)::tstzrange as during,
+  r.held_until, r.created_at, r.title, r.owner, r.ref, r.metadata, r.series_id
+from booking.reservation r;
+grant select on booking.reservation_view to public;
+
 -- One call to the library, as its attempts see it.
 create type booking.call as (
   tenant       text,         -- null for a batch, whose requests have their own
+  actor        text,
+  reason       text,
   frozen_now   timestamptz,  -- a test's clock; null means the server's
   max_wait     interval,     -- null means no limit
   met_rival_at timestamptz,  -- when it first waited; max_wait counts from here
@@ -193,7 +234,9 @@ create type booking.stock_look as (
 
 -- One booking of a set, as Go sends it in JSON. Instants and durations are microseconds.
 create type booking.request as (
-  tenant        text,  -- only in a batch
+  tenant        text,  -- these three only in a batch
+  actor         text,
+  reason        text,
   rooms         text[],
   choice        booking.choice,
   stock         text,

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/schema"
+)
+
+// batchSize keeps each transaction of reap and purge short.
+const batchSize = 1000
+
+type command struct {
+	name, summary, more string
+	offline             bool
+
+	// prepare adds the command's flags, and returns what to do once they are parsed.
+	prepare func(*flag.FlagSet, *job) action
+}
+
+type action func(context.Context) (result, error)
+
+var commands = []command{
+	{name: "migrate", prepare: migrate, summary: "Install or upgrade the schema.",
+		more: "Run it as the schema's owner, before you deploy. It does nothing if the schema is up to date."},
+	{name: "sql", prepare: printSQL, offline: true, summary: "Print the schema's SQL, for a migration tool of your own.",
+		more: "Run the text in one transaction."},
+	{name: "verify", prepare: verify, summary: "Check that nothing is double-booked, oversold or drifted.",
+		more: "It reads the whole of the tables, for every tenant, and blocks no booking."},
+	{name: "repair", prepare: repair, summary: "Mend the drift that edits by hand have caused.",
+		more: "It covers every tenant, and lists each reservation that it could not mend."},
+	{name: "reap", prepare: reap, summary: "Record the expiry of every lapsed hold.",
+		more: "It covers every tenant. An application that acts on what its own Reap returns will not see these."},
+	{name: "purge", prepare: purge, summary: "Delete reservations that ended before a time, with their history.",
+		more: "Without -tenant or -all-tenants it covers only those that have no tenant."},
+}
+
+func migrate(flags *flag.FlagSet, j *job) action {
+	var outbox *bool
+	flags.Func("outbox", "also switch the outbox `on|off`; the default leaves it as it is", func(value string) error {
+		on := value == "on"
+		if outbox = &on; !on && value != "off" {
+			return errors.New("it must be on or off")
+		}
+		return nil
+	})
+	return func(ctx context.Context) (result, error) {
+		err := schema.Migrate(ctx, j.db, j.store.Schema)
+		if err == nil && outbox != nil {
+			err = schema.SetOutbox(ctx, j.db, j.store.Schema, *outbox)
+		}
+		r := migrated{Schema: j.store.Schema, Outbox: outbox}
+		if err == nil {
+			err = j.db.QueryRow(ctx, "select max(version) from "+j.table("booking_version")).Scan(&r.Version)
+		}
+		return r, err
+	}
+}
+
+func (j *job) table(name string) string {
+	if j.store.Schema == "" {
+		return "booking." + name
+	}
+	return pgx.Identifier{j.store.Schema, name}.Sanitize()
+}
+
+func printSQL(flags *flag.FlagSet, j *job) action {
+	from := flags.Int("from", 1, "the first `version`")
+	to := flags.Int("to", schema.Latest(), "the last `version`")
+	return func(context.Context) (result, error) {
+		text, err := schema.SQL(j.store.Schema, *from, *to)
+		return script{SQL: text}, err
+	}
+}
+
+func verify(_ *flag.FlagSet, j *job) action {
+	return func(ctx context.Context) (result, error) {
+		report, err := j.store.Verify(ctx, j.db)
+		return verified{OK: report.OK(), Report: report}, err
+	}
+}
+
+func repair(flags *flag.FlagSet, j *job) action {
+	by := recordedBy(flags, j)
+	flags.DurationVar(&j.store.MaxWait, "max-wait", time.Minute, "how long to wait for open transactions")
+	return func(ctx context.Context) (result, error) {
+		repairs, err := by().RepairDrift(ctx, j.db)
+		j.done.Store(int64(len(repairs)))
+		return newRepaired(repairs), err
+	}
+}
+
+func reap(flags *flag.FlagSet, j *job) action {
+	by := recordedBy(flags, j)
+	return func(ctx context.Context) (result, error) {
+		err := j.inBatches(func() (int, error) {
+			holds, err := by().Reap(ctx, j.db, batchSize)
+			return len(holds), err
+		})
+		return reaped{Reaped: j.done.Load()}, err
+	}
+}
+
+// recordedBy adds the flags for who and why, and returns what gives a Store that has them.
+func recordedBy(flags *flag.FlagSet, j *job) func() booking.Store {
+	actor := flags.String("actor", "booking "+flags.Name(), "`who` the history is to name")
+	reason := flags.String("reason", "", "`why`, for the history")
+	return func() booking.Store { return j.store.By(*actor, *reason) }
+}
+
+// inBatches repeats a batch until it finds nothing to do.
+func (j *job) inBatches(batch func() (int, error)) error {
+	for {
+		n, err := batch()
+		if j.done.Add(int64(n)); n == 0 || err != nil {
+			return err
+		}
+	}
+}
+
+func purge(flags *flag.FlagSet, j *job) action {
+	var before time.Time
+	var tenants []string
+	flags.Func("before", "required: a `time` such as 2027-06-07 (UTC) or 2027-06-07T10:00:00+02:00, or an age such as 90d or 36h",
+		func(value string) (err error) {
+			before, err = parseBefore(value, time.Now())
+			return err
+		})
+	flags.Func("tenant", "a tenant's `name`; it can be given several times", func(tenant string) error {
+		tenants = append(tenants, tenant)
+		return nil
+	})
+	all := flags.Bool("all-tenants", false, "cover every tenant, and reservations that have none")
+	return func(ctx context.Context) (result, error) {
+		switch {
+		case before.IsZero():
+			return nil, errors.New("-before is required")
+		case *all && tenants != nil:
+			return nil, errors.New("-tenant and -all-tenants exclude each other")
+		}
+		purgeOne := func(s booking.Store) error {
+			return j.inBatches(func() (int, error) { return s.Purge(ctx, j.db, before, batchSize) })
+		}
+		var err error
+		if tenants == nil {
+			err = purgeOne(j.store)
+		}
+		if err == nil && *all {
+			err = j.db.QueryRow(ctx, "select array_agg(distinct tenant) from "+j.table("reservation")+" where tenant <> ''").Scan(&tenants)
+		}
+		for i := 0; i < len(tenants) && err == nil; i++ {
+			err = purgeOne(j.store.For(tenants[i]))
+		}
+		return purged{Purged: j.done.Load(), Before: before.UTC().Truncate(time.Second)}, err
+	}
+}
+
+func parseBefore(value string, now time.Time) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if t, err := time.Parse(layout, value); err == nil {
+			return t, nil
+		}
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
+		return now.AddDate(0, 0, -int(days)), nil
+	} else if age, err := time.ParseDuration(value); err == nil && age >= 0 {
+		return now.Add(-age), nil
+	}
+	return time.Time{}, errors.New("it is not a date, a time with its zone, or an age such as 90d")
+}

@@ -1,0 +1,43 @@
+package schema
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/booking/booking/internal/sqlname"
+)
+
+// The lock waits for open transactions that have written, and makes later ones see the new function.
+const switchOutbox = `
+	lock table %[1]s.reservation in share mode;
+	create or replace function %[1]s.outbox_is_on() returns boolean language sql immutable as 'select %[2]t'`
+
+// SetOutbox switches the named schema's outbox on or off. The empty name means
+// "booking". It is off after installation, and a later [Migrate] keeps the setting.
+//
+// Once it has returned with on set, every write that commits files its notices, whichever
+// program makes it, for booking.Store.Drain to take. Switching off keeps the notices that are there.
+//
+// It does nothing if the outbox is already as asked. Otherwise it needs the schema's
+// owner, and waits for open transactions that have written. Like Migrate, it gives up
+// after two seconds rather than stall the application.
+func SetOutbox(ctx context.Context, db Beginner, name string, on bool) error {
+	if err := checkName(name); err != nil {
+		return err
+	}
+	name = cmp.Or(name, sqlname.Default)
+	return inTurn(ctx, db, name, "set the outbox of", func(tx pgx.Tx, version int) error {
+		if version < latest {
+			return fmt.Errorf("it is at version %d, and this release needs %d; run Migrate first", version, latest)
+		}
+		var was bool
+		err := tx.QueryRow(ctx, "select "+sqlname.Identifier(name)+".outbox_is_on()", pgx.QueryExecModeExec).Scan(&was)
+		if err == nil && was != on {
+			_, err = tx.Exec(ctx, fmt.Sprintf(switchOutbox, sqlname.Identifier(name), on))
+		}
+		return err
+	})
+}
