@@ -46,12 +46,12 @@ func (s *service) defineResource(w http.ResponseWriter, r *http.Request) error {
 	if errors.Is(err, booking.ErrSoldOut) {
 		return refuse(http.StatusConflict, "capacity_in_use", strings.TrimPrefix(err.Error(), booking.ErrSoldOut.Error()+": "))
 	} else if err != nil {
-		return fieldNames{"Pool": "id", "rooms": "units"}.rename(err)
+		return fieldNames{"pool": "id", "rooms": "units"}.rename(err)
 	}
 	return respond(w, http.StatusCreated, body)
 }
 
-// A kind is what a resource is to the library. It never changes once the resource is defined.
+// A kind is what a resource is to the library. The service removes no resource, so it never changes.
 type kind int
 
 const (
@@ -66,10 +66,10 @@ func (s *service) kindOf(ctx context.Context, db booking.Querier, id string) (ki
 		return known.(kind), nil
 	}
 	found := pool
-	_, err := s.store.Left(ctx, db, booking.Search{Pool: id}, nil)
+	_, err := s.store.GetPool(ctx, db, id)
 	if errors.Is(err, booking.ErrUnknownPool) {
 		found = stock
-		_, err = s.store.Left(ctx, db, booking.Search{Stock: id}, nil)
+		_, err = s.store.GetStock(ctx, db, id)
 	}
 	if errors.Is(err, booking.ErrUnknownStock) {
 		return undefined, nil
@@ -143,7 +143,7 @@ func (s *service) createHold(w http.ResponseWriter, r *http.Request) error {
 	q := booking.Request{During: during, Details: details}
 	is, err := s.kindOf(r.Context(), s.db, body.ResourceID)
 	if err != nil {
-		return fieldNames{"Pool": "resource_id"}.rename(err)
+		return fieldNames{"pool": "resource_id"}.rename(err)
 	} else if is == stock {
 		q.Stock, q.Quantity = body.ResourceID, body.Quantity
 	} else {
