@@ -26,8 +26,9 @@ const crowd = `
 		insert into booking.reservation_stock (tenant, reservation_id, stock, starts_at, ends_at, held_until, first_place, end_place)
 		select tenant, id, stock, starts_at, ends_at, held_until, 0, 1 from r where cancelled_at is null
 	), notices as (
-		insert into booking.outbox (tenant, reservation_id, version, event, happened_at, reservation)
-		select tenant, id, 1, 'booked', starts_at, '{"during": [1, 2]}' from r
+		insert into booking.outbox (tenant, reservation_id, version, event, happened_at, status, rooms,
+			starts_at, ends_at, buffer_before, buffer_after, created_at, title, owner)
+		select tenant, id, 1, 'booked', created_at, 'confirmed', '{A}', starts_at, ends_at, '0', '0', created_at, title, owner from r
 	), pools as (
 		insert into booking.pool select tenant, id, '{}' from r
 	)

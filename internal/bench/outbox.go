@@ -86,10 +86,11 @@ func (b *bench) measureOutbox(ctx context.Context) (_ findings, err error) {
 
 // drainBacklog files a notice for each earlier booking, and times each part of draining them.
 func (b *bench) drainBacklog(ctx context.Context, at *site, db booking.Querier) (table, error) {
-	_, err := b.admin.Exec(ctx, fmt.Sprintf(`
-		with one as (delete from %[1]s.outbox returning *)
-		insert into %[1]s.outbox (tenant, reservation_id, version, event, happened_at, reservation)
-		select tenant, n, version, event, happened_at, reservation from (select * from one limit 1) one, generate_series(1, $1) n`, at.schema), b.earlier)
+	_, err := b.admin.Exec(ctx, fmt.Sprintf(`truncate %[1]s.outbox;
+		insert into %[1]s.outbox (tenant, reservation_id, version, event, happened_at, status, rooms,
+			starts_at, ends_at, buffer_before, buffer_after, created_at, title, owner)
+		select tenant, id, version, 'booked', created_at, 'confirmed', '{room}', starts_at, ends_at, '0', '0', created_at, title, owner
+		from %[1]s.reservation limit %[2]d`, at.schema, b.earlier))
 	if err != nil {
 		return nil, err
 	}

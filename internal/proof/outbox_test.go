@@ -25,12 +25,17 @@ func TestSoakWithTheOutbox(t *testing.T) {
 	require.NoError(t, soakWithDrainers(t, sabotaged(t), sized(1000, 30_000)))
 }
 
+const noticesInAnyOrder = `
+	create or replace function booking.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
+	language sql as $$
+		delete from booking.outbox where seq = (select seq from booking.outbox where seq = p_seq for update skip locked)
+		returning booking.notice_json(outbox)
+	$$`
+
 func TestWithDrainersThatIgnoreEachOtherNoticesComeOutOfOrder(t *testing.T) {
 	t.Parallel()
 	assert.ErrorContains(t, untilRed(func(int) error {
-		return soakWithDrainers(t, sabotaged(t, "create function hide() returns trigger language plpgsql as $$ begin "+
-			"new.version := 0; return new; end $$;"+ // which hides each notice from the look for earlier ones
-			"create trigger hide before insert on booking.outbox for each row execute function hide()"), 300)
+		return soakWithDrainers(t, sabotaged(t, noticesInAnyOrder), 300)
 	}), "out of order")
 }
 

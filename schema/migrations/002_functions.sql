@@ -3009,16 +3009,16 @@ $$;
 
 create or replace function booking.file_notices(p_tenant text, p_ids bigint[], p_as_of timestamptz) returns void
 language plpgsql as $$
-declare
-  shown json[];
 begin
   if booking.outbox_is_on() then
-    shown := booking.reservations_json(p_tenant, p_ids, p_as_of);
-    insert into booking.outbox (tenant, reservation_id, version, event, happened_at, actor, reason, reservation)
-    select p_tenant, r.id, r.version, booking.latest_event(r.last_event, r.held_until), coalesce(r.changed_at, r.created_at),
-      r.actor, r.reason, changed.reservation
-    from unnest(p_ids, shown) changed (id, reservation),
-      lateral (select * from booking.reservation where tenant = p_tenant and id = changed.id offset 0) r;
+    insert into booking.outbox (
+      tenant, reservation_id, version, event, happened_at, actor, reason, status, rooms, stock, quantity, starts_at, ends_at,
+      buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id)
+    select p_tenant, id, version, booking.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
+      booking.status(held_until, cancelled_at, p_as_of),
+      array(select room from booking.reservation_room where tenant = p_tenant and reservation_id = r.id), stock, quantity,
+      starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id
+    from unnest(p_ids) changed, lateral (select * from booking.reservation where tenant = p_tenant and id = changed offset 0) r;
   end if;
 end $$;
 
@@ -3034,21 +3034,37 @@ begin
   end loop;
 end $$;
 
+create or replace function booking.notice_json(n booking.outbox) returns json
+language plpgsql stable as $$
+begin
+  return json_build_object(
+    'seq', n.seq, 'event', n.event, 'at', booking.micros(booking.nearest_valid(n.happened_at)), 'actor', n.actor, 'reason', n.reason,
+    'reservation', json_build_object(
+      'id', n.reservation_id, 'version', n.version, 'status', n.status, 'tenant', n.tenant,
+      'during', booking.range_json(n.starts_at, n.ends_at),
+      'rooms', case when cardinality(n.rooms) > 1 then booking.in_room_order(n.rooms) else n.rooms end,
+      'held_until', booking.micros(booking.nearest_valid(n.held_until)),
+      'created_at', booking.micros(booking.nearest_valid(n.created_at)),
+      'title', n.title, 'owner', n.owner, 'metadata', n.metadata::text,
+      'ref', n.ref, 'series', n.series_id, 'stock', n.stock, 'quantity', n.quantity,
+      'buffer', json_build_object('before', booking.micros(n.buffer_before), 'after', booking.micros(n.buffer_after)),
+      'room_buffers', n.room_buffers));
+end $$;
+
 create or replace function booking.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
 language plpgsql as $$
 declare
-  notice json;
+  notice booking.outbox;
 begin
-  perform from booking.outbox
+  select * into notice from booking.outbox
   where tenant = p_tenant and seq = p_seq and not exists (
     select from booking.outbox where tenant = p_tenant and reservation_id = p_id and version < p_version and version > 0)
   for update skip locked;
-  if found then
-    delete from booking.outbox where tenant = p_tenant and seq = p_seq
-    returning json_build_object('seq', seq, 'event', event, 'at', booking.micros(booking.nearest_valid(happened_at)),
-      'actor', actor, 'reason', reason, 'reservation', reservation) into notice;
+  if not found then
+    return null;
   end if;
-  return notice;
+  delete from booking.outbox where tenant = p_tenant and seq = p_seq;
+  return booking.notice_json(notice);
 end $$;
 
 create or replace function booking.drain_v2(p_limit bigint) returns json
@@ -3869,12 +3885,12 @@ begin
         'free_rooms_reply', 'free_rooms_v2', 'left_v2', 'span_starts', 'matches_filter', 'list_by_window',
         'list_by_owner', 'list_by_stock', 'list_by_series', 'list_by_ref', 'list_by_room', 'list_v2',
         'entry_json', 'history_v2', 'purge_v2', 'outbox_is_on', 'file_notices', 'file_notices_of_set',
-        'take_notice', 'drain_v2', 'delete_reservations', 'remove_pool', 'delete_stock_rows', 'remove_stock',
-        'erase_tenant', 'delete_v2', 'delete_pool_v2', 'delete_stock_v2', 'delete_tenant_v2', 'clashes_json',
-        'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges', 'book_series_v2',
-        'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2', 'swap_reservations',
-        'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2', 'repair_drift_v2',
-        'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json', 'tenant_of')
+        'notice_json', 'take_notice', 'drain_v2', 'delete_reservations', 'remove_pool', 'delete_stock_rows',
+        'remove_stock', 'erase_tenant', 'delete_v2', 'delete_pool_v2', 'delete_stock_v2', 'delete_tenant_v2',
+        'clashes_json', 'require_dates_disjoint', 'date_drafts', 'book_dates', 'replayed_series_json', 'ranges',
+        'book_series_v2', 'lock_following_dates', 'cancel_following', 'move_following', 'cancel_series_v2', 'move_series_v2',
+        'swap_reservations', 'swap_v2', 'count_drift_v2', 'spread_stuck', 'repair_reservations', 'repair_tenant_v2',
+        'repair_drift_v2', 'stock_faults', 'verify_v2', 'require_known_fields', 'search_draft_of_json', 'tenant_of')
   loop
     execute format('revoke execute on function %s from public', f.name);
     for grantee in select (aclexplode(f.privileges)).grantee loop

@@ -111,17 +111,34 @@ create index reservation_stock_by_time on booking.reservation_stock (stock, tena
   where first_place >= 0;
 create index reservation_stock_by_reservation on booking.reservation_stock (reservation_id, tenant, stock);
 
--- Notices that have not been drained. They outlive their reservations, so there is no foreign key.
+-- Notices that have not been drained, each a copy of one version of a reservation. Copying
+-- columns costs a write much less than making JSON would. They outlive their reservations,
+-- so there is no foreign key.
 create table booking.outbox (
   seq            bigint generated always as identity,
   reservation_id bigint not null,
+  series_id      bigint,
   happened_at    timestamptz not null,
+  starts_at      timestamptz not null,
+  ends_at        timestamptz not null,
+  created_at     timestamptz not null,
+  held_until     timestamptz,
+  buffer_before  interval not null,
+  buffer_after   interval not null,
   version        integer not null,
+  quantity       integer,
   tenant         text collate "C" not null,
   event          text not null,
   actor          text,
   reason         text,
-  reservation    json not null,  -- as reservations_json gave it
+  status         text not null,
+  rooms          text[] not null,
+  stock          text,
+  title          text not null,
+  owner          text not null,
+  ref            text,
+  metadata       json,
+  room_buffers   jsonb,
 
   constraint outbox_pkey primary key (seq, tenant)
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);  -- each drain steps over the dead rows
