@@ -22,6 +22,12 @@ func (d day) utc() time.Time        { return time.Unix(int64(d)*secondsPerDay, 0
 func (d day) date() Date            { return DateOf(d.utc()) }
 func (d day) weekday() time.Weekday { return d.utc().Weekday() }
 
+// leftInMonth counts d too, so it is 1 on the last day.
+func (d day) leftInMonth() int {
+	date := d.date()
+	return int(Date{date.Year, date.Month + 1, 1}.day() - d)
+}
+
 type daySet map[day]bool
 
 func newDaySet(field string, dates []Date) (daySet, error) {

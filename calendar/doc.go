@@ -3,8 +3,8 @@
 //
 //   - A [Rule], such as "Tuesdays at 09:00 in Berlin", gives the dates for
 //     [booking.Store.BookSeries].
-//   - [Hours] are weekly opening hours. With the result of [booking.Store.Free]
-//     they give the slots to offer.
+//   - [Hours] are opening hours, by the week and for single dates. With the result
+//     of [booking.Store.Free] they give the slots to offer.
 //   - [Resolve] gives the instant of one [Date] and [TimeOfDay].
 //
 // # When the clocks change
@@ -14,7 +14,8 @@
 // that a zone left out altogether, as Pacific/Apia did 2011-12-30, is passed over
 // by rules and opening hours, like 31 April.
 //
-// Lengths are elapsed time: an hour's meeting lasts an hour on any night.
+// Lengths are elapsed time: an hour's meeting lasts an hour on any night. Whole days
+// follow the clocks, and so can have 23 or 25 hours.
 //
 // # Errors
 //

@@ -11,6 +11,7 @@ import (
 
 const (
 	maxOpenings   = 100
+	maxDated      = 1000
 	maxWindowDays = 1000
 )
 
@@ -25,6 +26,16 @@ type Hours struct {
 	// Closed are dates on which no opening starts. One from the night before still
 	// runs to its end.
 	Closed []Date
+
+	// Dated has up to 1,000 openings for single dates, to open a Sunday or close early.
+	// On a date that has any, they take the place of the weekly ones that start on it.
+	Dated []DatedOpening `json:",omitempty"`
+}
+
+// A DatedOpening is an [Opening] on one date.
+type DatedOpening struct {
+	Date     Date
+	From, To TimeOfDay
 }
 
 // An Opening starts at From on each of Days. If To is not after From it ends on
@@ -70,6 +81,10 @@ func (h Hours) spells(field string, window booking.Range) ([]spell, error) {
 	if err := cmp.Or(checkZone("Zone", h.Zone), weekErr, closedErr); err != nil {
 		return nil, err
 	}
+	openings, err := h.schedule(week, closed)
+	if err != nil {
+		return nil, err
+	}
 	if window.Duration() > maxWindowDays*fullDay {
 		return nil, invalid(field, fmt.Sprintf("spans more than %d days", maxWindowDays))
 	}
@@ -79,10 +94,10 @@ func (h Hours) spells(field string, window booking.Range) ([]spell, error) {
 	first, last := DateOf(window.Start().In(h.Zone)).day()-2, DateOf(window.End().In(h.Zone)).day()+1
 	var spells []spell
 	for d := first; d <= last; d++ {
-		if closed[d] || !d.existsIn(h.Zone) {
+		if !d.existsIn(h.Zone) {
 			continue
 		}
-		for _, o := range week[d.weekday()] {
+		for _, o := range openings.on(d) {
 			from, to := o.clocks()
 			s := spell{d, from, to, d.at(from, h.Zone), d.at(to, h.Zone)}
 			// A start that shifts over a gap can pass its own end.
@@ -124,7 +139,7 @@ func checkDisjoint(week [7][]Opening) error {
 	var openUntil time.Duration
 	for n := range 8 { // Sunday comes twice, to meet Saturday night
 		openings, midnight := week[n%7], time.Duration(n)*fullDay
-		slices.SortFunc(openings, func(a, b Opening) int { return cmp.Compare(a.From.sinceMidnight(), b.From.sinceMidnight()) })
+		sortByStart(openings)
 		for _, o := range openings {
 			from, to := o.clocks()
 			if midnight+from < openUntil {
@@ -134,6 +149,10 @@ func checkDisjoint(week [7][]Opening) error {
 		}
 	}
 	return nil
+}
+
+func sortByStart(openings []Opening) {
+	slices.SortFunc(openings, func(a, b Opening) int { return cmp.Compare(a.From.sinceMidnight(), b.From.sinceMidnight()) })
 }
 
 // join returns the time that the spells cover, cut to the window.

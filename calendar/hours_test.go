@@ -147,3 +147,31 @@ func TestSlotsLimits(t *testing.T) {
 		requireInvalid(t, c.field, err)
 	}
 }
+
+func TestSlotsOnADateFollowItsOwnHours(t *testing.T) {
+	hours := open("UTC", on(1, 2, 3, 4, 5), clock(9, 0), clock(17, 0))
+	hours.Dated = []calendar.DatedOpening{
+		{Date: date("2027-06-13"), From: clock(10, 0), To: clock(12, 0)},
+		{Date: date("2027-06-11"), From: clock(9, 0), To: clock(12, 0)},
+	}
+	free := []booking.Range{between("2027-06-10 15:00", "2027-06-14 10:00")}
+	require.Equal(t,
+		[]string{"Thu 15", "Thu 16", "Fri 09", "Fri 10", "Fri 11", "Sun 10", "Sun 11", "Mon 09"},
+		starts(must(throughJSON(t, hours).Slots(free, time.Hour, time.Hour)), time.UTC, "Mon 15"))
+
+	hours.Closed = []calendar.Date{date("2027-06-19")}
+	for _, c := range []struct {
+		field string
+		bad   calendar.DatedOpening
+	}{
+		{"Dated[2].Date", calendar.DatedOpening{}},
+		{"Dated[2].Date", calendar.DatedOpening{Date: date("2027-06-19")}},
+		{"Dated[2].To", calendar.DatedOpening{Date: date("2027-06-20"), To: clock(24, 0)}},
+		{"Dated", calendar.DatedOpening{Date: date("2027-06-13"), From: clock(8, 0), To: clock(10, 30)}},
+		{"Dated", calendar.DatedOpening{Date: date("2027-06-20"), From: clock(22, 0), To: clock(9, 30)}}, // into Monday's
+	} {
+		hours.Dated = append(hours.Dated[:2], c.bad)
+		_, err := hours.Open(free[0])
+		requireInvalid(t, c.field, err)
+	}
+}

@@ -24,8 +24,8 @@ const (
 	Monthly
 )
 
-// A Rule is a finite recurrence at one local time. Zone, First, Length, Repeat
-// and exactly one of Count and Last must be set.
+// A Rule is a finite recurrence at one local time. Zone, First and Repeat must be
+// set, and exactly one of Length and WholeDays, and of Count and Last.
 type Rule struct {
 	Zone   *time.Location
 	First  Date          // the earliest date; it is one of the dates only if it fits the rule
@@ -53,6 +53,14 @@ type Rule struct {
 	// Except are dates to leave out. As in iCalendar they use up Count, so adding
 	// one never makes a series run longer. One that the rule does not give is ignored.
 	Except []Date
+
+	// MonthDay, in a monthly rule without Weekdays, takes that day of the month in place of
+	// First's: 1 to 31, or -1 for the last to -31. A month without it is passed over.
+	MonthDay int `json:",omitempty"`
+
+	// WholeDays, up to 1,000, takes the place of At and Length. Each date then runs from local
+	// midnight to the midnight so many days later, however many hours that is.
+	WholeDays int `json:",omitempty"`
 }
 
 // Ranges returns the dates of r in order, ready for [booking.Store.BookSeries].
@@ -73,14 +81,18 @@ func (r Rule) Ranges() ([]booking.Range, error) {
 		}
 		if !except[d] {
 			start := d.at(r.At.sinceMidnight(), r.Zone)
-			next, err := booking.NewRange(start, start.Add(r.Length))
+			end, length := start.Add(r.Length), "Length"
+			if r.WholeDays > 0 {
+				end, length = (d+day(r.WholeDays)).at(0, r.Zone), "WholeDays"
+			}
+			next, err := booking.NewRange(start, end)
 			switch n := len(ranges); {
 			case err != nil:
 				return nil, invalid("Rule", "has a date that reaches outside the years 1 to 9999")
 			case n == maxDates:
 				return nil, invalid("Last", fmt.Sprintf("gives more than %d dates", maxDates))
 			case n > 0 && ranges[n-1].Overlaps(next):
-				return nil, invalid("Length", "makes "+d.date().String()+" overlap the date before")
+				return nil, invalid(length, "makes "+d.date().String()+" overlap the date before")
 			}
 			ranges = append(ranges, next)
 		}
@@ -92,6 +104,8 @@ func (r Rule) Ranges() ([]booking.Range, error) {
 	switch {
 	case count == 0 && len(r.Weekdays) > 0:
 		return nil, invalid("Weekdays", "matches no date of the rule")
+	case count == 0 && r.MonthDay != 0:
+		return nil, invalid("MonthDay", "matches no date of the rule")
 	case count == 0:
 		return nil, invalid("First", "does not exist in Zone, and no other date follows")
 	case count < r.Count:
@@ -139,24 +153,33 @@ func (r Rule) takes(d day, weekdays weekdaySet) bool {
 		return weekdays[d.weekday()] && (r.Nth == 0 || isNth(d, r.Nth))
 	case r.Repeat == Weekly:
 		return d.weekday() == r.First.day().weekday()
+	case r.MonthDay < 0:
+		return d.leftInMonth() == -r.MonthDay
 	case r.Repeat == Monthly:
-		return d.date().Day == r.First.Day
+		return d.date().Day == cmp.Or(r.MonthDay, r.First.Day)
 	}
 	return true
 }
 
 // isNth reports whether d is the nth of its weekday in its month.
 func isNth(d day, n int) bool {
-	date := d.date()
 	if n > 0 {
-		return (date.Day+6)/7 == n
+		return (d.date().Day+6)/7 == n
 	}
-	daysLeft := Date{date.Year, date.Month + 1, 1}.day() - d
-	return int(daysLeft+6)/7 == -n
+	return (d.leftInMonth()+6)/7 == -n
 }
 
 func (r Rule) checkStart() error {
-	return cmp.Or(checkZone("Zone", r.Zone), r.First.check("First"), r.At.check("At"), checkLength("Length", r.Length))
+	var lengthErr error
+	switch {
+	case r.WholeDays == 0:
+		lengthErr = checkLength("Length", r.Length)
+	case r.WholeDays < 0 || r.WholeDays > maxWindowDays:
+		lengthErr = invalid("WholeDays", fmt.Sprintf("is not from 1 to %d", maxWindowDays))
+	case r.Length != 0 || r.At != TimeOfDay{}:
+		lengthErr = invalid("WholeDays", "is set together with At or Length")
+	}
+	return cmp.Or(checkZone("Zone", r.Zone), r.First.check("First"), r.At.check("At"), lengthErr)
 }
 
 func (r Rule) checkRepeat() error {
@@ -169,6 +192,10 @@ func (r Rule) checkRepeat() error {
 		return invalid("Nth", "is not from -5 to 5")
 	case r.Nth != 0 && (r.Repeat != Monthly || len(r.Weekdays) == 0):
 		return invalid("Nth", "needs a monthly rule with Weekdays")
+	case r.MonthDay < -31 || r.MonthDay > 31:
+		return invalid("MonthDay", "is not from -31 to 31")
+	case r.MonthDay != 0 && (r.Repeat != Monthly || len(r.Weekdays) > 0):
+		return invalid("MonthDay", "needs a monthly rule without Weekdays")
 	}
 	return nil
 }

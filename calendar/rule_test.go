@@ -155,3 +155,43 @@ func TestRulesAgreeWithRRuleInUTC(t *testing.T) {
 		require.True(t, same, "%+v\nwant %v\ngot %v", rule, want, got)
 	}
 }
+
+func TestRuleCountsADayFromTheEndOfTheMonth(t *testing.T) {
+	rule := calendar.Rule{Zone: time.UTC, First: date("2031-01-01"), Length: time.Hour, Repeat: calendar.Monthly, Count: 4}
+	for monthDay, want := range map[int][]string{
+		-1:  {"01-31", "02-28", "03-31", "04-30"},
+		-30: {"01-02", "03-02", "04-01", "05-02"},
+		30:  {"01-30", "03-30", "04-30", "05-30"},
+	} {
+		rule.MonthDay = monthDay
+		require.Equal(t, want, starts(must(rule.Ranges()), time.UTC, "01-02"))
+	}
+	for _, spoil := range []func(*calendar.Rule){
+		func(r *calendar.Rule) { r.MonthDay = -32 },
+		func(r *calendar.Rule) { r.Repeat = calendar.Weekly },
+		func(r *calendar.Rule) { r.Weekdays = everyDay },
+		func(r *calendar.Rule) { r.First, r.Interval, r.MonthDay = date("9900-02-01"), 12, -30 },
+	} {
+		bad := rule
+		spoil(&bad)
+		_, err := bad.Ranges()
+		requireInvalid(t, "MonthDay", err)
+	}
+}
+
+func TestRuleOfWholeDaysFollowsTheLocalDay(t *testing.T) {
+	berlin := zone("Europe/Berlin")
+	for first, want := range map[string][]time.Duration{"2027-03-27": {24, 23, 24}, "2027-10-30": {24, 25, 24}} {
+		rule := calendar.Rule{Zone: berlin, First: date(first), WholeDays: 1, Repeat: calendar.Daily, Count: 3}
+		ranges := must(throughJSON(t, rule).Ranges())
+		require.Equal(t, []string{"00:00", "00:00", "00:00"}, starts(ranges, berlin, "15:04"))
+		for i, r := range ranges {
+			require.Equal(t, want[i]*time.Hour, r.Duration())
+		}
+		for _, bad := range []calendar.Rule{{WholeDays: 2}, {WholeDays: -1}, {WholeDays: 1, Length: time.Hour}, {WholeDays: 1, At: clock(9, 0)}} {
+			rule.WholeDays, rule.Length, rule.At = bad.WholeDays, bad.Length, bad.At
+			_, err := rule.Ranges()
+			requireInvalid(t, "WholeDays", err)
+		}
+	}
+}

@@ -9,7 +9,7 @@ apidiff() {
 }
 
 status=0
-for package in booking booking/bookingtest booking/calendar booking/schema; do
+for package in booking booking/bookingtest booking/calendar booking/ical booking/schema; do
 	path=github.com/booking/$package
 	baseline=internal/release/testdata/$(basename "$package").api
 	# apidiff exits 0 whatever it finds, so its output is the verdict.

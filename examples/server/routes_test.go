@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
 )
 
 func TestAHoldIsConfirmedAndCancelled(t *testing.T) {
@@ -254,4 +255,23 @@ func TestAResourceWithACapacityIsSoldByCount(t *testing.T) {
 	f.defineCars(`["van","coupe"]`)
 	f.post("/v1/resources", `{"id": "cars", "capacity": 2}`).refused(409, "other_kind")
 	assert.Equal(t, []string{"coupe", "van"}, hold("cars", 2).reservation(201).Rooms)
+}
+
+func TestARoomIsServedAsAFeed(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	start := time.Now().Truncate(time.Hour)
+	during := booking.MustRange(start, start.Add(time.Hour))
+	for _, room := range []string{"A", "B"} {
+		_, err := booking.Book(t.Context(), f.db, room, during, booking.Details{Title: "In " + room})
+		require.NoError(t, err)
+	}
+	for query, title := range map[string]string{"": "In A", "?busy=true": "Busy"} {
+		feed := f.get("/v1/rooms/A/calendar.ics" + query).is(200)
+		assert.Equal(t, "text/calendar; charset=utf-8", feed.header.Get("Content-Type"))
+		events, err := ical.Read(strings.NewReader(feed.body), during, time.UTC)
+		require.NoError(t, err)
+		assert.Equal(t, []ical.Event{{Ref: "1@booking", Title: title, During: during}}, events)
+	}
+	assert.Equal(t, "busy", f.get("/v1/rooms/A/calendar.ics?busy=very").refused(400, "invalid_request").Field)
 }

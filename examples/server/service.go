@@ -52,6 +52,7 @@ func (s *service) routes() http.Handler {
 	route("GET", "/v1/reservations/{id}", s.get)
 	route("POST", "/v1/reservations/{id}/move", s.move)
 	route("POST", "/v1/reservations/{id}/cancel", s.transition(s.store.Cancel))
+	route("GET", "/v1/rooms/{room}/calendar.ics", s.feed)
 	route("GET", "/internal/double-bookings", s.doubleBookings)
 	route("POST", "/internal/reap", s.reapNow)
 	route("GET", "/metrics", s.metrics.serve)

@@ -1,0 +1,31 @@
+// Package ical reads and writes iCalendar (RFC 5545), the format of Outlook's, Google's,
+// Airbnb's and Vrbo's calendar feeds.
+//
+//   - [Read] gives each occurrence of a calendar's events in a window.
+//   - [Sync] makes a room's reservations from one source match those.
+//   - [Write] gives a feed of reservations, for other calendars to subscribe to.
+//
+// Fetching is the caller's. Nothing here reads the clock or the process's zone, and local
+// times are resolved as in package calendar.
+//
+// # Errors and limits
+//
+// A file that cannot be read exactly gives an error that matches [booking.ErrInvalid], and
+// names the event and the cause. So does one past a limit:
+//
+//	size of a file               16 MiB
+//	events in a file             100,000
+//	occurrences in the window    100,000
+//	steps to expand all rules    10 million; a step is a date or time that a rule looks at
+package ical
+
+import "github.com/booking/booking"
+
+const (
+	maxBytes       = 16 << 20
+	maxEvents      = 100_000
+	maxOccurrences = 100_000
+	maxSteps       = 10_000_000
+)
+
+func invalid(field, reason string) error { return &booking.InvalidError{Field: field, Reason: reason} }

@@ -1,0 +1,250 @@
+package ical_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
+)
+
+const (
+	atTen    = "UID:u|DTSTART;TZID=Europe/Berlin:20270607T100000|DURATION:PT1H|"
+	threeDay = atTen + "RRULE:FREQ=DAILY;COUNT=3|"
+)
+
+func TestTheTimesOfOneEvent(t *testing.T) {
+	for lines, want := range map[string]string{
+		"DTSTART:20270607T100000Z|DTEND:20270607T113000Z":                                        "06-07 10:00 1h30m",
+		"DTSTART:20270607T100000|DTEND:20270607T110000":                                          "06-07 08:00 1h",
+		"DTSTART;TZID=Europe/London:20270607T100000|DTEND;TZID=America/New_York:20270607T130000": "06-07 09:00 8h",
+		"DTSTART;VALUE=DATE:20270607|DTEND;VALUE=DATE:20270609":                                  "06-06 22:00 48h",
+		"DTSTART:20270607":                                                  "06-06 22:00 24h",
+		"DTSTART:20270607|DTEND:20270607":                                   "06-06 22:00 24h",
+		"DTSTART:20270607|DURATION:P1W":                                     "06-06 22:00 168h",
+		"DTSTART:20270327T120000|DURATION:P1D":                              "03-27 11:00 23h",
+		"DTSTART:20270327T120000|DURATION:PT24H":                            "03-27 11:00 24h",
+		"DTSTART:20270328T023000|DURATION:PT1H":                             "03-28 01:30 1h",
+		"DTSTART:20270328T023000|DTEND:20270328T030000":                     "03-28 01:30 30m",
+		"DTSTART:20271031T023000|DURATION:PT1H":                             "10-31 00:30 1h",
+		"DTSTART:20261231T230000Z|DURATION:PT2H":                            "12-31 23:00 2h",
+		"DTSTART:20261231T230000Z|DURATION:PT1H":                            "",
+		"DTSTART:20270607T100000Z":                                          "",
+		atTen + "STATUS:CANCELLED":                                          "",
+		atTen + "BEGIN:VALARM|DURATION:PT5M|END:VALARM|ATTENDEE;CN=\"odd:x": "06-07 08:00 1h",
+
+		"DTSTART:20270327|RRULE:FREQ=DAILY;COUNT=3":                                      "03-26 23:00 24h, 03-27 23:00 23h, 03-28 22:00 24h",
+		"DTSTART:20271030|RRULE:FREQ=DAILY;UNTIL=20271101":                               "10-29 22:00 24h, 10-30 22:00 25h, 10-31 23:00 24h",
+		"DTSTART:20270607|RRULE:FREQ=DAILY;UNTIL=20270607T235959Z":                       "06-06 22:00 24h",
+		"DTSTART:20270607|RRULE:FREQ=DAILY;UNTIL=20270607T220000Z":                       "06-06 22:00 24h, 06-07 22:00 24h",
+		"DTSTART:20270328T010000|DURATION:PT1M|RRULE:FREQ=HOURLY;COUNT=4":                "03-28 00:00 1m, 03-28 01:00 1m, 03-28 02:00 1m",
+		"DTSTART:19000607T100000Z|DURATION:PT1H|RRULE:FREQ=YEARLY":                       "06-07 10:00 1h",
+		"DTSTART:20251220|DURATION:P30D|RRULE:FREQ=YEARLY;UNTIL=20270101":                "12-19 23:00 720h",
+		atTen + "RRULE:FREQ=DAILY;UNTIL=20270608T080000Z":                                "06-07 08:00 1h, 06-08 08:00 1h",
+		atTen + "RRULE:FREQ=DAILY;UNTIL=20270608T090000":                                 "06-07 08:00 1h",
+		atTen + "RRULE:FREQ=WEEKLY;BYDAY=TU, TH;COUNT=3":                                 "06-07 08:00 1h, 06-08 08:00 1h, 06-10 08:00 1h",
+		atTen + "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30":                              "06-07 08:00 1h",
+		atTen + "RRULE:FREQ=YEARLY;BYWEEKNO=-1":                                          "06-07 08:00 1h, 12-27 09:00 1h",
+		atTen + "RDATE:20270701T120000Z,20270702T120000Z/PT2H|RDATE;VALUE=DATE:20271201": "06-07 08:00 1h, 07-01 12:00 1h, 07-02 12:00 2h, 12-01 09:00 1h",
+		atTen + "RDATE;VALUE=PERIOD:20270701T120000/20270701T150000":                     "06-07 08:00 1h, 07-01 10:00 3h",
+		threeDay + "EXDATE:20270607T080000Z,20270609T080000Z":                            "06-08 08:00 1h",
+		threeDay + "EXDATE;VALUE=DATE:20270608|EXDATE:20270609T100000":                   "06-07 08:00 1h",
+	} {
+		assert.Equal(t, want, times(read(t, file(event(lines)))), lines)
+	}
+}
+
+func TestAnEventHasItsTitleAndMarks(t *testing.T) {
+	assert.Equal(t, []ical.Event{
+		{Ref: "a,b", Title: "Tea; cake,\n\\n", During: between("2027-06-06 22:00", "2027-06-07 22:00"), AllDay: true, Free: true},
+		{Ref: "u", During: between("2027-06-07 08:00", "2027-06-07 09:00")},
+	}, read(t, file(event(atTen), event(`UID:a\,b|SUMMARY;LANGUAGE=en:Tea\; cake\,\n\\n|DTSTART:20270607|TRANSP:TRANSPARENT`))))
+}
+
+func TestADateKeepsItsRefWhenItIsMoved(t *testing.T) {
+	const second = "UID:u|RECURRENCE-ID;TZID=Europe/Berlin:20270608T100000|"
+	before := read(t, file(event(threeDay+"SEQUENCE:5")))
+	require.Equal(t, []string{"u/20270607T080000Z", "u/20270608T080000Z", "u/20270609T080000Z"}, refs(before))
+	moved := event(second + "SEQUENCE:2|DTSTART:20270608T150000Z|DURATION:PT2H")
+	for _, c := range []struct {
+		want   string
+		events []string
+	}{
+		{"06-07 08:00 1h, 06-08 15:00 2h, 06-09 08:00 1h", []string{moved, event(threeDay + "SEQUENCE:5")}},
+		{"06-07 08:00 1h, 06-08 15:00 2h, 06-09 08:00 1h", []string{event(threeDay), event(second + "SEQUENCE:1|STATUS:CANCELLED"), moved}},
+		{"06-07 08:00 1h, 06-09 08:00 1h", []string{event(threeDay), event(second + "STATUS:CANCELLED")}},
+		{"06-07 08:00 1h, 06-09 08:00 1h", []string{event(threeDay), event(second + "DTSTART:20290101")}},
+		{"06-08 15:00 2h", []string{moved}},
+		{"", []string{event(threeDay + "STATUS:CANCELLED"), moved}},
+	} {
+		got := read(t, file(c.events...))
+		assert.Equal(t, c.want, times(got))
+		assert.Subset(t, refs(before), refs(got))
+	}
+
+	for _, id := range []string{";VALUE=DATE:20261215", ";TZID=Tokyo Standard Time:20261215T000000", ":20261214T230000Z"} {
+		got := read(t, file(event("UID:d|DTSTART:20261208|RRULE:FREQ=WEEKLY;COUNT=2"), event("UID:d|RECURRENCE-ID"+id+"|DTSTART:20270105")))
+		assert.Equal(t, []string{"d/20261215"}, refs(got), "a date that has moved into the window")
+	}
+}
+
+func TestEventsThatShareAUIDOrHaveNone(t *testing.T) {
+	assert.Equal(t, "06-08 22:00 24h", times(read(t, file(event("UID:u|DTSTART:20270607"), event("UID:u|SEQUENCE:1|DTSTART:20270609")))))
+	assert.Equal(t, []string{"u"}, refs(read(t, file(event(atTen), event(atTen)))))
+	assert.Equal(t, []string{"u/20270607", "u/20270609"}, refs(read(t, file(event("UID:u|DTSTART:20270607"), event("UID:u|DTSTART:20270609")))))
+	x, y := event("DTSTART:20270607"), event("UID:"+strings.Repeat("u", 2000)+"|DTSTART:20270609")
+	both := refs(read(t, file(x, y)))
+	assert.Equal(t, both, refs(read(t, file(y)+file(x))))
+	assert.Len(t, both[1], 32)
+}
+
+func vtimezone(name string) string {
+	return "BEGIN:VTIMEZONE|TZID:" + name +
+		"|BEGIN:STANDARD|DTSTART:16010101T020000|TZOFFSETFROM:-0400|TZOFFSETTO:-0500|RRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=11|END:STANDARD" +
+		"|BEGIN:DAYLIGHT|DTSTART:19870405T020000|TZOFFSETFROM:-0500|TZOFFSETTO:-0400" +
+		"|RRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=4;UNTIL=20060402T070000Z|END:DAYLIGHT" +
+		"|BEGIN:DAYLIGHT|DTSTART:20070311T020000|TZOFFSETFROM:-0500|TZOFFSETTO:-0400|RRULE:FREQ=YEARLY;BYDAY=2SU;BYMONTH=3|END:DAYLIGHT" +
+		"|END:VTIMEZONE"
+}
+
+func TestEveryWayToNameAZone(t *testing.T) {
+	nightly := func(tzid string) string {
+		return event("UID:u|DTSTART;TZID=" + tzid + ":20270101T013000|DURATION:PT1M|RRULE:FREQ=DAILY;BYHOUR=1,2")
+	}
+	want := read(t, file(nightly("America/New_York")))
+	require.Contains(t, times(want), "03-14 06:30 1m, 03-14 07:30 1m, 03-15 05:30 1m")
+	require.Contains(t, times(want), "11-07 05:30 1m, 11-07 07:30 1m")
+	for _, components := range [][]string{
+		{nightly("Eastern Standard Time")},
+		{nightly("/example.org/20050126_1/America/New_York")},
+		{nightly(`"(UTC-05:00) Eastern Time (US & Canada)"`)},
+		{nightly(`"(GMT-05:00) Nowhere, Toronto"`)},
+		{nightly("EST"), vtimezone("EST")},
+		{vtimezone(`Head office\, east`), nightly(`"Head office, east"`)},
+		{vtimezone(`Head office\, east`), nightly(`Head office, east`)},
+	} {
+		assert.Equal(t, want, read(t, file(components...)), components)
+	}
+	listed := "BEGIN:VTIMEZONE|TZID:Ship|BEGIN:STANDARD|DTSTART:20270201T000000|RDATE:20270401T000000|TZOFFSETFROM:+0100|TZOFFSETTO:+0530|END:STANDARD" +
+		"|BEGIN:DAYLIGHT|DTSTART:20270301T000000|TZOFFSETFROM:+0530|TZOFFSETTO:+0100|END:DAYLIGHT|END:VTIMEZONE"
+	assert.Equal(t, "01-15 11:00 1h, 02-15 06:30 1h, 03-15 11:00 1h, 04-15 06:30 1h",
+		times(read(t, file(listed, event("DTSTART;TZID=Ship:20270115T120000|DURATION:PT1H|RRULE:FREQ=MONTHLY;COUNT=4")))))
+}
+
+func TestAFileIsReadHoweverItWasSaved(t *testing.T) {
+	clean := file(vtimezone("x"), event("UID:u|SUMMARY:café|DTSTART;TZID=x:20270607T100000|DURATION:PT1H|RRULE:FREQ=WEEKLY;BYDAY=MO;COUNT=2|TRANSP:TRANSPARENT"))
+	var folded strings.Builder
+	for line := range strings.Lines(clean) {
+		folded.WriteString(line[:len(line)-3] + "\r\n\t" + line[len(line)-3:]) // which splits the é
+	}
+	want := read(t, clean)
+	require.Len(t, want, 2)
+	for name, text := range map[string]string{
+		"LF":              strings.ReplaceAll(clean, "\r", ""),
+		"CR":              strings.ReplaceAll(clean, "\n", ""),
+		"no last newline": strings.TrimSpace(clean),
+		"BOM":             "\ufeff" + clean,
+		"UTF-16":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"folded":          folded.String(),
+		"blank lines":     "\r\n" + strings.ReplaceAll(folded.String(), "\r\n", "\r\n\r\n"),
+		"lower case":      strings.ToLower(clean),
+		"unfolded text":   strings.Replace(clean, "UID", "DESCRIPTION:Two lines\r\nend of the text\r\nUID", 1),
+	} {
+		assert.Equal(t, want, read(t, text), name)
+	}
+}
+
+func TestAnErrorNamesTheEventAndTheCause(t *testing.T) {
+	for lines, cause := range map[string]string{
+		"DTSTART;TZID=Mars/Olympus:20270607T100000":          `the zone "Mars/Olympus" is unknown`,
+		"DTSTART;TZID=Local:20270607T100000":                 `the zone "Local" is unknown`,
+		"DTSTART;TZID=localtime:20270607T100000":             `the zone "localtime" is unknown`,
+		`DTSTART;TZID="(UTC+05:00) Berlin":20270607T100000`:  "is unknown",
+		`DTSTART;TZID="Europe/Berlin:20270607T100000`:        "DTSTART line is malformed",
+		"DTSTART:20270431":                                   `DTSTART: "20270431" is not a date`,
+		"DTEND:20270607":                                     "no DTSTART",
+		"DTSTART:20270607|DTSTART:20270608":                  "more than one DTSTART",
+		"DTSTART:20270607|DTEND:20270606":                    "DTEND is before",
+		"DTSTART:20270607|DURATION:-P1D":                     "is not a length",
+		"DTSTART:20270607|DURATION:P9999999D":                "outside the years",
+		"DTSTART:20270607|RRULE:FREQ=HOURLY":                 "needs a DTSTART with a time",
+		atTen + "RRULE:FREQ=MINUTELY":                        "FREQ=MINUTELY is finer than hourly",
+		atTen + "RRULE:FREQ=SECONDLY":                        "FREQ=SECONDLY is finer than hourly",
+		atTen + "RRULE:FREQ=DAILY;INTERVAL=0":                "INTERVAL is 0",
+		atTen + "RRULE:FREQ=DAILY;COUNT=0":                   "COUNT is 0",
+		atTen + "RRULE:FREQ=MONTHLY;BYMONTHDAY=0":            "BYMONTHDAY cannot be 0",
+		atTen + "RRULE:FREQ=WEEKLY;BYDAY=2MO":                "needs a monthly or yearly rule",
+		atTen + "RRULE:FREQ=YEARLY;RSCALE=HEBREW":            "RSCALE=HEBREW is not supported",
+		atTen + "EXRULE:FREQ=DAILY":                          "EXRULE is not supported",
+		atTen + "EXDATE:tomorrow":                            "EXDATE:",
+		atTen + "RECURRENCE-ID;RANGE=THISANDFUTURE:20270607": "RANGE=THISANDFUTURE is not supported",
+		atTen + "BEGIN:VEVENT":                               "before the end of",
+	} {
+		_, err := ical.Read(strings.NewReader(file(event("SUMMARY:Tea|UID:7|"+lines))), year2027, berlin)
+		assert.ErrorIs(t, err, booking.ErrInvalid, lines)
+		assert.ErrorContains(t, err, `the event "Tea" (UID "7")`, lines)
+		assert.ErrorContains(t, err, cause)
+	}
+}
+
+func TestABadDownloadIsNeverAShorterCalendar(t *testing.T) {
+	whole := strings.TrimSpace(file(event(atTen), event("UID:v|DTSTART:20270607")))
+	for n := range len(whole) {
+		events, err := ical.Read(strings.NewReader(whole[:n]), year2027, berlin)
+		require.ErrorIs(t, err, booking.ErrInvalid, whole[:n])
+		require.Nil(t, events)
+	}
+	for text, cause := range map[string]string{
+		" \r\n":                             "is empty",
+		"<!DOCTYPE html><title>502</title>": "is not iCalendar",
+		strings.TrimSuffix(whole, "END:VCALENDAR"):                                            "is cut short",
+		file(event(atTen + "SUMMARY:caf\xe9")):                                                "not text in UTF-8",
+		file("BEGIN:VTIMEZONE|TZID:x|END:VTIMEZONE", event("DTSTART;TZID=x:20270607T100000")): "no STANDARD or DAYLIGHT",
+	} {
+		_, err := ical.Read(strings.NewReader(text), year2027, berlin)
+		assert.ErrorContains(t, err, cause)
+	}
+	broken := errors.New("the connection broke")
+	_, err := ical.Read(io.MultiReader(strings.NewReader(whole), iotest.ErrReader(broken)), year2027, berlin)
+	assert.ErrorIs(t, err, broken)
+	assert.Empty(t, read(t, file()), "a calendar without events is a calendar")
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	t.Parallel()
+	forEver := booking.MustRange(year2027.Start(), utc("9999-12-31 00:00"))
+	for cause, r := range map[string]io.Reader{
+		"larger than 16 MiB":             endless{},
+		"more than 100000 events":        strings.NewReader(file(strings.Repeat("BEGIN:VEVENT|END:VEVENT|", 100_001))),
+		"more than 100000 occurrences":   strings.NewReader(file(event(atTen + "RRULE:FREQ=HOURLY"))),
+		"takes more than 10000000 steps": strings.NewReader(file(event(atTen + "RRULE:FREQ=HOURLY;BYMINUTE=1;BYSETPOS=" + numbers(2, 366)))),
+	} {
+		_, err := ical.Read(r, forEver, berlin)
+		assert.ErrorContains(t, err, cause)
+	}
+	_, err := ical.Read(strings.NewReader(file()), booking.Range{}, time.UTC)
+	assert.ErrorContains(t, err, "within")
+	_, err = ical.Read(strings.NewReader(file()), year2027, nil)
+	assert.ErrorContains(t, err, "zone")
+}
+
+func numbers(from, to int) string {
+	var list []string
+	for n := from; n <= to; n++ {
+		list = append(list, fmt.Sprint(n))
+	}
+	return strings.Join(list, ",")
+}

@@ -1,0 +1,106 @@
+package ical
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	ics "github.com/arran4/golang-ical"
+)
+
+const maxZones = 1000
+
+// zones finds what the TZIDs of one file mean.
+type zones struct {
+	defined map[string]*component // the VTIMEZONEs, by TZID
+	known   map[string]*time.Location
+	until   time.Time // a VTIMEZONE is worked out up to here
+	steps   *budget
+}
+
+// moment reads one of a property's values, in the property's zone.
+func (z *zones) moment(p property, value string) (moment, error) {
+	m, err := parseMoment(value)
+	if err == nil && p.tzid != "" && m.zone == nil && !m.isDate {
+		m.zone, err = z.find(p.tzid)
+	}
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", p.name, err)
+	}
+	return m, nil
+}
+
+// find prefers the zone database, which has history that a VTIMEZONE often lacks. But a
+// short name such as EST or GMT often stands for clocks that change, so there the file decides.
+func (z *zones) find(tzid string) (zone *time.Location, err error) {
+	if zone = z.known[tzid]; zone != nil {
+		return zone, nil
+	} else if len(z.known) == maxZones {
+		return nil, fmt.Errorf("the calendar uses more than %d zones", maxZones)
+	}
+	definition := z.defined[tzid]
+	if zone = ics.WindowsTimezoneToIANA(tzid); zone == nil && (definition == nil || strings.Contains(tzid, "/")) {
+		zone = ianaZone(tzid)
+	}
+	switch {
+	case zone != nil:
+	case definition != nil:
+		if zone, err = z.build(tzid, definition); err != nil {
+			return nil, fmt.Errorf("the VTIMEZONE %.100q: %w", tzid, err)
+		}
+	default:
+		if zone = displayedZone(tzid); zone == nil {
+			return nil, fmt.Errorf("the zone %.100q is unknown, and no VTIMEZONE defines it", tzid)
+		}
+	}
+	z.known[tzid] = zone
+	return zone, nil
+}
+
+// ianaName also matches the end of a name such as /mozilla.org/20050126_1/Europe/Berlin.
+// It leaves out the names that stand for the machine's own zone.
+var ianaName = regexp.MustCompile(`^(?:/[^A-Z]*/(?:Tzfile/)?|/)?([A-Z][\w+/-]*)$`)
+
+func ianaZone(tzid string) *time.Location {
+	m := ianaName.FindStringSubmatch(tzid)
+	if m == nil || m[1] == "Local" {
+		return nil
+	}
+	zone, _ := time.LoadLocation(m[1]) // nil if it is unknown
+	return zone
+}
+
+var displayName = regexp.MustCompile(`^\((?:UTC|GMT)([+-]\d\d:\d\d)?\) (.+)$`)
+
+// displayedZone finds the zone that Windows shows as "(UTC+01:00) Amsterdam, Berlin" or as
+// "(UTC-05:00) Eastern Time (US & Canada)": one of those named, whose standard time has that offset.
+func displayedZone(tzid string) *time.Location {
+	m := displayName.FindStringSubmatch(tzid)
+	if m == nil {
+		return nil
+	}
+	var candidates []*time.Location
+	if region, _, ok := strings.Cut(m[2], " Time ("); ok {
+		candidates = append(candidates, ics.WindowsTimezoneToIANA(region+" Standard Time"))
+	} else if m[2] == "Coordinated Universal Time" {
+		candidates = append(candidates, time.UTC)
+	}
+	for _, city := range strings.SplitN(m[2], ",", 8) {
+		for _, area := range []string{"Europe/", "Asia/", "Australia/", "America/", "Africa/", "Pacific/", "Atlantic/", "US/"} {
+			candidates = append(candidates, ianaZone(area+strings.ReplaceAll(strings.TrimSpace(city), " ", "_")))
+		}
+	}
+	stated, _ := parseOffset(strings.Replace(m[1], ":", "", 1)) // none is 0
+	for _, zone := range candidates {
+		if zone == nil {
+			continue
+		}
+		_, january := time.Date(2025, time.January, 1, 0, 0, 0, 0, zone).Zone()
+		_, july := time.Date(2025, time.July, 1, 0, 0, 0, 0, zone).Zone()
+		if min(january, july) == stated {
+			return zone
+		}
+	}
+	return nil
+}
