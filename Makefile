@@ -18,4 +18,4 @@ lint:
 
 soak:
 	@BOOKING_SOAK=1 sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL \
-		go test -count=1 -p 1 -timeout 0 -v -run '$(or $(RUN),.)' . ./internal/proof
+		go test -count=$(or $(COUNT),1) -p 1 -timeout 0 -v -run '$(or $(RUN),.)' . ./internal/proof

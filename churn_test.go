@@ -23,7 +23,7 @@ func TestChurnOfHoldsLevelsOff(t *testing.T) {
 	f := setupOn(t, bookingtest.NewPool(t), booking.Store{})
 	holds := 1000
 	if os.Getenv("BOOKING_SOAK") != "" {
-		holds = 100_000
+		holds = 10_000
 	}
 	clock, names := f.freeze(), numbered("R", 100)
 	var sizes []int

@@ -18,8 +18,9 @@
 //  1. The server at BOOKING_TEST_DATABASE_URL, a postgres:// URL whose role may
 //     create databases.
 //  2. Docker, through testcontainers. BOOKING_TEST_IMAGE names the image; the
-//     default is postgres:18-alpine.
-//  3. Installed PostgreSQL binaries, on PATH or where apt and Homebrew put
+//     default is postgres:18-alpine. Docker contexts are not read, so Colima, Rancher
+//     Desktop and Podman need DOCKER_HOST and TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE.
+//  3. Installed binaries of PostgreSQL 15 or later, on PATH or where installers put
 //     them, run as a throwaway cluster on loopback. BOOKING_TEST_PG_BIN names
 //     their directory, and when it is set Docker is not tried.
 //

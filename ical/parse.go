@@ -175,9 +175,7 @@ func parseLine(line string) (p property, ok bool) {
 		p.err = fmt.Errorf("it has no colon in its first %d bytes", maxHeadBytes)
 		return p, p.name != "BEGIN" && p.name != "END" // or else it is a stray line of some text
 	}
-	if p.value = line[colon+1:]; p.name != "SUMMARY" {
-		p.value = strings.TrimSpace(p.value)
-	}
+	p.value = strings.TrimSpace(line[colon+1:])
 	if colon == end {
 		return p, true
 	}

@@ -156,6 +156,7 @@ func TestAFileIsReadHoweverItWasSaved(t *testing.T) {
 		"UTF-16":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"folded":          folded.String(),
 		"blank lines":     "\r\n" + strings.ReplaceAll(folded.String(), "\r\n", "\r\n\r\n"),
+		"trailing spaces": strings.ReplaceAll(clean, "\r\n", " \r\n"),
 		"lower case":      strings.ToLower(clean),
 		"unfolded text":   strings.Replace(clean, "UID", "DESCRIPTION:Two lines\r\nend of the text\r\nUID", 1),
 	} {

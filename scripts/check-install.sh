@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the module into an empty one in three ways: the work tree by replace,
 # and HEAD through git and through a module zip. There it runs the README's program
-# under a test that uses bookingtest.
+# under a test that uses bookingtest. Then it does so beside the newest testcontainers.
 set -eu
 repo=$(cd "$(dirname "$0")/.." && pwd)
 module=github.com/booking/booking
@@ -12,6 +12,11 @@ export GONOSUMDB=$module
 
 by_replace() {
 	go mod edit -replace "$module=$repo"
+}
+
+beside_newest_testcontainers() {
+	by_replace
+	go get github.com/testcontainers/testcontainers-go@latest
 }
 
 by_git() {
@@ -32,7 +37,7 @@ by_zip() {
 	go get "$module@$version"
 }
 
-for way in by_replace by_git by_zip; do
+for way in by_replace by_git by_zip beside_newest_testcontainers; do
 	mkdir "$work/$way"
 	(
 		cd "$work/$way"

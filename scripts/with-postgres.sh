@@ -5,13 +5,17 @@ set -eu
 url=$(printenv "$1" || true)
 shift
 
+major() {
+	"$1" --version | sed 's/[^0-9]*\([0-9]*\).*/\1/'
+}
+
 # This looks where internal/pgserver does.
 installed() {
-	command -v postgres >/dev/null && return
-	for dir in "${BOOKING_TEST_PG_BIN:-/usr/bin}" /usr/lib/postgresql/*/bin \
+	for dir in "${BOOKING_TEST_PG_BIN:-/usr/bin}" "$(dirname "$(command -v postgres || true)")" \
+		/usr/lib/postgresql/*/bin /usr/pgsql-*/bin /Applications/Postgres.app/Contents/Versions/*/bin \
 		/opt/homebrew/opt/postgresql*/bin /usr/local/opt/postgresql*/bin \
 		/home/linuxbrew/.linuxbrew/opt/postgresql*/bin; do
-		[ -x "$dir/postgres" ] && return
+		[ -x "$dir/postgres" ] && [ "$(major "$dir/postgres")" -ge 15 ] && return
 	done
 	return 1
 }
@@ -19,22 +23,22 @@ installed() {
 if [ -n "$url" ] || installed || docker info >/dev/null 2>&1; then
 	:
 elif command -v apt-get >/dev/null; then
-	echo "Found no database URL, Docker or PostgreSQL. Installing postgresql with apt." >&2
+	echo "Found no database URL, Docker or PostgreSQL 15 or later. Installing postgresql with apt." >&2
 	sudo=''
 	[ "$(id -u)" = 0 ] || sudo=sudo
 	$sudo apt-get update -qq
 	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql
 elif command -v brew >/dev/null; then
-	echo "Found no database URL, Docker or PostgreSQL. Installing postgresql@18 with Homebrew." >&2
+	echo "Found no database URL, Docker or PostgreSQL 15 or later. Installing postgresql@18 with Homebrew." >&2
 	brew install postgresql@18
 else
-	echo "Found no database URL, Docker or PostgreSQL, and no apt or Homebrew to install with; see docs/testing.md." >&2
+	echo "Found no database URL, Docker or PostgreSQL 15 or later, and no apt or Homebrew to install with; see docs/testing.md." >&2
 	exit 1
 fi
 
 # pg_dump refuses a newer server, so a container gets pg_dump's own version.
 if command -v pg_dump >/dev/null; then
-	major=$(pg_dump --version | sed 's/[^0-9]*\([0-9]*\).*/\1/')
+	major=$(major pg_dump)
 	[ "$major" -lt 15 ] || export BOOKING_TEST_IMAGE="${BOOKING_TEST_IMAGE:-postgres:$major-alpine}"
 fi
 

@@ -38,6 +38,11 @@ type fixture struct {
 
 func newFixture(t *testing.T, changes ...func(*config)) *fixture {
 	t.Helper()
+	return newFixtureOn(t, testdb.Pool(t), changes...)
+}
+
+func newFixtureOn(t *testing.T, db *pgxpool.Pool, changes ...func(*config)) *fixture {
+	t.Helper()
 	cfg := defaults
 	cfg.reapEvery = time.Hour
 	for _, change := range changes {
@@ -45,7 +50,7 @@ func newFixture(t *testing.T, changes ...func(*config)) *fixture {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	f := &fixture{t: t, addr: listener.Addr().String(), db: testdb.Pool(t)}
+	f := &fixture{t: t, addr: listener.Addr().String(), db: db}
 	f.client = &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
 
 	ctx, cancel := context.WithCancel(context.Background())

@@ -10,10 +10,13 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/internal/pgserver"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestUnknownRoutesAndMethodsGetJSON(t *testing.T) {
@@ -108,6 +111,33 @@ func TestDatabaseFailuresKeepTheirDetailsInTheLog(t *testing.T) {
 	_, err := pgx.ConnectConfig(t.Context(), missing)
 	assert.Equal(t, "database_unavailable", explain(err).Code)
 	assert.Equal(t, "commit_unknown", explain(fmt.Errorf("%w: %w", booking.ErrCommitUnknown, context.DeadlineExceeded)).Code)
+}
+
+func TestARestartOfTheDatabaseIsA503(t *testing.T) {
+	t.Parallel()
+	for name, stop := range map[string]func(*fixture, *pgserver.Cluster){
+		"told to stop": func(f *fixture, _ *pgserver.Cluster) {
+			f.exec("select pg_terminate_backend(pid) from pg_stat_activity where wait_event_type = 'Lock'")
+		},
+		"crashed": func(_ *fixture, c *pgserver.Cluster) { c.Stop() },
+	} {
+		_, err := pgserver.Program("postgres")
+		testdb.NeedTool(t, err)
+		cluster, err := pgserver.StartCluster(t.Context(), pgserver.Options{})
+		require.NoError(t, err)
+		t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
+		db, err := pgxpool.New(t.Context(), cluster.URL())
+		require.NoError(t, err)
+		t.Cleanup(db.Close)
+		f := newFixtureOn(t, db, func(c *config) { c.maxWait = patience })
+
+		f.rival("A")
+		inFlight := make(chan reply, 1)
+		go func() { inFlight <- f.book(name, "A", "09:00", "10:00") }()
+		f.untilBlocked()
+		stop(f, cluster)
+		(<-inFlight).refused(503, "database_unavailable")
+	}
 }
 
 func TestShutdownLetsRequestsFinish(t *testing.T) {

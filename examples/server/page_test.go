@@ -1,14 +1,11 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -16,99 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
-	"github.com/booking/booking/internal/testdb"
 )
 
 var screenshot = flag.String("screenshot", "", "write a picture of the page to this file")
-
-// A browser is headless Chromium on the page, worked by keyboard alone.
-type browser struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-func openPage(f *fixture, zone string) browser {
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		testdb.NeedTool(f.t, err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	f.t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path),
-		chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with one
-		chromedp.Env("TZ="+zone, "LANGUAGE=en_US"),     // the language decides what is typed in a time field
-	)...)
-	f.t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	f.t.Cleanup(cancel)
-
-	b := browser{f.t, ctx}
-	b.do(chromedp.EmulateViewport(1180, 740), chromedp.Navigate("http://"+f.addr+"/?day=2027-06-07"))
-	b.until(`document.querySelector(".booking")`)
-	return b
-}
-
-func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
-}
-
-func (b browser) eval(expression string) string {
-	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	require.NoError(b.t, err)
-	return value
-}
-
-func (b browser) until(condition string) {
-	b.t.Helper()
-	for deadline := time.Now().Add(patience); b.eval("Boolean("+condition+")") != "true"; time.Sleep(tick) {
-		if time.Now().After(deadline) {
-			require.FailNow(b.t, condition, "the page shows: %s", b.eval("document.body.innerText"))
-		}
-	}
-}
-
-func (b browser) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
-
-// enter tabs forwards or backwards to an element, and types there.
-func (b browser) enter(selector, keys string) {
-	b.t.Helper()
-	for range 40 {
-		switch b.eval(fmt.Sprintf("document.activeElement.compareDocumentPosition(document.querySelector(%q)) & 6", selector)) {
-		case "0":
-			b.press(keys)
-			return
-		case "2":
-			b.do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(chromedp.ModifierShift)))
-		default:
-			b.press(kb.Tab)
-		}
-	}
-	require.FailNow(b.t, "Tab does not reach "+selector)
-}
-
-// setTime takes a time such as "0907A". Tabbing backwards arrives in the last part of the field.
-func (b browser) setTime(selector, keys string) {
-	b.t.Helper()
-	b.enter(selector, kb.ArrowLeft+kb.ArrowLeft+keys)
-}
-
-func (b browser) hears(text string) {
-	b.t.Helper()
-	b.until(fmt.Sprintf(`document.querySelector("[role=status]").textContent === %q`, text))
-}
-
-func (b browser) focusIsOn(selector string) {
-	b.t.Helper()
-	b.until(fmt.Sprintf("document.activeElement.matches(%q)", selector))
-}
-
-func buttonOf(r booking.Reservation) string { return fmt.Sprintf(`[data-id="%d"]`, r.ID) }
 
 func TestThePageWorksByKeyboard(t *testing.T) {
 	t.Parallel()
@@ -162,6 +69,8 @@ func TestThePageWorksByKeyboard(t *testing.T) {
 	b.focusIsOn(buttonOf(mine))
 	b.press(kb.Enter)
 	b.enter("#cancel", kb.Enter)
+	b.focusIsOn("#keep")
+	b.enter("#confirm", kb.Enter)
 	b.hears("Cancelled “" + html + "” in B, 10:07–11:52.")
 	b.until(`!document.querySelector(".booking")`)
 	b.focusIsOn("#title")

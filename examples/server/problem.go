@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/booking/booking"
@@ -64,11 +67,10 @@ func explain(err error) *problem {
 		}
 	}
 	var (
-		p           *problem
-		invalid     *booking.InvalidError
-		stale       *booking.StaleError
-		conflict    *booking.ConflictError
-		unreachable *pgconn.ConnectError
+		p        *problem
+		invalid  *booking.InvalidError
+		stale    *booking.StaleError
+		conflict *booking.ConflictError
 	)
 	switch {
 	case errors.As(err, &p):
@@ -82,12 +84,26 @@ func explain(err error) *problem {
 		p.Conflict = conflict
 	case errors.Is(err, booking.ErrBusy), booking.Retryable(err):
 		p = refuse(http.StatusServiceUnavailable, "exhausted_retries", "other requests are in the way, and the time may be free; try again")
-	case errors.As(err, &unreachable):
+	case lostDatabase(err):
 		p = refuse(http.StatusServiceUnavailable, "database_unavailable", "the database cannot be reached; try again")
 	default:
 		p = refuse(http.StatusInternalServerError, "internal", "the request failed; the server's log says why")
 	}
 	return p
+}
+
+// lostDatabase reports whether no connection could be made, or one broke, as each does in a restart.
+func lostDatabase(err error) bool {
+	var (
+		unreachable *pgconn.ConnectError
+		server      *pgconn.PgError
+		network     net.Error
+	)
+	if errors.As(err, &server) && (server.SeverityUnlocalized == "FATAL" || pgerrcode.IsConnectionException(server.Code)) {
+		return true
+	}
+	return errors.As(err, &unreachable) || errors.As(err, &network) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
 // fieldNames maps the library's name for an input to the request's, so that the

@@ -18,6 +18,19 @@ import (
 
 const idempotencyHeader = "Idempotency-Key"
 
+// idempotencyKey takes the key bare, or in quotes as the IETF's draft writes it.
+func idempotencyKey(r *http.Request) (string, error) {
+	key := r.Header.Get(idempotencyHeader)
+	if !strings.HasPrefix(key, `"`) {
+		return key, nil
+	}
+	key, err := strconv.Unquote(key)
+	if err != nil || key == "" {
+		return "", badField(idempotencyHeader, "starts with a quote, and is not a key in quotes")
+	}
+	return key, nil
+}
+
 // decode reads a body that is one JSON object, with no field that T lacks.
 func decode[T any](r *http.Request) (body T, err error) {
 	data, err := io.ReadAll(r.Body)

@@ -62,8 +62,12 @@ func (s *service) book(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	key, err := idempotencyKey(r)
+	if err != nil {
+		return err
+	}
 	ctx := r.Context()
-	details := booking.Details{Title: body.Title, IdempotencyKey: r.Header.Get(idempotencyHeader)}
+	details := booking.Details{Title: body.Title, IdempotencyKey: key}
 	booked, err := transact(ctx, s.db, func(tx pgx.Tx) (booking.Reservation, error) {
 		return s.store.BookLinked(ctx, tx, body.Rooms, during, details)
 	})

@@ -138,8 +138,12 @@ func (s *service) createHold(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	key, err := idempotencyKey(r)
+	if err != nil {
+		return err
+	}
 	// Holds come in a rush, and need no write of the service's own, so they share commits.
-	details := booking.Details{Hold: s.hold, IdempotencyKey: r.Header.Get(idempotencyHeader)}
+	details := booking.Details{Hold: s.hold, IdempotencyKey: key}
 	q := booking.Request{During: during, Details: details}
 	is, err := s.kindOf(r.Context(), s.db, body.ResourceID)
 	if err != nil {

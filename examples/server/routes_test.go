@@ -275,3 +275,16 @@ func TestARoomIsServedAsAFeed(t *testing.T) {
 	}
 	assert.Equal(t, "busy", f.get("/v1/rooms/A/calendar.ics?busy=very").refused(400, "invalid_request").Field)
 }
+
+func TestAQuotedKeyIsItsContent(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.defineCars(`["van"]`)
+	f.book("", "A", "09:00", "10:00", idempotencyHeader, `a"b`).is(201)
+	assert.True(t, f.book("", "A", "09:00", "10:00", idempotencyHeader, `"a\"b"`).reservation(201).Replayed)
+	f.holdCar("09:00", "10:00", idempotencyHeader, `"k"`).is(201)
+	assert.True(t, f.holdCar("09:00", "10:00", idempotencyHeader, `k`).reservation(201).Replayed)
+	for _, key := range []string{`"k`, `""`} {
+		assert.Equal(t, idempotencyHeader, f.holdCar("11:00", "12:00", idempotencyHeader, key).refused(400, "invalid_request").Field)
+	}
+}

@@ -17,8 +17,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/shirou/gopsutil/v4/cpu"
-	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/booking/booking/internal/pgserver"
 )
@@ -122,17 +120,8 @@ func (b *bench) describe(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	cpus, err := cpu.InfoWithContext(ctx)
-	if err != nil {
-		return err
-	}
-	memory, err := mem.VirtualMemoryWithContext(ctx)
-	if err != nil {
-		return err
-	}
 	fmt.Fprintf(w, "- PostgreSQL %s: %s\n", version, settings)
-	fmt.Fprintf(w, "- %d cores (%s) and %.0f GB of memory, for client and server together; %s on %s/%s\n",
-		runtime.NumCPU(), cpus[0].ModelName, float64(memory.Total)/(1<<30), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	fmt.Fprintf(w, "- %d cores, for client and server together; %s on %s/%s\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	fmt.Fprintf(w, "- Repeats: %d, interleaved, each from a checkpoint. A baseline is stopped after %s in each.\n", b.repeats, b.cap)
 	fmt.Fprintln(w, "- Figures are medians of the repeats, with the range in brackets. Errors, deadlocks, "+
 		"double bookings and undersold are totals; max is the worst of all.")

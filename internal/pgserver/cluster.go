@@ -81,13 +81,15 @@ func (c *Cluster) start(ctx context.Context, port int) error {
 	defaults := []string{
 		"listen_addresses=127.0.0.1",
 		"unix_socket_directories=",
+		"logging_collector=off", // some distributions switch it on, and the server's log is how we know that it is ready
+		"log_destination=stderr",
 		"max_connections=" + maxConnections,
 		"fsync=" + strconv.FormatBool(c.options.Fsync),
 	}
 	for _, setting := range append(defaults, c.options.Settings...) {
 		args = append(args, "-c", setting)
 	}
-	server, err := c.dir.Start(ctx, "ready to accept connections", filepath.Join(c.bin, "postgres"), args...)
+	server, err := c.dir.Start(ctx, readyMessage, filepath.Join(c.bin, "postgres"), args...)
 	if err != nil {
 		return err
 	}

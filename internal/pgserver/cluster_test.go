@@ -3,6 +3,7 @@ package pgserver
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net/url"
@@ -64,9 +65,13 @@ func TestFindFallsThroughToBinaries(t *testing.T) {
 	require.NoError(t, err)
 	conn := connect(t, s.URL)
 	for setting, want := range map[string]string{
-		"listen_addresses": "127.0.0.1", "server_encoding": "UTF8", "max_connections": "300", "fsync": "off",
+		"listen_addresses": "127.0.0.1", "server_encoding": "UTF8", "max_connections": "1100", "fsync": "off",
 	} {
 		assert.Equal(t, want, value(t, conn, "show "+setting), setting)
+	}
+
+	for range 10 * 32 { // ten tests' full pools
+		connect(t, s.URL)
 	}
 
 	u, err := url.Parse(s.URL)
@@ -94,7 +99,11 @@ func TestClusterRecoversAtTheSameURL(t *testing.T) {
 
 	c.Stop()
 	require.Error(t, conn.Ping(t.Context()))
-	require.NoError(t, c.Start(t.Context()))
+	// Fedora's sample configuration has this, which would hide the line that the start waits for.
+	require.NoError(t, c.dir.WriteFile("data/postgresql.auto.conf", "logging_collector = on\nlog_destination = csvlog"))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	require.NoError(t, c.Start(ctx))
 
 	conn = connect(t, url)
 	assert.Equal(t, "1", value(t, conn, "select count(*)::text from logged"))

@@ -6,23 +6,41 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/url"
 	"os"
+	"strings"
+	"testing"
 	"time"
 
-	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
-	"github.com/testcontainers/testcontainers-go/modules/postgres"
+	tclog "github.com/testcontainers/testcontainers-go/log"
+	"github.com/testcontainers/testcontainers-go/wait"
 )
+
+// This file keeps to what every testcontainers from the version in go.mod on has, and names none
+// of Docker's own types, whose import paths differ between them.
 
 const (
 	defaultImage  = "postgres:18-alpine"
 	dockerTimeout = 5 * time.Second
+
+	maxStarts  = 6
+	startPause = 500 * time.Millisecond
+
+	dockerAdvice = "Docker contexts are not read: for Colima, Rancher Desktop or Podman set DOCKER_HOST, " +
+		"and TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE to the socket's path inside its machine"
 )
 
 // findDocker returns nil if a Docker engine answers.
 func findDocker(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, dockerTimeout)
 	defer cancel()
+	if !testing.Testing() { // in a test, the logger is the user's
+		tclog.SetDefault(log.New(io.Discard, "", 0))
+	}
 
 	// testcontainers looks for an engine with no deadline, and may panic.
 	found := make(chan error, 1)
@@ -45,14 +63,10 @@ func findDocker(ctx context.Context) error {
 func pingDocker(ctx context.Context) error {
 	// When the engine in DOCKER_HOST is down, testcontainers would go on to
 	// others that the user did not choose.
-	if os.Getenv(client.EnvOverrideHost) != "" {
-		c, err := client.New(client.FromEnv)
-		if err != nil {
+	if host, err := url.Parse(os.Getenv("DOCKER_HOST")); err == nil && (host.Scheme == "unix" || host.Scheme == "tcp") {
+		if err := answers(ctx, host.Scheme, cmp.Or(host.Host, host.Path)); err != nil {
 			return err
 		}
-		defer c.Close()
-		_, err = c.Info(ctx, client.InfoOptions{})
-		return err
 	}
 	provider, err := testcontainers.NewDockerProvider()
 	if err != nil {
@@ -61,21 +75,52 @@ func pingDocker(ctx context.Context) error {
 	return provider.Health(ctx) // closes the provider
 }
 
+// answers takes any reply, as an engine that wants TLS refuses this request.
+func answers(ctx context.Context, network, address string) error {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err = io.WriteString(conn, "GET /_ping HTTP/1.0\r\n\r\n"); err == nil {
+		_, err = conn.Read(make([]byte, 1))
+	}
+	return err
+}
+
+// pastTheReaper repeats a start that fails on the reaper. The packages of one "go test" share
+// that, and one of them may find it made by another, but not yet running.
+func pastTheReaper(ctx context.Context, start func(context.Context) (*Server, error)) (*Server, error) {
+	for n := 1; ; n++ {
+		s, err := start(ctx)
+		if err == nil || n == maxStarts || !strings.Contains(err.Error(), "reaper") {
+			return s, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(time.Duration(n) * startPause):
+		}
+	}
+}
+
 // startContainer relies on testcontainers' reaper to remove the container if
 // the server is never closed.
 func startContainer(ctx context.Context) (*Server, error) {
+	const port = "5432/tcp"
 	image := cmp.Or(os.Getenv(EnvImage), defaultImage)
 	password := rand.Text()
-	container, err := postgres.Run(ctx, image,
-		postgres.WithUsername(superuser),
-		postgres.WithPassword(password),
-		testcontainers.WithCmdArgs("-c", "max_connections="+maxConnections), // the module sets fsync=off
-		postgres.BasicWaitStrategies(),
+	container, err := testcontainers.Run(ctx, image,
+		testcontainers.WithEnv(map[string]string{"POSTGRES_USER": superuser, "POSTGRES_PASSWORD": password}),
+		testcontainers.WithExposedPorts(port),
+		testcontainers.WithCmd("postgres", "-c", "fsync=off", "-c", "max_connections="+maxConnections),
+		// The image starts the server once to set it up, and then for good.
+		testcontainers.WithWaitStrategy(wait.ForLog(readyMessage).WithOccurrence(2), wait.ForListeningPort(port)),
 	)
 	remove := func() error { return testcontainers.TerminateContainer(container) } // accepts nil
 	var hostPort string
 	if err == nil {
-		hostPort, err = container.PortEndpoint(ctx, "5432/tcp", "")
+		hostPort, err = container.PortEndpoint(ctx, port, "")
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start %s in Docker: %w", image, err), remove())

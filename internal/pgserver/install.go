@@ -1,19 +1,19 @@
 package pgserver
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 )
 
 // layouts are where package managers put a server that is not on PATH.
 var layouts = []string{
-	"/usr/lib/postgresql/*/bin",                      // Debian, Ubuntu
+	"/usr/lib/postgresql/*/bin", // Debian, Ubuntu
+	"/usr/pgsql-*/bin",          // the PostgreSQL project's RPMs
+	"/Applications/Postgres.app/Contents/Versions/*/bin",
 	"/opt/homebrew/opt/postgresql*/bin",              // Homebrew on Apple silicon
 	"/usr/local/opt/postgresql*/bin",                 // Homebrew on Intel
 	"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin", // Homebrew on Linux
@@ -30,44 +30,60 @@ func Program(name string) (string, error) {
 	return exec.LookPath(name)
 }
 
-// binDir returns the directory in EnvBin, or else that of the initdb on PATH,
-// or else that of the newest version in a known layout.
+// binDir returns the directory in EnvBin, or else that of the initdb on PATH, or else
+// that of the newest version in a known layout. It passes over a version that is too old.
 func binDir() (string, error) {
 	if dir := os.Getenv(EnvBin); dir != "" {
 		dir, err := filepath.Abs(dir)
-		if err != nil || !hasServer(dir) {
+		switch version := major(dir); {
+		case err != nil || version == 0:
 			return "", fmt.Errorf("%s is %q, which does not hold initdb and postgres", EnvBin, os.Getenv(EnvBin))
+		case version < minMajor:
+			return "", tooOld(dir, version)
 		}
 		return dir, nil
 	}
+	var newest string
+	var newestVersion int
 	if initdb, err := exec.LookPath("initdb"); err == nil {
-		if initdb, err := filepath.EvalSymlinks(initdb); err == nil && hasServer(filepath.Dir(initdb)) {
-			return filepath.Dir(initdb), nil
+		if initdb, err := filepath.EvalSymlinks(initdb); err == nil {
+			if newest, newestVersion = filepath.Dir(initdb), major(filepath.Dir(initdb)); newestVersion >= minMajor {
+				return newest, nil
+			}
 		}
 	}
-	var dirs []string
 	for _, layout := range layouts {
-		matches, _ := filepath.Glob(layout) // fails only on a malformed pattern
-		dirs = append(dirs, matches...)
+		dirs, _ := filepath.Glob(layout) // fails only on a malformed pattern
+		for _, dir := range dirs {
+			if version := major(dir); version > newestVersion {
+				newest, newestVersion = dir, version
+			}
+		}
 	}
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !hasServer(dir) })
-	if len(dirs) == 0 {
-		return "", fmt.Errorf("none on PATH or where apt and Homebrew put them; %s can name their directory", EnvBin)
+	switch {
+	case newestVersion == 0:
+		return "", fmt.Errorf("none on PATH or where installers put them; %s can name their directory", EnvBin)
+	case newestVersion < minMajor:
+		return "", tooOld(newest, newestVersion)
 	}
-	return slices.MaxFunc(dirs, func(a, b string) int { return cmp.Compare(major(a), major(b)) }), nil
+	return newest, nil
 }
 
-// hasServer asks for both programs because Homebrew's libpq has initdb alone.
-func hasServer(dir string) bool {
+func tooOld(dir string, version int) error {
+	return fmt.Errorf("%s has PostgreSQL %d, and the library needs %d or later", dir, version, minMajor)
+}
+
+var versionLine = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+
+// major returns the version of the server in dir, or 0 if there is none. It asks
+// for both programs because Homebrew's libpq has initdb alone.
+func major(dir string) int {
 	_, noInitdb := exec.LookPath(filepath.Join(dir, "initdb"))
-	_, noPostgres := exec.LookPath(filepath.Join(dir, "postgres"))
-	return noInitdb == nil && noPostgres == nil
-}
-
-var number = regexp.MustCompile(`\d+`)
-
-// major reads the version in ".../15/bin" or ".../postgresql@15/bin", or gives 0.
-func major(bin string) int {
-	n, _ := strconv.Atoi(number.FindString(filepath.Base(filepath.Dir(bin))))
+	out, _ := exec.Command(filepath.Join(dir, "postgres"), "--version").Output()
+	m := versionLine.FindSubmatch(out)
+	if noInitdb != nil || m == nil {
+		return 0
+	}
+	n, _ := strconv.Atoi(string(m[1]))
 	return n
 }

@@ -18,7 +18,9 @@ const (
 
 const (
 	superuser      = "postgres"
-	maxConnections = "300"
+	maxConnections = "1100" // for 32 parallel tests, each with a full pool
+	minMajor       = 15
+	readyMessage   = "database system is ready to accept connections"
 )
 
 // A Server is a running PostgreSQL server.
@@ -44,7 +46,11 @@ func Find(ctx context.Context, urlEnv string) (*Server, error) {
 	noDocker := fmt.Errorf("not tried, as %s is set", EnvBin)
 	if os.Getenv(EnvBin) == "" {
 		if noDocker = findDocker(ctx); noDocker == nil {
-			return startContainer(ctx)
+			s, err := pastTheReaper(ctx, startContainer)
+			if err != nil {
+				return nil, fmt.Errorf("%w\n%s", err, dockerAdvice)
+			}
+			return s, nil
 		}
 	}
 	bin, noBinaries := binDir()
@@ -52,7 +58,8 @@ func Find(ctx context.Context, urlEnv string) (*Server, error) {
 		return nil, fmt.Errorf(`no PostgreSQL server; provide one of these:
   1. a server's URL in %s (not set)
   2. a running Docker engine (%w)
-  3. installed PostgreSQL binaries (%w)`, urlEnv, noDocker, noBinaries)
+     %s
+  3. installed PostgreSQL binaries (%w)`, urlEnv, noDocker, dockerAdvice, noBinaries)
 	}
 	c, err := StartCluster(ctx, Options{})
 	if err != nil {

@@ -2,6 +2,7 @@ package pgserver
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -43,11 +44,11 @@ func withLayouts(t *testing.T, patterns ...string) {
 	t.Cleanup(func() { layouts = saved })
 }
 
-func install(t *testing.T, dir string, programs ...string) string {
+func install(t *testing.T, dir, version string, programs ...string) string {
 	t.Helper()
 	require.NoError(t, os.MkdirAll(dir, 0o755))
 	for _, program := range programs {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, program), nil, 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, program), []byte("#!/bin/sh\necho 'postgres (PostgreSQL) "+version+"'"), 0o755))
 	}
 	return dir
 }
@@ -66,7 +67,7 @@ func TestFindNamesTheThreeSources(t *testing.T) {
 	socket := withoutDocker(t)
 	withLayouts(t)
 	_, err := Find(t.Context(), testEnvURL)
-	for _, want := range []string{testEnvURL, "Docker", socket, "binaries", EnvBin} {
+	for _, want := range []string{testEnvURL, "Docker", socket, "DOCKER_HOST", "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE", "binaries", EnvBin} {
 		assert.ErrorContains(t, err, want)
 	}
 	assert.NotErrorIs(t, err, context.DeadlineExceeded, "a missing engine is not waited for")
@@ -102,20 +103,54 @@ func TestChoiceOfInstallation(t *testing.T) {
 		return filepath.Dir(path)
 	}
 
-	clientsOnly := install(t, root+"/libpq", "initdb", "pg_dump")
+	clientsOnly := install(t, root+"/libpq", "18.1", "initdb", "pg_dump")
 	t.Setenv("PATH", clientsOnly)
 	assert.Equal(t, clientsOnly, chosen(), "with no server, PATH has the clients")
 
-	old := install(t, root+"/apt/9.6/bin", server...)
-	install(t, root+"/apt/18/bin", "pg_dump")
-	assert.Equal(t, install(t, root+"/apt/15/bin", server...), chosen(), "the newest that has a server")
-	assert.Equal(t, install(t, root+"/brew/postgresql@17/bin", server...), chosen())
+	old := install(t, root+"/apt/14/bin", "14.9", server...)
+	_, err = binDir()
+	assert.ErrorContains(t, err, "has PostgreSQL 14, and the library needs 15")
+	install(t, root+"/apt/18/bin", "18.1", "pg_dump")
+	fifteen := install(t, root+"/apt/15/bin", "15.2 (Debian)", server...)
+	assert.Equal(t, fifteen, chosen(), "the newest that has a server")
+	newest := install(t, root+"/brew/postgresql/bin", "17beta1", server...)
+	assert.Equal(t, newest, chosen())
 
-	links := install(t, root+"/links")
-	require.NoError(t, os.Symlink(old+"/initdb", links+"/initdb"))
-	t.Setenv("PATH", links)
-	assert.Equal(t, old, chosen(), "PATH comes before the layouts")
+	for onPath, want := range map[string]string{fifteen: fifteen, old: newest} {
+		links := t.TempDir()
+		require.NoError(t, os.Symlink(onPath+"/initdb", links+"/initdb"))
+		t.Setenv("PATH", links)
+		assert.Equal(t, want, chosen(), "PATH comes before the layouts, unless it is too old")
+	}
 
-	t.Setenv(EnvBin, install(t, root+"/own", server...))
+	t.Setenv(EnvBin, install(t, root+"/own", "16.0", server...))
 	assert.Equal(t, root+"/own", chosen())
+	t.Setenv(EnvBin, old)
+	_, err = binDir()
+	assert.ErrorContains(t, err, "needs 15")
+}
+
+func TestTheInstallScriptLooksWhereThisPackageDoes(t *testing.T) {
+	script, err := os.ReadFile("../../scripts/with-postgres.sh")
+	require.NoError(t, err)
+	for _, layout := range layouts {
+		assert.Contains(t, string(script), layout)
+	}
+}
+
+func TestAStartIsRepeatedOnlyForTheReaper(t *testing.T) {
+	for failure, wantStarts := range map[string]int{
+		`create container: reaper: from container "1": wait for reaper 1: unexpected container status "created"`: 2,
+		"create container: pull access denied": 1,
+	} {
+		starts := 0
+		_, err := pastTheReaper(t.Context(), func(context.Context) (*Server, error) {
+			if starts++; starts == 1 {
+				return nil, errors.New(failure)
+			}
+			return &Server{}, nil
+		})
+		assert.Equal(t, wantStarts, starts)
+		assert.Equal(t, wantStarts == 2, err == nil)
+	}
 }

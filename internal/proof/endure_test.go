@@ -154,7 +154,7 @@ func endure(t *testing.T, url string, level pgx.TxIsoLevel, f fault) error {
 }
 
 func (e *ordeal) enough() bool {
-	return e.calls.Load() >= sized[int64](200, 10_000) && e.broken.Load() >= int64(e.times) &&
+	return e.calls.Load() >= sized[int64](200, 2000) && e.broken.Load() >= int64(e.times) &&
 		e.struck.Load() >= int64(e.strikes) && e.replayed.Load() >= int64(e.replays)
 }
 

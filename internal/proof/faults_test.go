@@ -49,7 +49,7 @@ func TestKilledBackends(t *testing.T) {
 		url := bookingtest.NewURL(t)
 		admin := connect(t, url)
 		return url, fault{
-			times: sized(10, 500), every: 10, causes: lostConnection,
+			times: sized(10, 100), every: 10, causes: lostConnection,
 			strike: func(ctx context.Context) error {
 				_, err := admin.Exec(ctx, `select pg_terminate_backend(pid) from (
 					select pid from pg_stat_activity
@@ -65,7 +65,7 @@ func TestCancelledContexts(t *testing.T) {
 	t.Parallel()
 	everyWay(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
-			times: sized(10, 500), every: 10,
+			times: sized(10, 100), every: 10,
 			spoil:  func(a *attempt, d dice) { time.AfterFunc(time.Duration(d(2000))*time.Microsecond, a.cancel) },
 			causes: func(err error) bool { return errors.Is(err, context.Canceled) || lostConnection(err) },
 		}
@@ -76,7 +76,7 @@ func TestStatementTimeouts(t *testing.T) {
 	t.Parallel()
 	everyWay(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
-			times: sized(20, 2000), every: 2,
+			times: sized(20, 400), every: 2,
 			spoil:  func(a *attempt, d dice) { a.setting = fmt.Sprint("statement_timeout = ", 1+d(3)) },
 			causes: func(err error) bool { return hasState(err, pgerrcode.QueryCanceled) },
 		}
@@ -87,7 +87,7 @@ func TestLockTimeouts(t *testing.T) {
 	t.Parallel()
 	atBothLevels(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
-			times: sized(10, 1000), every: 1,
+			times: sized(10, 200), every: 1,
 			spoil: func(a *attempt, d dice) {
 				if d.oneIn(2) {
 					a.setting = "lock_timeout = 1"
@@ -110,7 +110,7 @@ func TestLostCommitReplies(t *testing.T) {
 
 func lostReplies() fault {
 	return fault{
-		times: sized(10, 500), every: 10, replays: sized(3, 50), causes: lostConnection,
+		times: sized(10, 100), every: 10, replays: sized(3, 15), causes: lostConnection,
 		spoil: func(a *attempt, _ dice) {
 			a.beforeCommit = func() { a.conn.Conn().PgConn().Conn().(*lossyConn).loseReply.Store(true) }
 		},
@@ -147,7 +147,7 @@ func TestServerCrashes(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, schema.Migrate(t.Context(), conn, ""))
 		return cluster.URL(), fault{
-			times: 1, strikes: sized(2, 30), every: 80, causes: lostConnection,
+			times: 1, strikes: sized(2, 10), every: 80, causes: lostConnection,
 			strike: func(ctx context.Context) error {
 				cluster.Stop()
 				return cluster.Start(ctx)

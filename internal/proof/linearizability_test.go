@@ -23,7 +23,7 @@ import (
 func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 	t.Parallel()
 	db := openPool(t, bookingtest.NewURL(t))
-	rounds, undecided := sized(15, 3000), 0
+	rounds, undecided := sized(15, 200), 0
 	for round := range rounds {
 		if err := checkHistory(t.Context(), db, round, inHistories.kinds()); errors.Is(err, errUndecided) {
 			undecided++

@@ -27,6 +27,7 @@ func TestEveryCallAgreesWithTheModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, err := newMachine(t.Context(), db, inModel)
 		require.NoError(t, err)
+		m.seen = seen
 		roll := func(t *rapid.T) dice {
 			return func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "dice") }
 		}
@@ -46,26 +47,35 @@ func TestEveryCallAgreesWithTheModel(t *testing.T) {
 				t.Logf("%v, %s: %v", o, end, got)
 				first = cmp.Or(first, err)
 				require.NoError(t, err)
-				for o, got := range o.parts(got) {
-					seen.add(o, got)
-				}
 			})
 		}
 		t.Repeat(actions)
 		require.NoError(t, m.compareAll(t.Context()))
 	})
 
-	t.Log(seen)
-	assert.Empty(t, seen.missing(inModel.kinds()), "these calls never succeeded")
-	for _, refusal := range refusals {
-		assert.Positive(t, seen[refusal.Error()], "no call gave %v", refusal)
+	// A seed may not have drawn some outcome. The run goes on until it has, which only a fault can prevent.
+	ctx := patience(t)
+	for round := 0; first == nil && seen.unseen() != nil; round++ {
+		m, err := newMachine(ctx, db, inModel)
+		if err == nil {
+			m.seen = seen
+			err = m.play(ctx, seeded(round, 0), 100, inModel.kinds())
+		}
+		require.NoError(t, err, "while looking for %q", seen.unseen())
 	}
-	for _, outcome := range []string{
+	t.Log(seen)
+}
+
+// unseen lists the calls that have not succeeded, and the refusals and paths that have not occurred.
+func (t tally) unseen() []string {
+	outcomes := []string{
 		shortPath.gave(nil), shortPath.gave(booking.ErrAlreadyBooked), commonPath.gave(nil), commonPath.gave(booking.ErrAlreadyBooked),
 		storedPool.gave(nil), storedPool.gave(booking.ErrSoldOut), seriesList.gave(nil), skippedDates,
-	} {
-		assert.Positive(t, seen[outcome], "never seen: %s", outcome)
 	}
+	for _, refusal := range refusals {
+		outcomes = append(outcomes, refusal.Error())
+	}
+	return append(t.missing(inModel.kinds()), filter(outcomes, func(outcome string) bool { return t[outcome] == 0 })...)
 }
 
 // A machine makes each call on the library and on the model, one at a time.
@@ -75,13 +85,14 @@ type machine struct {
 	store booking.Store
 	world *world
 	model model
+	seen  tally
 }
 
 func newMachine(ctx context.Context, db *pgxpool.Pool, s suite) (*machine, error) {
 	clock := bookingtest.NewClock(opening)
 	m := &machine{
 		db: db, clock: clock, store: booking.Store{Now: clock.Now},
-		world: &world{suite: s, now: clock.Now, tick: cell}, model: newModel(opening),
+		world: &world{suite: s, now: clock.Now, tick: cell}, model: newModel(opening), seen: tally{},
 	}
 	if err := empty(ctx, db); err != nil {
 		return nil, err
@@ -106,6 +117,9 @@ func (m *machine) step(ctx context.Context, o op, end ending) (reply, error) {
 	want, next := m.model.after(o, got)
 	if !got.matches(want) {
 		return got, fmt.Errorf("%v disagrees with the model:\n got %v\nwant %v", o, got, want)
+	}
+	for o, got := range o.parts(got) {
+		m.seen.add(o, got)
 	}
 	if end != rolledBack {
 		m.model = next

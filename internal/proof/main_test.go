@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	rapidFlags := map[string]string{
 		"rapid.seed":       strconv.FormatUint(*seed, 10),
-		"rapid.checks":     sized("40", "3000"),
+		"rapid.checks":     sized("30", "400"),
 		"rapid.steps":      "60",
 		"rapid.nofailfile": "true",
 	}

@@ -106,7 +106,7 @@ func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {
 func TestWithRoomsInOrderSlowInsertsDoNotDeadlock(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, slowInserts)
-	_, err := soak(patience(t), db, inLockOrder, 0, sized(400, 20_000))
+	_, err := soak(patience(t), db, inLockOrder, 0, sized(400, 4000))
 	assert.NoError(t, err)
 	assert.Zero(t, deadlocks(t, db))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/schema"
 )
 
 // Add to this file and change nothing in it: old dumps were filled by it.
@@ -96,4 +97,48 @@ func carryOn(t *testing.T, db *pgxpool.Pool) {
 		must(s.ConfirmLate(ctx, db, owned("reaped"), 1))
 		must(s.Confirm(ctx, db, owned("live"), 1))
 	}
+}
+
+var (
+	stockHold = booking.Details{Hold: 24 * time.Hour, IdempotencyKey: "stock", Ref: "old/1"}
+	imported  = []booking.Request{
+		{Rooms: []string{"hall"}, Stock: "chairs", Quantity: 100, During: day(9), Series: booking.NewSeries, CreatedAt: day(1).Start(),
+			Details: booking.Details{IdempotencyKey: "import/1", Ref: "old/2"}},
+		{From: booking.Choice{Among: []string{"H2", "H1"}}, During: day(10), Series: booking.NewSeries,
+			Details: booking.Details{IdempotencyKey: "import/2"}},
+	}
+)
+
+// fillVersion2 adds stocks, sets, refs, actors and notices that are not drained.
+func fillVersion2(t *testing.T, db *pgxpool.Pool) {
+	ctx, v := t.Context(), booking.AnyVersion
+	require.NoError(t, schema.SetOutbox(ctx, db, "", true))
+	for _, s := range stores(filledAt) {
+		s = s.By("user/1", "a reason")
+		require.NoError(t, s.DefineStock(ctx, db, "chairs", 600))
+		must(s.BookStock(ctx, db, "chairs", 300, day(9), stockHold))
+		must(s.BookAll(ctx, db, imported))
+		x := must(s.BookStock(ctx, db, "chairs", 5, day(11), booking.Details{Buffer: booking.Buffer{Before: time.Hour}}))
+		must(s.Move(ctx, db, x.ID, v, booking.Change{Quantity: 7}))
+		must(s.Cancel(ctx, db, must(s.BookStock(ctx, db, "chairs", 1, day(9), booking.Details{})).ID, v))
+		require.NoError(t, s.Delete(ctx, db, must(s.Book(ctx, db, "Z", day(1), booking.Details{})).ID))
+		require.NoError(t, s.DefineStock(ctx, db, "chairs", 450))
+	}
+}
+
+// carryOnVersion2 goes on working with what fillVersion2 stored.
+func carryOnVersion2(t *testing.T, db *pgxpool.Pool) {
+	ctx := t.Context()
+	for _, s := range stores(dumpedAt) {
+		require.Equal(t, 450, must(s.GetStock(ctx, db, "chairs")))
+		require.Equal(t, []int{50, 443}, must(s.Left(ctx, db, booking.Search{Stock: "chairs"}, []booking.Range{day(9), day(11)})))
+		_, err := s.BookStock(ctx, db, "chairs", 51, day(9), booking.Details{})
+		require.ErrorIs(t, err, booking.ErrSoldOut)
+		must(s.BookStock(ctx, db, "chairs", 50, day(9), booking.Details{}))
+		must(s.Confirm(ctx, db, must(s.BookStock(ctx, db, "chairs", 300, day(9), stockHold)).ID, 1))
+		again := must(s.BookAll(ctx, db, imported))
+		require.True(t, again[0].Replayed && again[1].Replayed)
+		require.Len(t, must(s.CancelSeries(ctx, db, again[0].ID, 1)), 2)
+	}
+	require.Len(t, must(booking.Store{}.Drain(ctx, db, 8)), 8, "the outbox is still on")
 }

@@ -29,6 +29,7 @@ type snapshot struct {
 	SQLDigest    string                         `json:"sql_digest"`
 	Reservations []booking.Reservation          `json:"reservations"`
 	History      map[booking.ID][]booking.Entry `json:"history"`
+	Notices      []booking.Notice               `json:"notices,omitempty"`
 }
 
 func path(version int, extension string) string {
@@ -57,6 +58,7 @@ func take(t *testing.T, db *pgxpool.Pool, version int) snapshot {
 			require.NoError(t, err)
 		}
 	}
+	shot.Notices = must(booking.Store{}.Drain(t.Context(), db, 1000))
 	return shot
 }
 
@@ -65,6 +67,7 @@ func write(t *testing.T) {
 	url := bookingtest.NewURL(t)
 	db := connect(t, url)
 	fill(t, db)
+	fillVersion2(t, db)
 	pgDump, err := pgserver.Program("pg_dump")
 	require.NoError(t, err)
 	dump, err := exec.CommandContext(t.Context(), pgDump, "--inserts", "--no-owner", url).Output()
@@ -104,6 +107,9 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 			require.Equal(t, want.SQLDigest, got.SQLDigest, "the SQL of a released version has changed: see CONTRIBUTING.md")
 			require.Equal(t, want, got)
 
+			if version >= 2 {
+				carryOnVersion2(t, db)
+			}
 			carryOn(t, db)
 			bookingtest.AssertInvariants(t, db, booking.Store{Now: func() time.Time { return dumpedAt }})
 		})

@@ -19,6 +19,10 @@ import (
 // coordinator and then of each worker.
 const EnvCitus = "BOOKING_TEST_CITUS"
 
+// EnvCitusBefore names a file of SQL to run in the template before the migration,
+// such as that which installs and distributes an earlier release.
+const EnvCitusBefore = "BOOKING_TEST_CITUS_BEFORE"
+
 // OnCitus reports whether [EnvCitus] is set.
 func OnCitus() bool { return os.Getenv(EnvCitus) != "" }
 
@@ -132,17 +136,26 @@ func (c cluster) template() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, exists, err := c[0].findTemplate(os.Getenv(EnvCitus) + tables + distribute)
+	var before []byte
+	if path := os.Getenv(EnvCitusBefore); path != "" {
+		if before, err = os.ReadFile(path); err != nil {
+			return "", err
+		}
+	}
+	name, exists, err := c[0].findTemplate(os.Getenv(EnvCitus) + string(before) + tables + distribute)
 	if err != nil || exists {
 		return name, err
 	}
 	draft, err := c.empty()
 	if err == nil {
 		err = with(database{c[0], draft}.url(), func(ctx context.Context, conn *pgx.Conn) error {
+			if _, err := conn.Exec(ctx, "set citus.shard_count = 4;"+string(before)); err != nil {
+				return err
+			}
 			if err := schema.Migrate(ctx, conn, ""); err != nil {
 				return err
 			}
-			_, err := conn.Exec(ctx, "set citus.shard_count = 4;"+distribute)
+			_, err := conn.Exec(ctx, distribute)
 			return err
 		})
 	}

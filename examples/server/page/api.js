@@ -1,21 +1,49 @@
 // The service's routes. A failure throws an Error with the fields of the service's JSON.
+// It is marked as uncertain if a change that was asked for may have been made all the same.
+
+const patience = 15_000; // longer than the service takes to give up
 
 async function call(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("the service cannot be reached; try again");
-  });
-  const body = await response.json();
-  if (!response.ok) throw Object.assign(new Error(), body);
-  return body;
+  let response, body;
+  try {
+    response = await fetch(path, { ...options, signal: AbortSignal.timeout(patience) });
+    body = await response.json();
+  } catch {
+    throw Object.assign(new Error("the service did not answer"), { uncertain: true });
+  }
+  if (response.ok) return body;
+  throw Object.assign(new Error(), body, { uncertain: response.status >= 500 && body.error !== "exhausted_retries" });
 }
 
-const post = (path, body, headers) =>
-  call(path, { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json", ...headers } });
+// save sends a change. If its outcome is uncertain, check may find the reservation that it made.
+async function save(path, body, headers, check) {
+  const send = () => call(path, { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json", ...headers } });
+  try {
+    return await send();
+  } catch (error) {
+    const saved = error.uncertain && (await check(send).catch(() => null));
+    if (saved) return saved;
+    throw error;
+  }
+}
+
+const sameTime = (a, b) => new Date(a).getTime() === new Date(b).getTime();
 
 export const get = (id) => call(`/v1/reservations/${id}`);
-export const book = (request, key) => post("/v1/reservations", request, { "Idempotency-Key": key });
-export const move = ({ id, version }, change) => post(`/v1/reservations/${id}/move`, { version, ...change });
-export const cancel = ({ id, version }) => post(`/v1/reservations/${id}/cancel`, { version });
+
+// The key makes it safe to send a booking again.
+export const book = (request, key) => save("/v1/reservations", request, { "Idempotency-Key": key }, (sendAgain) => sendAgain());
+
+export const move = ({ id, version, during }, change) => save(`/v1/reservations/${id}/move`, { version, ...change }, {}, async () => {
+  const now = await get(id);
+  const arrived = sameTime(now.during.start, change.from ?? during.start) && sameTime(now.during.end, change.to ?? during.end);
+  return arrived && now.status !== "cancelled" && String(now.rooms) === String(change.rooms) && now;
+});
+
+export const cancel = ({ id, version }) => save(`/v1/reservations/${id}/cancel`, { version }, {}, async () => {
+  const now = await get(id);
+  return now.status === "cancelled" && now;
+});
 
 // list returns the rooms' live reservations in order of time, a linked one once.
 export async function list(rooms, from, to) {

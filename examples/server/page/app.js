@@ -15,16 +15,21 @@ let drafting = false; // whether the form has been touched since its last succes
 let key = null; // kept while the form is unchanged, so that trying again cannot book twice
 let busy = false;
 let loads = 0;
+let touches = 0; // counts changes to the form, so that a slow reply does not undo later ones
 
 const chosenRooms = () => roomBoxes.filter((box) => box.checked).map((box) => box.value);
 
-// A reservation that runs over several days keeps doing so when it moves.
-const extraDays = () => (selected ? daysBetween(dayOf(selected.during.start), lastDay(selected.during)) : 0);
-
-function chosenTimes() {
-  const endDay = addDays(day, extraDays() + ($("to").value === "00:00" ? 1 : 0));
-  return { start: at(day, $("from").value), end: at(endDay, $("to").value) };
+// extraDays is how many days after its start the form's time ends. A reservation that lasts
+// over a day keeps its whole days, and one that crosses midnight may go on doing so.
+function extraDays() {
+  const overnight = (from, to) => (to <= from ? 1 : 0);
+  const [from, to] = [$("from").value, $("to").value];
+  if (!selected || dayOf(selected.during.start) === lastDay(selected.during)) return to === "00:00" ? 1 : 0;
+  const { start, end } = selected.during;
+  return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), clockOf(end)) + overnight(from, to);
 }
+
+const chosenTimes = () => ({ start: at(day, $("from").value), end: at(addDays(day, extraDays()), $("to").value) });
 
 function timesAreUnchanged() {
   const { start, end } = selected.during;
@@ -46,6 +51,8 @@ function render() {
   $("date").textContent = longDate(day);
   $("heading").textContent = selected ? "Move or cancel" : "New booking";
   $("submit").textContent = selected ? "Move" : "Book";
+  $("form").ariaBusy = busy;
+  $("to-form").hidden = !selected;
   $("later").textContent = extraDays() ? `(+${extraDays()} d)` : "";
   $("editing").hidden = !selected;
   $("title").disabled = Boolean(selected);
@@ -55,27 +62,28 @@ function render() {
 
 async function load() {
   const turn = ++loads;
-  try {
-    const found = await api.list(board.rooms, at(day), at(addDays(day, 1)));
-    if (turn !== loads) return; // a later load has overtaken this one
-    reservations = found;
-  } catch (error) {
-    say(`The day could not be loaded: ${error.message}.`, "refused");
-  }
+  board.loading();
+  const outcome = await api.list(board.rooms, at(day), at(addDays(day, 1))).catch((error) => error);
+  if (turn !== loads) return; // a later load has overtaken this one
+  if (outcome instanceof Error) return board.failed(`The day could not be loaded: ${outcome.message}.`);
+  reservations = outcome;
   render();
+  board.loaded();
 }
 
-function show(newDay) {
+async function show(newDay) {
   [day, reservations, blocker, key] = [newDay, [], null, null];
   if ($("day").value !== day) $("day").value = day; // writing it would disturb typing
   history.replaceState(null, "", `?day=${day}`);
   say("");
   render();
-  return load();
+  await load();
+  board.revealAny();
 }
 
 function select(reservation) {
   [selected, blocker, drafting, key] = [reservation, null, false, null];
+  touches++;
   $("title").value = reservation ? board.nameOf(reservation) : "";
   if (reservation) {
     const { start, end } = reservation.during;
@@ -85,10 +93,13 @@ function select(reservation) {
   render();
 }
 
-function choose(reservation) {
+// A pointer leaves the board where it is, though the form above it grows: a second tap must hit the same booking.
+function choose(reservation, byPointer) {
+  const top = board.top();
   select(reservation);
   say(`Chose ${board.describe(reservation)}. Change its rooms, time or day.`);
-  (roomBoxes.find((box) => box.checked) ?? roomBoxes[0]).focus();
+  if (byPointer) scrollBy(0, board.top() - top);
+  (roomBoxes.find((box) => box.checked) ?? roomBoxes[0]).focus({ preventScroll: byPointer });
 }
 
 function leave() {
@@ -102,12 +113,14 @@ function leave() {
 
 function edited() {
   [drafting, blocker, key] = [true, null, null];
+  touches++;
   render();
 }
 
 function submit() {
   const rooms = chosenRooms();
   const { start, end } = chosenTimes();
+  if (!$("day").validity.valid) throw new Error("the day at the top is not a real date");
   if (rooms.length === 0) throw new Error("choose at least one room");
   if (selected && timesAreUnchanged()) return api.move(selected, { rooms }); // the form would lose any seconds
   if (clockOf(start) !== $("from").value || clockOf(end) !== $("to").value) throw new Error("the clocks skip that time on this day");
@@ -124,54 +137,96 @@ async function explain(error) {
     blocker = other.id;
     return `${board.describe(other)}, is in the way`;
   }
-  if (selected && ["stale_version", "cancelled", "hold_expired"].includes(error.error)) {
-    const current = await api.get(selected.id);
-    const live = ["held", "confirmed"].includes(current.status);
-    select(live ? current : null);
-    if (!live) $("title").focus();
-    return live ? `someone else changed it first, and it is now ${board.describe(current)}` : `it has already ${current.status === "expired" ? "expired" : "been cancelled"}`;
-  }
+  if (selected && ["stale_version", "cancelled", "hold_expired"].includes(error.error)) return catchUp(await api.get(selected.id));
   return error.message;
+}
+
+// catchUp shows what has become of the chosen reservation, and says so.
+function catchUp(current) {
+  const live = ["held", "confirmed"].includes(current.status);
+  select(live ? current : null);
+  if (live) return `someone else changed it first, and it is now ${board.describe(current)}`;
+  $("title").focus();
+  return `it has already ${current.status === "expired" ? "expired" : "been cancelled"}`;
 }
 
 async function attempt(done, action) {
   if (busy) return;
   busy = true;
-  say("");
+  say("Saving…");
+  render();
+  const sent = touches;
   try {
     const reservation = await action();
-    select(null);
-    $("title").focus(); // a cancelled booking has no button to go to
-    say(`${done} ${board.describe(reservation)}.`, "done");
-    await load();
-    board.focus(reservation.id);
+    busy = false;
+    await succeed(done, reservation, touches === sent);
   } catch (error) {
     const reason = await explain(error).catch(() => error.message);
-    await load();
-    say(`Not ${done.toLowerCase()}: ${reason}.`, "refused");
-    board.reveal(blocker);
-  } finally {
     busy = false;
+    say(error.uncertain ? `This may have been saved: ${reason}. It is safe to try again.` : `Not ${done.toLowerCase()}: ${reason}.`, "refused");
+    render();
+    await load();
+    board.reveal(blocker);
   }
 }
+
+// succeed clears the form and moves the focus, unless the user has gone on to something else.
+async function succeed(done, reservation, untouched) {
+  if (untouched || selected?.id === reservation.id) {
+    select(null);
+    $("title").focus(); // a cancelled booking has no button to go to
+  }
+  say(`${done} ${board.describe(reservation)}.`, "done");
+  render();
+  const before = touches;
+  await load();
+  if (untouched && touches === before) board.focus(reservation.id);
+}
+
+// askToCancel asks about the reservation as it is now, and not as it was drawn.
+async function askToCancel() {
+  const asked = selected;
+  const current = await api.get(asked.id).catch(() => asked); // the cancel checks the version too
+  if (selected !== asked) return;
+  if (current.version !== asked.version) {
+    say(`Not cancelled: ${catchUp(current)}.`, "refused");
+    return load();
+  }
+  $("question").textContent = `Cancel ${board.describe(asked)}?`;
+  $("confirmation").showModal();
+}
+
+// The second click of a double click is never meant for what the first has put under it.
+const onSingleClick = (id, listener) => $(id).addEventListener("click", (event) => event.detail < 2 && listener());
 
 $("form").addEventListener("submit", (event) => {
   event.preventDefault();
   attempt(selected ? "Moved" : "Booked", submit);
 });
 $("form").addEventListener("input", edited);
-$("cancel").addEventListener("click", () => attempt("Cancelled", () => api.cancel(selected)));
+onSingleClick("cancel", () => busy || askToCancel());
+onSingleClick("keep", () => $("confirmation").close());
+onSingleClick("confirm", () => {
+  $("confirmation").close();
+  attempt("Cancelled", () => api.cancel(selected));
+});
+onSingleClick("to-form", () => $("form").scrollIntoView());
+$("reload").addEventListener("click", load);
 $("leave").addEventListener("click", leave);
 $("today").addEventListener("click", () => show(dayOf(Date.now())));
 $("previous").addEventListener("click", () => show(addDays(day, -1)));
 $("next").addEventListener("click", () => show(addDays(day, 1)));
 $("day").addEventListener("change", () => $("day").validity.valid && show($("day").value));
-document.addEventListener("keydown", (event) => event.key === "Escape" && leave());
+document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave());
 document.addEventListener("visibilitychange", () => document.hidden || load());
 board.onFreeClick((room, minute) => {
+  if (selected) {
+    select(null);
+    say("");
+  }
   fill([room], clockAt(minute), clockAt(Math.min(minute + 60, minutesInDay)));
   edited();
-  $(selected ? "submit" : "title").focus();
+  $("title").focus();
 });
 
 $("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;

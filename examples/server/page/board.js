@@ -4,8 +4,8 @@ import { clockAt, minuteOf, minutesInDay, span } from "./time.js";
 
 export const rooms = ["A", "B", "C"];
 
-const [hours, grid, bookings, draft, scroller] =
-  ["hours", "grid", "bookings", "draft", "scroller"].map((id) => document.getElementById(id));
+const [section, hours, grid, bookings, draft, scroller, notice, earlier, later] =
+  ["board", "hours", "grid", "bookings", "draft", "scroller", "notice", "scroll-up", "scroll-down"].map((id) => document.getElementById(id));
 
 // Text goes in through textContent alone, so a title is never read as HTML.
 const element = (tag, className, textContent = "") => Object.assign(document.createElement(tag), { className, textContent });
@@ -29,7 +29,19 @@ function boxes(day, taken, during, make) {
 
 const buttonOf = (id) => bookings.querySelector(`[data-id="${id}"]`);
 
+// stretch makes the hours tall enough that no booking covers the next in its room.
+function stretch(day, reservations) {
+  const gaps = rooms.flatMap((room) => reservations
+    .filter((reservation) => reservation.rooms.includes(room))
+    .map((reservation) => minuteOf(reservation.during.start, day))
+    .map((start, i, starts) => (i > 0 ? Math.abs(start - starts[i - 1]) : 60)));
+  const position = scroller.scrollTop / grid.offsetHeight;
+  section.style.setProperty("--closest", Math.max(1, Math.min(60, ...gaps)));
+  scroller.scrollTop = Math.round(position * grid.offsetHeight);
+}
+
 export function draw(day, reservations, { selected, blocker, onChoose }) {
+  stretch(day, reservations);
   const focused = document.activeElement.dataset.id;
   bookings.replaceChildren(...reservations.flatMap((reservation) => boxes(day, reservation.rooms, reservation.during, () => {
     const button = element("button", `box booking ${reservation.status}`);
@@ -40,10 +52,40 @@ export function draw(day, reservations, { selected, blocker, onChoose }) {
     button.title = describe(reservation);
     button.ariaLabel = `${button.title}.${reservation.id === blocker ? " In the way." : ""} Move or cancel`;
     button.append(element("strong", "", nameOf(reservation)), element("span", "", span(reservation.during)));
-    button.addEventListener("click", () => onChoose(reservation));
+    button.addEventListener("click", (event) => onChoose(reservation, event.detail > 0));
     return button;
   })));
-  focus(focused);
+  buttonOf(focused)?.focus({ preventScroll: true });
+  countHidden();
+}
+
+// A day that has not been loaded must not look free.
+function setState(state, text) {
+  section.dataset.state = state;
+  section.ariaBusy = state === "loading";
+  notice.textContent = text;
+}
+
+export const loading = () => setState("loading", "Loading…");
+export const failed = (why) => setState("failed", why);
+export const loaded = () => setState("loaded", "");
+
+export const top = () => section.getBoundingClientRect().top;
+
+// The bookings that are scrolled out of sight, the nearest first.
+const above = () => [...bookings.children].filter((box) => box.offsetTop + box.offsetHeight <= scroller.scrollTop).reverse();
+const below = () => [...bookings.children].filter((box) => box.offsetTop >= scroller.scrollTop + scroller.clientHeight);
+
+function countHidden() {
+  for (const [button, boxes, words] of [[earlier, above(), "earlier ↑"], [later, below(), "later ↓"]]) {
+    button.hidden = boxes.length === 0;
+    button.textContent = `${boxes.length} ${words}`;
+  }
+}
+
+// revealAny goes to the first booking if none is in sight.
+export function revealAny() {
+  if (above().length + below().length === bookings.children.length) reveal(bookings.firstChild?.dataset.id);
 }
 
 // drawDraft outlines what the form would ask for.
@@ -70,5 +112,9 @@ export function onFreeClick(listener) {
   });
 }
 
+scroller.addEventListener("scroll", countHidden);
+addEventListener("resize", countHidden);
+earlier.addEventListener("click", () => reveal(above()[0]?.dataset.id));
+later.addEventListener("click", () => reveal(below()[0]?.dataset.id));
 for (let minute = 0; minute < minutesInDay; minute += 60) hours.append(element("span", "", clockAt(minute)));
 scroller.scrollTop = (grid.offsetHeight / 24) * 7.75;
