@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -115,13 +116,37 @@ func dropRetired(ctx context.Context, db Beginner, name string, drops []string) 
 	})
 }
 
-func execute(ctx context.Context, tx pgx.Tx, name string, patterns []string) error {
-	sql, err := render(name, patterns...)
-	if err != nil {
-		return err
+// execute sends the changes to tables one at a time. Citus passes such a statement on to
+// its workers with all the text that came with it, which they refuse.
+func execute(ctx context.Context, tx pgx.Tx, name string, paths []string) error {
+	for _, path := range paths {
+		sql, err := render(name, path)
+		if err != nil {
+			return err
+		}
+		parts := []string{sql}
+		if strings.HasSuffix(path, "_tables.sql") {
+			parts = statements(sql)
+		}
+		for _, part := range parts {
+			if _, err := tx.Exec(ctx, part); err != nil {
+				return err
+			}
+		}
 	}
-	_, err = tx.Exec(ctx, sql)
-	return err
+	return nil
+}
+
+// statements splits one of our own files, in which each ends a line with a semicolon and bodies are quoted with $$.
+func statements(sql string) (all []string) {
+	var statement string
+	for line := range strings.Lines(sql) {
+		statement += line
+		if code, _, _ := strings.Cut(line, "--"); strings.HasSuffix(strings.TrimSpace(code), ";") && strings.Count(statement, "$$")%2 == 0 {
+			all, statement = append(all, statement), ""
+		}
+	}
+	return append(all, statement)
 }
 
 // installed returns the schema's version, or 0 if there is none. Its queries

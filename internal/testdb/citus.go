@@ -98,7 +98,12 @@ func (c cluster) clone(template string) (string, error) {
 	return name, c.exec("create database " + quote(name) + " template " + quote(template))
 }
 
+// Adding a node updates its roles, which all its databases share.
+var addingNodes sync.Mutex
+
 func (c cluster) empty() (string, error) {
+	addingNodes.Lock()
+	defer addingNodes.Unlock()
 	name, err := c.clone(emptyTemplate)
 	for _, s := range c {
 		err = errors.Join(err, with(database{s, name}.url(), func(ctx context.Context, conn *pgx.Conn) error {

@@ -13,9 +13,9 @@ begin
         sum(end_place - first_place) filter (where reservation_id is null and ends_at = upper(booking.all_time())) as closed
       from booking.reservation_stock group by tenant, stock
     ), changes as (
-      select tenant, stock, instant, change
-      from booking.reservation r left join summary using (tenant, stock),
-        lateral (values (starts_at - buffer_before, quantity), (ends_at + buffer_after, -quantity)) ends (instant, change)
+      select tenant, stock,
+        unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant, unnest(array[quantity, -quantity]) as change
+      from booking.reservation r left join summary using (tenant, stock)
       where stock is not null and booking.live(cancelled_at is null, held_until, coalesce(stock_now, as_of))
       union all
       select tenant, name, lowered_at, 0 from booking.stock where lowered_at is not null

@@ -3448,28 +3448,31 @@ returns json language sql as $$
 $$;
 
 create or replace view booking.drift as
-select coalesce(r.tenant, rr.tenant) collate "C" as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room,
-  null::text collate "C" as stock
-from booking.reservation r
-full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
-where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
-  r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
-  r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
-  r.held_until,
-  r.cancelled_at is null)
-union all
--- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
-select distinct tenant collate "C", reservation_id, null::text collate "C", min(stock) over (partition by tenant, reservation_id)
-from (
+with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
+  select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
+  from booking.reservation r
+  full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+  where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+    r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
+    r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
+    r.held_until,
+    r.cancelled_at is null)
+), of_stocks as materialized (
+  -- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
   select tenant, reservation_id, stock from (
-    select tenant, id as reservation_id, stock, held_until, coalesce(quantity, 0) as quantity,
-      starts_at - buffer_before as starts_at, ends_at + buffer_after as ends_at
+    select tenant, id as reservation_id, stock, held_until,
+      unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+      unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
     from booking.reservation where stock is not null and cancelled_at is null
     union all
-    select tenant, reservation_id, stock, held_until, first_place - end_place, starts_at, ends_at
-    from booking.reservation_stock where reservation_id is not null
-  ) sides, lateral (values (starts_at, quantity), (ends_at, -quantity)) changes (instant, change)
-  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0) unbalanced;
+    select tenant, reservation_id, stock, held_until,
+      unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+    from booking.reservation_stock where reservation_id is not null) changes
+  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0
+)
+select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
+union all
+select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
 
 create or replace function booking.count_drift_v2() returns json
 language plpgsql stable as $$
@@ -3480,7 +3483,7 @@ end $$;
 create or replace function booking.drifted(p_tenant text) returns bigint[]
 language plpgsql stable set enable_seqscan = on as $$
 begin
-  -- The view's rows for rooms, for one tenant. A filter would not reach through its full join to the tables.
+  -- The view, for one tenant. A filter would not reach through it to the tables.
   return array(
     select coalesce(r.id, rr.reservation_id)
     from (select * from booking.reservation where tenant = p_tenant) r
@@ -3491,7 +3494,16 @@ begin
       r.held_until,
       r.cancelled_at is null)
     union
-    select reservation_id from booking.drift where tenant = p_tenant and stock is not null);
+    select reservation_id from (
+      select id as reservation_id, stock, held_until,
+        unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+        unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
+      from booking.reservation where tenant = p_tenant and stock is not null and cancelled_at is null
+      union all
+      select reservation_id, stock, held_until,
+        unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+      from booking.reservation_stock where tenant = p_tenant and reservation_id is not null) changes
+    group by reservation_id, stock, held_until, instant having sum(change) <> 0);
 end $$;
 
 create or replace function booking.spread_stuck(stuck jsonb, blocks jsonb) returns jsonb
@@ -3590,9 +3602,9 @@ begin
         sum(end_place - first_place) filter (where reservation_id is null and ends_at = upper(booking.all_time())) as closed
       from booking.reservation_stock group by tenant, stock
     ), changes as (
-      select tenant, stock, instant, change
-      from booking.reservation r left join summary using (tenant, stock),
-        lateral (values (starts_at - buffer_before, quantity), (ends_at + buffer_after, -quantity)) ends (instant, change)
+      select tenant, stock,
+        unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant, unnest(array[quantity, -quantity]) as change
+      from booking.reservation r left join summary using (tenant, stock)
       where stock is not null and booking.live(cancelled_at is null, held_until, coalesce(stock_now, as_of))
       union all
       select tenant, name, lowered_at, 0 from booking.stock where lowered_at is not null
