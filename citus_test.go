@@ -35,6 +35,10 @@ var notOnCitus = map[string]string{
 	"TestBookingCommitsAndRollsBackWithTheCaller":          "has a foreign key without the tenant",
 	"TestTheSchemaRefusesRowsThatWouldEscapeTheConstraint": "changes a row's tenant, which Citus refuses with its own error",
 	"TestADeadlockOfSeveralCallsIsErrDeadlock":             "reads a server's count of deadlocks, which omits those that Citus breaks",
+	"TestAPickInADeadlockIsFoundOut":                       "chooses a deadlock's loser by deadlock_timeout, and Citus takes the younger",
+	"TestAStitchedBookingInADeadlockIsFoundOut":            "chooses a deadlock's loser by deadlock_timeout, and Citus takes the younger",
+	"TestSetOutboxDoesNotPassAnOpenWrite":                  "expects a lock timeout, which Citus reports as a failed connection",
+	"TestADeleteThatQueuesBehindSetOutboxGivesItsNotice":   "watches one server's lock queue",
 	"TestVerifyFindsAnAlteredConstraint":                   "alters several constraints in one statement, which Citus refuses",
 	"TestTheDocumentedPrivilegesAreEnoughAndNoMore":        "its role cannot log in, as it must to reach a worker",
 }

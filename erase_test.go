@@ -104,7 +104,10 @@ func TestAStockIsReadBackAndRemovedOnceNothingUsesIt(t *testing.T) {
 	f.defineStock(9)
 	r := f.buy(2, 10, 11)
 	f.defineStock(3)
-	f.invalid("stock", f.s.DeleteStock(f.ctx, f.db, "S"))
+	buyer := f.begin()
+	f.must(f.buying(1, 1, 2)(buyer))
+	f.invalid("stock", f.s.DeleteStock(f.ctx, f.db, "S")) // without waiting for the buyer
+	f.NoError(buyer.Rollback(f.ctx))
 	f.Equal(3, read(f.s.GetStock(f.ctx, f.db, "S"))(f, func() {}))
 	f.must(f.s.Cancel(f.ctx, f.db, r.ID, 1))
 	f.NoError(f.s.DeleteStock(f.ctx, f.db, "S"))
@@ -136,4 +139,20 @@ func TestNoBookingOutlivesItsStock(t *testing.T) {
 	f.NoError(remover.Commit(f.ctx))
 	f.ErrorIs(failure(result()), booking.ErrUnknownStock)
 	f.ErrorIs(failure(f.buying(1, 10, 11)(stale)), booking.ErrSerialization)
+}
+
+func TestDeleteTenantWaitsForAStockBeforeItTouchesItsRectangles(t *testing.T) {
+	f := setup(t)
+	f.s = f.s.For("t")
+	f.defineStock(2)
+	r := f.buy(1, 10, 11)
+	definer := f.begin()
+	f.NoError(f.s.DefineStock(f.ctx, definer, "S", 3))
+	result := f.waiting(definer, func(tx booking.Querier) (booking.Reservation, error) {
+		return r, failure(f.s.DeleteTenant(f.ctx, tx, 10))
+	})
+	f.must(f.s.Cancel(f.ctx, definer, r.ID, 1))
+	f.NoError(definer.Commit(f.ctx))
+	f.must(result())
+	f.Zero(f.rowsOf("t"))
 }

@@ -86,6 +86,26 @@ func TestSetOutboxDoesNotPassAnOpenWrite(t *testing.T) {
 	f.ErrorContains(schema.SetOutbox(f.ctx, f.db, "missing", true), "run Migrate first")
 }
 
+func TestADeleteThatQueuesBehindSetOutboxGivesItsNotice(t *testing.T) {
+	f := setup(t)
+	r := f.book("A", 1, 2)
+	writer, _ := f.open("A", 10, 11)
+	switched := make(chan error, 1)
+	go func() { switched <- schema.SetOutbox(f.ctx, f.db, "", true) }()
+	f.Eventually(func() bool {
+		return f.count("pg_stat_activity where datname = current_database() and wait_event = 'relation'") > 0
+	},
+		patience, time.Millisecond)
+	result := f.waiting(nil, func(tx booking.Querier) (booking.Reservation, error) { return r, f.s.Delete(f.ctx, tx, r.ID) })
+	f.NoError(writer.Commit(f.ctx))
+	f.must(result())
+	if err := <-switched; err != nil { // the machine is so slow that it gave up
+		f.ErrorContains(err, "left unchanged")
+	} else {
+		f.Len(f.drain(f.db, 10), 1)
+	}
+}
+
 func TestAProgramOfTheFirstReleaseFilesNotices(t *testing.T) {
 	f := setup(t)
 	f.setOutbox(true)

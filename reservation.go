@@ -17,6 +17,7 @@ type SeriesID int64
 
 // NewSeries, as Request.Series, starts a series of any kind of request, such as a weekly
 // place in a class. The requests with it that one call books are the dates of one series.
+// If some of them replay, the others join the series of those.
 const NewSeries SeriesID = -1
 
 // ownSeries is NewSeries in a batch, where each request is a call of its own.

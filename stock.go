@@ -38,7 +38,8 @@ func (s Store) GetStock(ctx context.Context, tx Querier, stock string) (capacity
 // DeleteStock removes a stock, or gives [ErrUnknownStock]. It gives [ErrInvalid] while the stock
 // has a reservation, past or to come, that is not cancelled, reaped, purged or deleted.
 //
-// Until tx ends it stops bookings of this stock, and of one other in sixteen, so keep tx short.
+// It waits for open transactions that have booked this stock, or one other in sixteen, of any
+// tenant. From then until tx ends it stops their bookings, so keep tx short and set MaxWait.
 func (s Store) DeleteStock(ctx context.Context, tx Querier, stock string) error {
 	if err := checkName("stock", stock); err != nil {
 		return err

@@ -466,7 +466,7 @@ func TestASetThatIsPartlyRefusedLocksNoBlocker(t *testing.T) {
 func TestASeriesOfPlacesInAStock(t *testing.T) {
 	f := setup(t)
 	f.defineStock(2)
-	f.buy(1, 10, 11)
+	rival := f.buy(1, 10, 11)
 	weeks := make([]booking.Request, 4)
 	for i := range weeks {
 		weeks[i] = some(2, float64(168*i+10), float64(168*i+11))
@@ -477,7 +477,10 @@ func TestASeriesOfPlacesInAStock(t *testing.T) {
 	first := f.must(got[1].Reservation, got[1].Err)
 	f.Equal(booking.SeriesID(first.ID), first.Series)
 	f.Equal([]booking.Reservation{first, got[2].Reservation, got[3].Reservation}, f.list(booking.Filter{Series: first.Series}))
-	f.Equal(first.Series, f.bookEach(weeks...)[3].Reservation.Series, "a replay")
+	f.must(f.s.Cancel(f.ctx, f.db, rival.ID, 1))
+	for _, again := range f.bookEach(weeks...) {
+		f.Equal(first.Series, again.Reservation.Series, "a repeat books the date that has come free, in the same series")
+	}
 
 	f.Len(read(f.s.MoveSeries(f.ctx, f.db, first.ID, 1, booking.SeriesChange{Shift: 168 * time.Hour}))(f, func() {}), 3)
 	f.Equal([]int{2, 0}, f.left(hours(178, 179), hours(682, 683)))

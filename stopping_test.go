@@ -31,7 +31,7 @@ func TestACancelStopsACallThatHasWaitedForTwoRivals(t *testing.T) {
 	f.NoError(a.Rollback(f.ctx))
 	f.untilBlocked(tx, b, nil)
 	time.Sleep(650 * time.Millisecond)
-	f.exec("select pg_cancel_backend($1)", tx.Conn().PgConn().PID())
+	f.exec("select pg_cancel_backend($1::integer)", tx.Conn().PgConn().PID())
 	f.stopped(failure(result()))
 }
 
@@ -55,7 +55,7 @@ func TestACancelStopsAPickEveryTime(t *testing.T) {
 			return f.s.BookAny(ctx, tx, poolP, hours(10, 11), none)
 		})
 		time.Sleep(time.Duration(round) * time.Millisecond / 2)
-		f.exec("select pg_cancel_backend($1)", tx.Conn().PgConn().PID())
+		f.exec("select pg_cancel_backend($1::integer)", tx.Conn().PgConn().PID())
 		f.stopped(failure(result()))
 		cancel()
 		f.NoError(tx.Rollback(f.ctx))

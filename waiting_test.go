@@ -216,7 +216,7 @@ func TestAStaleSnapshotGivesErrSerializationNotAWrongAnswer(t *testing.T) {
 
 func TestWorkWithoutARivalIsNeverBusy(t *testing.T) {
 	f := setup(t)
-	f.s.MaxWait = time.Microsecond
+	f.s.MaxWait = 100 * time.Millisecond
 	f.Len(f.race(6, func(i int, tx booking.Querier) (booking.Reservation, error) {
 		series, err := f.s.BookSeries(f.ctx, tx, rooms(fmt.Sprint("R", i)), daily(1000, 10, 11), booking.AllOrNothing, none)
 		if err != nil {

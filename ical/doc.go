@@ -15,6 +15,7 @@
 //
 //	size of a file               16 MiB
 //	events in a file             100,000
+//	zones in a file              200
 //	occurrences in the window    100,000
 //	steps to expand all rules    10 million; a step is a date or time that a rule looks at
 package ical

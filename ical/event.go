@@ -20,6 +20,7 @@ type vevent struct {
 	uid, title      string
 	sequence        int
 	cancelled, free bool
+	badTitle        bool
 
 	start  moment
 	zone   *time.Location // of start, or else the reader's
@@ -43,6 +44,7 @@ func (rd *reader) newEvent(c *component) (*vevent, error) {
 		component: c, uid: c.text("UID"), title: c.text("SUMMARY"),
 		cancelled: strings.EqualFold(c.value("STATUS"), "CANCELLED"), free: strings.EqualFold(c.value("TRANSP"), "TRANSPARENT"),
 	}
+	e.badTitle = !isText(e.title)
 	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE")) // 0 without one
 	if e.uid == "" {
 		e.uid = digest(c.value("DTSTART") + " " + e.title)
@@ -86,7 +88,7 @@ func (rd *reader) readTimes(e *vevent) (err error) {
 		end, err := rd.zones.moment(p, p.value)
 		if err != nil {
 			return err
-		} else if e.length, err = e.between(e.start, end); err != nil {
+		} else if e.length, err = e.between(e.start, end); err != nil && !rd.cannotMatter(e) {
 			return errors.New("its DTEND is before its DTSTART")
 		}
 	} else if p, ok := e.first("DURATION"); ok {
@@ -100,13 +102,19 @@ func (rd *reader) readTimes(e *vevent) (err error) {
 	return nil
 }
 
-// between is days from one date to another, and otherwise elapsed time.
+// cannotMatter reports whether an event that runs backwards lies wholly before the window, as an
+// old slip does. That must not keep its calendar from being read for ever.
+func (rd *reader) cannotMatter(e *vevent) bool {
+	return e.all("RRULE") == nil && e.all("RDATE") == nil && e.start.in(e.zone).Add(day).Before(rd.within.Start())
+}
+
+// between is days from one date or local midnight to another, and otherwise elapsed time.
 func (e *vevent) between(start, end moment) (length, error) {
 	const secondsPerDay = int64(day / time.Second)
 	byClock := end.wall.Unix() - start.wall.Unix()
 	l := length{seconds: end.in(e.zone).Unix() - start.in(e.zone).Unix()}
 	switch {
-	case start.isDate && end.isDate:
+	case start.zone == end.zone && start.wall.Equal(start.wall.Truncate(day)) && byClock%secondsPerDay == 0:
 		l = length{days: int(byClock / secondsPerDay)}
 	case l.seconds <= 0 && start.zone == end.zone: // its start has shifted over a gap
 		l.seconds = byClock
@@ -121,7 +129,13 @@ func (rd *reader) readRecurrence(e *vevent) error {
 	if _, ok := e.first("EXRULE"); ok {
 		return errors.New("EXRULE is not supported")
 	}
+	if e.all("X-MICROSOFT-RRULE") != nil && e.all("RRULE") == nil {
+		return errors.New("X-MICROSOFT-RRULE, a series by another calendar than the Gregorian, is not supported")
+	}
 	for _, p := range e.all("RRULE") {
+		if !rd.steps.spend(stepsForARule) {
+			return rd.steps.err()
+		}
 		r, err := parseRule(p.value, e.start)
 		if err != nil {
 			return fmt.Errorf("RRULE: %w", err)
@@ -171,8 +185,10 @@ func (rd *reader) readAddition(e *vevent, p property, value string) (a addition,
 // align returns the reading of e's clock, and the instant, of the date of e that m names.
 func (e *vevent) align(m moment) (wall, instant time.Time) {
 	switch {
-	case e.start.isDate && m.zone == time.UTC: // some writer's midnight
-		wall = m.wall.Round(day)
+	case e.start.isDate && m.zone == time.UTC: // midnight, here or else for its writer
+		if wall = wallOf(m.wall, e.zone); !wall.Equal(wall.Truncate(day)) {
+			wall = m.wall.Round(day)
+		}
 	case e.start.isDate:
 		wall = m.wall.Truncate(day)
 	case m.isDate:
@@ -184,13 +200,13 @@ func (e *vevent) align(m moment) (wall, instant time.Time) {
 	return wall, resolve(wall, e.zone)
 }
 
-// ref names the date of e that would start then, in terms that do not depend on the reader's zone.
-func (e *vevent) ref(wall, instant time.Time) string {
+// stamp names the date of e that would start then, in terms that do not depend on the reader's zone.
+func (e *vevent) stamp(wall, instant time.Time) string {
 	switch {
 	case e.start.isDate:
-		return e.uid + "/" + wall.Format(dateLayout)
+		return wall.Format(dateLayout)
 	case e.start.zone == nil:
-		return e.uid + "/" + wallOf(instant, e.zone).Format(wallLayout)
+		return wallOf(instant, e.zone).Format(wallLayout)
 	}
-	return e.uid + "/" + instant.UTC().Format(utcLayout)
+	return instant.UTC().Format(utcLayout)
 }

@@ -32,7 +32,9 @@ func pull(ctx context.Context, db booking.Beginner, from ical.Source, within boo
 		}
 	}
 	// A block that ended as the window's first day began was not read, though its guest stays until 11:00.
-	within = booking.MustRange(at(within.Start(), 11), within.End())
+	if checkOut := at(within.Start(), 11); checkOut.After(within.Start()) {
+		within = booking.MustRange(checkOut, within.End())
+	}
 	err = booking.Retry(ctx, db, func(tx pgx.Tx) (err error) {
 		report, err = ical.Sync(ctx, tx, booking.Store{}, from, within, events)
 		return err
@@ -42,15 +44,20 @@ func pull(ctx context.Context, db booking.Beginner, from ical.Source, within boo
 
 // push writes the feed for that site to subscribe to, without the site's own stays.
 func push(ctx context.Context, db booking.Querier, to ical.Source, within booking.Range, w io.Writer) error {
-	page, err := booking.Store{}.List(ctx, db, booking.Filter{Room: to.Room, Within: within, Limit: 1000})
-	if err != nil {
-		return err
+	var all []booking.Reservation
+	filter := booking.Filter{Room: to.Room, Within: within}
+	for more := true; more; more = filter.After != "" {
+		page, err := booking.Store{}.List(ctx, db, filter)
+		if err != nil {
+			return err
+		}
+		all, filter.After = append(all, page.Reservations...), page.Next
 	}
-	others := slices.DeleteFunc(page.Reservations, func(r booking.Reservation) bool { return r.Owner == to.Owner() })
+	others := slices.DeleteFunc(all, func(r booking.Reservation) bool { return r.Owner == to.Owner() })
 	return ical.Write(w, others, ical.Feed{Domain: "flats.example", BusyOnly: true, DatesIn: berlin})
 }
 
-// A flat is let directly and through a rental site, and each hears of the other's guests.
+// A flat is rented out directly and through a rental site, and each hears of the other's guests.
 func Example_twoWaySync() {
 	ctx := context.Background()
 	db, cleanup := testdb.ExamplePool()

@@ -19,7 +19,7 @@ func (b *budget) spend(steps int) bool {
 
 func (b *budget) err() error {
 	if *b < 0 {
-		return fmt.Errorf("expanding the calendar's rules takes more than %d steps; ask for a shorter window", maxSteps)
+		return fmt.Errorf("reading the calendar's dates and rules takes more than %d steps; ask for a shorter window", maxSteps)
 	}
 	return nil
 }

@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	maxDepth     = 20
-	maxHeadBytes = 1000 // a property's name and parameters
+	maxDepth      = 20
+	maxHeadBytes  = 1000 // a property's name and parameters
+	maxParameters = 10
+	maxLines      = 10 * maxEvents // of those that are needed
 )
 
 // A component is what lies between a BEGIN and its END.
@@ -35,7 +37,7 @@ type property struct {
 
 // needed are the properties that are kept. A fault in any other does no harm.
 var needed = strings.Fields(`BEGIN END UID SUMMARY STATUS TRANSP SEQUENCE DTSTART DTEND DURATION
-	RRULE RDATE EXRULE EXDATE RECURRENCE-ID TZID TZOFFSETFROM TZOFFSETTO`)
+	RRULE RDATE EXRULE EXDATE RECURRENCE-ID X-MICROSOFT-RRULE TZID TZOFFSETFROM TZOFFSETTO`)
 
 func (c *component) all(name string) (found []property) {
 	for _, p := range c.properties {
@@ -102,7 +104,7 @@ func withoutBlankLines(data []byte) []byte {
 
 func nest(lines *ics.CalendarStream) (components []*component, _ error) {
 	var open []*component
-	calendars, events := 0, 0
+	calendars, events, kept := 0, 0, 0
 	for {
 		line, _, _ := lines.ReadLine() // reading from memory fails only at the end
 		if line == nil {
@@ -128,6 +130,8 @@ func nest(lines *ics.CalendarStream) (components []*component, _ error) {
 		case p.name != "END":
 			if top == 0 && p.name == "DTSTART" {
 				return nil, errors.New("has a DTSTART outside any event")
+			} else if kept++; kept > maxLines {
+				return nil, fmt.Errorf("has more than %d lines that say what and when", maxLines)
 			}
 			open[top].properties = append(open[top].properties, p)
 		case name != open[top].name:
@@ -160,6 +164,8 @@ func (c *component) describe() string {
 	return fmt.Sprintf("the event %.60q (DTSTART %.20q)", c.text("SUMMARY"), c.value("DTSTART"))
 }
 
+var errNoColon = fmt.Errorf("it has no colon in its first %d bytes", maxHeadBytes)
+
 // parseLine reports false for a property that is not needed.
 func parseLine(line string) (p property, ok bool) {
 	end := strings.IndexAny(line+":", ":; ")
@@ -172,11 +178,14 @@ func parseLine(line string) (p property, ok bool) {
 		return r == ':' && !quoted
 	})
 	if colon < 0 {
-		p.err = fmt.Errorf("it has no colon in its first %d bytes", maxHeadBytes)
+		p.err = errNoColon
 		return p, p.name != "BEGIN" && p.name != "END" // or else it is a stray line of some text
 	}
 	p.value = strings.TrimSpace(line[colon+1:])
-	if colon == end {
+	if upper := strings.ToUpper(line[:colon]); !strings.Contains(upper, "TZID") && !strings.Contains(upper, "RANGE") || p.name == "TZID" {
+		return p, true
+	} else if strings.Count(upper, ";")+strings.Count(upper, ",") > maxParameters {
+		p.err = errors.New("it has too many parameters")
 		return p, true
 	}
 	head, err := ics.ParseProperty(ics.ContentLine(line[:colon+1]))

@@ -13,8 +13,12 @@ import (
 	"github.com/booking/booking"
 )
 
-// stepsToResolve is what finding a reading's instant counts for, as it costs as much as that many looks at a date.
-const stepsToResolve = 5
+// A step is one look at a date. Other work counts for as many as it costs.
+const (
+	stepsToResolve = 5
+	stepsToParse   = 20
+	stepsForARule  = 100
+)
 
 // An Event is one occurrence of a calendar's event.
 type Event struct {
@@ -119,13 +123,13 @@ func (rd *reader) expand(events []*vevent) error {
 		if series != nil {
 			of = series[0]
 		}
-		ref := of.ref(of.align(*e.replaces))
-		if !replaced[ref] && !e.cancelled {
-			if err := rd.add(e, ref, e.start.wall, e.start.in(e.zone), e.length); err != nil {
+		stamp := of.stamp(of.align(*e.replaces))
+		if !replaced[stamp] && !e.cancelled {
+			if err := rd.add(e, "/"+stamp, e.start.wall, e.start.in(e.zone), e.length); err != nil {
 				return badEvent(e.component, err)
 			}
 		}
-		replaced[ref] = true
+		replaced[stamp] = true
 	}
 	// Some feeds give different events one UID, and their starts then tell them apart.
 	alone := replacements == nil && !slices.ContainsFunc(series, func(e *vevent) bool { return e.start != series[0].start })
@@ -143,17 +147,17 @@ func (rd *reader) expandSeries(e *vevent, replaced map[string]bool, alone bool) 
 		if m.isDate { // every occurrence on that date
 			excluded[m.wall.Format(dateLayout)] = true
 		} else {
-			excluded[e.ref(e.align(m))] = true
+			excluded[e.stamp(e.align(m))] = true
 		}
 	}
 	add := func(wall, instant time.Time, l length) error {
-		ref := e.ref(wall, instant)
-		if replaced[ref] || excluded[ref] || excluded[wall.Format(dateLayout)] {
+		stamp := e.stamp(wall, instant)
+		if replaced[stamp] || excluded[stamp] || excluded[wall.Format(dateLayout)] {
 			return nil
 		} else if alone && !e.recurs() {
-			ref = e.uid
+			return rd.add(e, "", wall, instant, l)
 		}
-		return rd.add(e, ref, wall, instant, l)
+		return rd.add(e, "/"+stamp, wall, instant, l)
 	}
 
 	if err := add(e.start.wall, e.start.in(e.zone), e.length); err != nil {
@@ -181,17 +185,21 @@ func (rd *reader) expandSeries(e *vevent, replaced map[string]bool, alone bool) 
 	return rd.steps.err()
 }
 
-// add keeps an occurrence if it overlaps the window. Of two with one Ref it keeps the longer.
-func (rd *reader) add(e *vevent, ref string, wall, start time.Time, l length) error {
+// add keeps an occurrence if it overlaps the window. Of two with one Ref it keeps the busy one, or else the longer.
+func (rd *reader) add(e *vevent, suffix string, wall, start time.Time, l length) error {
 	end := l.after(wall, start, e.zone)
-	if !start.Before(end) || !start.Before(rd.within.End()) || !end.After(rd.within.Start()) || !end.After(rd.found[ref].During.End()) {
+	if !start.Before(end) || !start.Before(rd.within.End()) || !end.After(rd.within.Start()) {
+		return nil
+	}
+	ref := e.uid + suffix
+	if twin, ok := rd.found[ref]; ok && (e.free && !twin.Free || e.free == twin.Free && !end.After(twin.During.End())) {
 		return nil
 	}
 	during, err := booking.NewRange(start, end)
 	switch {
 	case err != nil:
 		return errors.New("it reaches outside the years 1 to 9999")
-	case !isText(e.title):
+	case e.badTitle:
 		return errors.New("its SUMMARY is not text in UTF-8")
 	}
 	rd.found[ref] = Event{Ref: ref, Title: e.title, During: during, AllDay: e.start.isDate && l.seconds == 0, Free: e.free}

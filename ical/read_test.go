@@ -28,19 +28,24 @@ func TestTheTimesOfOneEvent(t *testing.T) {
 		"DTSTART:20270607T100000|DTEND:20270607T110000":                                          "06-07 08:00 1h",
 		"DTSTART;TZID=Europe/London:20270607T100000|DTEND;TZID=America/New_York:20270607T130000": "06-07 09:00 8h",
 		"DTSTART;VALUE=DATE:20270607|DTEND;VALUE=DATE:20270609":                                  "06-06 22:00 48h",
-		"DTSTART:20270607":                                                  "06-06 22:00 24h",
-		"DTSTART:20270607|DTEND:20270607":                                   "06-06 22:00 24h",
-		"DTSTART:20270607|DURATION:P1W":                                     "06-06 22:00 168h",
-		"DTSTART:20270327T120000|DURATION:P1D":                              "03-27 11:00 23h",
-		"DTSTART:20270327T120000|DURATION:PT24H":                            "03-27 11:00 24h",
-		"DTSTART:20270328T023000|DURATION:PT1H":                             "03-28 01:30 1h",
-		"DTSTART:20270328T023000|DTEND:20270328T030000":                     "03-28 01:30 30m",
-		"DTSTART:20271031T023000|DURATION:PT1H":                             "10-31 00:30 1h",
-		"DTSTART:20261231T230000Z|DURATION:PT2H":                            "12-31 23:00 2h",
-		"DTSTART:20261231T230000Z|DURATION:PT1H":                            "",
-		"DTSTART:20270607T100000Z":                                          "",
-		atTen + "STATUS:CANCELLED":                                          "",
-		atTen + "BEGIN:VALARM|DURATION:PT5M|END:VALARM|ATTENDEE;CN=\"odd:x": "06-07 08:00 1h",
+		"DTSTART:20270607":                                                       "06-06 22:00 24h",
+		"DTSTART:20270607|DTEND:20270607":                                        "06-06 22:00 24h",
+		"DTSTART:20270607|DURATION:P1W":                                          "06-06 22:00 168h",
+		"DTSTART:20270327T120000|DURATION:P1D":                                   "03-27 11:00 23h",
+		"DTSTART:20270327T120000|DURATION:PT24H":                                 "03-27 11:00 24h",
+		"DTSTART:20270328T023000|DURATION:PT1H":                                  "03-28 01:30 1h",
+		"DTSTART:20270328T023000|DTEND:20270328T030000":                          "03-28 01:30 30m",
+		"DTSTART:20271031T023000|DURATION:PT1H":                                  "10-31 00:30 1h",
+		"DTSTART:20261231T230000Z|DURATION:PT2H":                                 "12-31 23:00 2h",
+		"DTSTART:20261231T230000Z|DURATION:PT1H":                                 "",
+		"DTSTART:20120607T100000Z|DTEND:20120607T090000Z":                        "",
+		"DTSTART:20270607|RRULE:FREQ=DAILY;UNTIL=20270608T035959Z":               "06-06 22:00 24h",
+		"DTSTART:20270327T000000|DTEND:20270328T000000|RRULE:FREQ=DAILY;COUNT=2": "03-26 23:00 24h, 03-27 23:00 23h",
+		"DTSTART;TZID=Central Asia Standard Time:20270607T100000|DURATION:PT1H":  "06-07 04:00 1h",
+		"DTSTART;TZID=\"tzone://Microsoft/Utc\":20270607T100000|DURATION:PT1H":   "06-07 10:00 1h",
+		"DTSTART:20270607T100000Z":                                               "",
+		atTen + "STATUS:CANCELLED":                                               "",
+		atTen + "BEGIN:VALARM|DURATION:PT5M|END:VALARM|ATTENDEE;CN=\"odd:x":      "06-07 08:00 1h",
 
 		"DTSTART:20270327|RRULE:FREQ=DAILY;COUNT=3":                                      "03-26 23:00 24h, 03-27 23:00 23h, 03-28 22:00 24h",
 		"DTSTART:20271030|RRULE:FREQ=DAILY;UNTIL=20271101":                               "10-29 22:00 24h, 10-30 22:00 25h, 10-31 23:00 24h",
@@ -97,10 +102,16 @@ func TestADateKeepsItsRefWhenItIsMoved(t *testing.T) {
 	}
 }
 
+func TestAnExclusionInUTCIsTheReadersMidnightFirst(t *testing.T) {
+	text := file(event("UID:u|DTSTART:20270112|RRULE:FREQ=DAILY;COUNT=2|EXDATE:20270112T110000Z"))
+	assert.Equal(t, []string{"u/20270112"}, refs(must(ical.Read(strings.NewReader(text), year2027, must(time.LoadLocation("Pacific/Auckland"))))))
+}
+
 func TestEventsThatShareAUIDOrHaveNone(t *testing.T) {
 	assert.Equal(t, "06-08 22:00 24h", times(read(t, file(event("UID:u|DTSTART:20270607"), event("UID:u|SEQUENCE:1|DTSTART:20270609")))))
 	assert.Equal(t, []string{"u"}, refs(read(t, file(event(atTen), event(atTen)))))
 	assert.Equal(t, []string{"u/20270607", "u/20270609"}, refs(read(t, file(event("UID:u|DTSTART:20270607"), event("UID:u|DTSTART:20270609")))))
+	assert.False(t, read(t, file(event("UID:u|DTSTART:20270607|DURATION:P2D|TRANSP:TRANSPARENT"), event("UID:u|DTSTART:20270607")))[0].Free)
 	x, y := event("DTSTART:20270607"), event("UID:"+strings.Repeat("u", 2000)+"|DTSTART:20270609")
 	both := refs(read(t, file(x, y)))
 	assert.Equal(t, both, refs(read(t, file(y)+file(x))))
@@ -128,6 +139,7 @@ func TestEveryWayToNameAZone(t *testing.T) {
 		{nightly("/example.org/20050126_1/America/New_York")},
 		{nightly(`"(UTC-05:00) Eastern Time (US & Canada)"`)},
 		{nightly(`"(GMT-05:00) Nowhere, Toronto"`)},
+		{nightly("Tokyo Standard Time"), vtimezone("Tokyo Standard Time")},
 		{nightly("EST"), vtimezone("EST")},
 		{vtimezone(`Head office\, east`), nightly(`"Head office, east"`)},
 		{vtimezone(`Head office\, east`), nightly(`Head office, east`)},
@@ -186,6 +198,7 @@ func TestAnErrorNamesTheEventAndTheCause(t *testing.T) {
 		atTen + "RRULE:FREQ=WEEKLY;BYDAY=2MO":                "needs a monthly or yearly rule",
 		atTen + "RRULE:FREQ=YEARLY;RSCALE=HEBREW":            "RSCALE=HEBREW is not supported",
 		atTen + "EXRULE:FREQ=DAILY":                          "EXRULE is not supported",
+		atTen + "X-MICROSOFT-RRULE:FREQ=YEARLY":              "X-MICROSOFT-RRULE",
 		atTen + "EXDATE:tomorrow":                            "EXDATE:",
 		atTen + "RECURRENCE-ID;RANGE=THISANDFUTURE:20270607": "RANGE=THISANDFUTURE is not supported",
 		atTen + "BEGIN:VEVENT":                               "before the end of",

@@ -123,8 +123,9 @@ func (r *rule) endsBefore(wall time.Time, zone *time.Location, onDates bool) boo
 		return false
 	case r.until.isDate:
 		return !wall.Before(r.until.wall.Add(day))
-	// A rule on dates should end on a date. One that ends at either end of a day in UTC means that date.
-	case r.until.zone == nil, onDates && r.until.wall.Add(time.Second).Sub(r.until.wall.Add(time.Second).Truncate(day)) <= time.Second:
+	case onDates && r.until.wall.Second() == 59: // the end of its writer's day, wherever that was
+		return !wall.Before(r.until.wall.Add(time.Second).Round(day))
+	case r.until.zone == nil, onDates && r.until.wall.Equal(r.until.wall.Truncate(day)):
 		return wall.After(r.until.wall)
 	}
 	return wall.Add(day).After(r.until.wall) && resolve(wall, zone).After(r.until.wall)

@@ -39,7 +39,8 @@ func (r Report) changes() int {
 	return len(r.Booked) + len(r.Moved) + len(r.Retitled) + len(r.Cancelled)
 }
 
-// A Clash is an event whose time is taken. If it has a reservation already, that stays where it was.
+// A Clash is an event whose time is taken, perhaps by another event of the same source. None of
+// that time is booked for it. If it has a reservation already, that stays where it was.
 type Clash struct {
 	Event    Event
 	Conflict booking.ConflictError
@@ -185,44 +186,6 @@ func (s *syncer) list(ctx context.Context, f booking.Filter) (all []booking.Rese
 			return all, err
 		}
 	}
-}
-
-// move moves as many as it can together, as they may want each other's time, and tries the others alone.
-func (s *syncer) move(ctx context.Context, together []match) error {
-	var alone []match
-	for together = slices.Clone(together); len(together) > 0; {
-		moves := make([]booking.Relocation, len(together))
-		for i, m := range together {
-			moves[i] = booking.Relocation{ID: m.stored.ID, Version: booking.AnyVersion, To: booking.Change{During: m.During}}
-		}
-		moved, err := s.store.MoveAll(ctx, s.tx, moves)
-		var refused *booking.RequestError
-		if err == nil {
-			s.Moved = append(s.Moved, moved...)
-			break
-		} else if !errors.As(err, &refused) || !errors.Is(err, booking.ErrAlreadyBooked) {
-			return err
-		}
-		// That one stays where it is, and so do all that want its time, or theirs.
-		next := len(alone)
-		alone, together = append(alone, together[refused.Index]), slices.Delete(together, refused.Index, refused.Index+1)
-		for ; next < len(alone); next++ {
-			together = slices.DeleteFunc(together, func(m match) bool {
-				blocked := m.During.Overlaps(alone[next].stored.During)
-				if blocked {
-					alone = append(alone, m)
-				}
-				return blocked
-			})
-		}
-	}
-	for _, m := range alone {
-		r, err := s.store.Move(ctx, s.tx, m.stored.ID, booking.AnyVersion, booking.Change{During: m.During})
-		if err := s.record(&s.Moved, m.Event, r, err); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (s *syncer) book(ctx context.Context, events []Event) error {

@@ -48,16 +48,16 @@ func (z *zones) transitions(observance *component) (all []transition, err error)
 	for _, p := range observance.all("RDATE") {
 		for value := range strings.SplitSeq(p.value, ",") {
 			m, err := parseMoment(value)
-			if err != nil {
-				return nil, err
+			if err != nil || !z.steps.spend(stepsToParse) {
+				return nil, cmp.Or(err, z.steps.err())
 			}
 			add(m)
 		}
 	}
 	for _, p := range observance.all("RRULE") {
 		r, err := parseRule(p.value, start)
-		if err != nil {
-			return nil, err
+		if err != nil || !z.steps.spend(stepsForARule) {
+			return nil, cmp.Or(err, z.steps.err())
 		}
 		for wall := range r.readings(start.wall, z.until, z.steps) {
 			if r.endsBefore(wall, before, false) || !z.steps.spend(stepsToResolve) {

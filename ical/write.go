@@ -67,6 +67,12 @@ func Write(w io.Writer, reservations []booking.Reservation, f Feed) error {
 			e.SetStatus(ics.ObjectStatusConfirmed)
 		}
 	}
+	if len(feed.Components) == 0 { // the format asks for at least one
+		utc := feed.AddTimezone("UTC").AddStandard()
+		utc.SetProperty(ics.ComponentPropertyDtStart, "19700101T000000")
+		utc.SetProperty("TZOFFSETFROM", "+0000")
+		utc.SetProperty("TZOFFSETTO", "+0000")
+	}
 	if err := feed.SerializeTo(w, ics.WithNewLineWindows); err != nil {
 		return fmt.Errorf("ical: %w", err)
 	}

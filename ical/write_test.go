@@ -30,6 +30,12 @@ func TestAFeedHasTheLiveReservations(t *testing.T) {
 		written(t, ical.Feed{Name: "Flat", Domain: "flats.example"}, stay, booking.Reservation{Status: booking.Cancelled}, booking.Reservation{Status: booking.Expired}))
 }
 
+func TestAnEmptyFeedIsACalendar(t *testing.T) {
+	text := written(t, ical.Feed{})
+	assert.Contains(t, text, "BEGIN:VTIMEZONE")
+	assert.Empty(t, read(t, text))
+}
+
 func TestAFeedOfBusyDates(t *testing.T) {
 	visit := stay
 	visit.ID, visit.During = 18, between("2027-06-20 09:00", "2027-06-20 10:00")

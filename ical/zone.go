@@ -1,6 +1,7 @@
 package ical
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	ics "github.com/arran4/golang-ical"
 )
 
-const maxZones = 1000
+const maxZones = 200
 
 // zones finds what the TZIDs of one file mean.
 type zones struct {
@@ -22,7 +23,9 @@ type zones struct {
 // moment reads one of a property's values, in the property's zone.
 func (z *zones) moment(p property, value string) (moment, error) {
 	m, err := parseMoment(value)
-	if err == nil && p.tzid != "" && m.zone == nil && !m.isDate {
+	if !z.steps.spend(stepsToParse) {
+		return m, z.steps.err()
+	} else if err == nil && p.tzid != "" && m.zone == nil && !m.isDate {
 		m.zone, err = z.find(p.tzid)
 	}
 	if err != nil {
@@ -31,8 +34,8 @@ func (z *zones) moment(p property, value string) (moment, error) {
 	return m, nil
 }
 
-// find prefers the zone database, which has history that a VTIMEZONE often lacks. But a
-// short name such as EST or GMT often stands for clocks that change, so there the file decides.
+// find prefers the zone database for an IANA name, as it has history that a VTIMEZONE often lacks. For
+// any other the file decides: EST often stands for clocks that change, and Windows changes its zones.
 func (z *zones) find(tzid string) (zone *time.Location, err error) {
 	if zone = z.known[tzid]; zone != nil {
 		return zone, nil
@@ -40,8 +43,8 @@ func (z *zones) find(tzid string) (zone *time.Location, err error) {
 		return nil, fmt.Errorf("the calendar uses more than %d zones", maxZones)
 	}
 	definition := z.defined[tzid]
-	if zone = ics.WindowsTimezoneToIANA(tzid); zone == nil && (definition == nil || strings.Contains(tzid, "/")) {
-		zone = ianaZone(tzid)
+	if definition == nil || strings.Contains(tzid, "/") {
+		zone = cmp.Or(windowsZone(tzid), ianaZone(tzid))
 	}
 	switch {
 	case zone != nil:
@@ -56,6 +59,17 @@ func (z *zones) find(tzid string) (zone *time.Location, err error) {
 	}
 	z.known[tzid] = zone
 	return zone, nil
+}
+
+// windowsZones has what the library's table lacks, or has from before a country changed its clocks.
+var windowsZones = map[string]string{
+	"Central Asia Standard Time":      "Asia/Bishkek",
+	"Mountain Standard Time (Mexico)": "America/Mazatlan",
+	"tzone://Microsoft/Utc":           "UTC",
+}
+
+func windowsZone(tzid string) *time.Location {
+	return cmp.Or(ianaZone(windowsZones[tzid]), ics.WindowsTimezoneToIANA(tzid))
 }
 
 // ianaName also matches the end of a name such as /mozilla.org/20050126_1/Europe/Berlin.
@@ -82,11 +96,11 @@ func displayedZone(tzid string) *time.Location {
 	}
 	var candidates []*time.Location
 	if region, _, ok := strings.Cut(m[2], " Time ("); ok {
-		candidates = append(candidates, ics.WindowsTimezoneToIANA(region+" Standard Time"))
+		candidates = append(candidates, windowsZone(region+" Standard Time"))
 	} else if m[2] == "Coordinated Universal Time" {
 		candidates = append(candidates, time.UTC)
 	}
-	for _, city := range strings.SplitN(m[2], ",", 8) {
+	for _, city := range strings.SplitN(m[2], ",", 6) {
 		for _, area := range []string{"Europe/", "Asia/", "Australia/", "America/", "Africa/", "Pacific/", "Atlantic/", "US/"} {
 			candidates = append(candidates, ianaZone(area+strings.ReplaceAll(strings.TrimSpace(city), " ", "_")))
 		}

@@ -10,9 +10,10 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
-// The lock waits for open transactions that have written, and makes later ones see the new function.
+// The lock waits for open transactions that have written or locked a reservation, and makes
+// later ones see the new function.
 const switchOutbox = `
-	lock table %[1]s.reservation in share mode;
+	lock table %[1]s.reservation in exclusive mode;
 	create or replace function %[1]s.outbox_is_on() returns boolean language sql immutable as 'select %[2]t'`
 
 // SetOutbox switches the named schema's outbox on or off. The empty name means

@@ -92,8 +92,11 @@ func repair(flags *flag.FlagSet, j *job) action {
 	flags.DurationVar(&j.store.MaxWait, "max-wait", time.Minute, "how long to wait for open transactions")
 	return func(ctx context.Context) (result, error) {
 		repairs, err := by().RepairDrift(ctx, j.db)
-		j.done.Store(int64(len(repairs)))
-		return newRepaired(repairs), err
+		r := newRepaired(repairs)
+		if r.Busy = errors.Is(err, booking.ErrBusy); r.Busy { // the other tenants' repairs stand
+			err = nil
+		}
+		return r, err
 	}
 }
 

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 const (
@@ -20,16 +22,26 @@ const (
 	cancelTimeout  = 5 * time.Second
 )
 
-// connect never passes on pgx's own errors. They quote parts of the URL, and a
-// password with a character that is not encoded can end up in any part.
+var refusals = map[string]string{
+	pgerrcode.InvalidCatalogName:                "its database does not exist",
+	pgerrcode.InvalidAuthorizationSpecification: "its user does not exist, or may not connect from here",
+	pgerrcode.InvalidPassword:                   "its user or password is wrong",
+	pgerrcode.UndefinedObject:                   "it has a parameter that the server does not know",
+	pgerrcode.TooManyConnections:                "the server has too many connections",
+	pgerrcode.CannotConnectNow:                  "the server is starting or stopping",
+}
+
+// connect never passes on pgx's or the server's words. They quote parts of the URL, and
+// one slip can put the password in any part.
 func connect(ctx context.Context, url string) (*pgx.Conn, error) {
 	if url == "" {
 		return nil, errors.New("DATABASE_URL is not set; give it the form postgres://user:password@host:5432/database")
 	}
-	config, err := pgx.ParseConfig(url)
-	if err != nil || strings.Contains(config.Host+config.Database, "@") {
+	pooled, err := pgxpool.ParseConfig(url) // which takes an application's pool_max_conns too
+	if err != nil || strings.Contains(pooled.ConnConfig.Host+pooled.ConnConfig.Database, "@") {
 		return nil, errors.New("DATABASE_URL cannot be read; check its parameters, and percent-encode any of / ? # @ % in the password")
 	}
+	config := pooled.ConnConfig
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // which works behind any pooler
 	// An interrupt stops the statement on the server, and does not only hang up on it.
@@ -46,7 +58,7 @@ func connect(ctx context.Context, url string) (*pgx.Conn, error) {
 	case err == nil:
 		return conn, nil
 	case errors.As(err, &refused):
-		err = refused
+		err = fmt.Errorf("%s (SQLSTATE %s)", cmp.Or(refusals[refused.Code], "the server refuses; its log says why"), refused.Code)
 	case errors.As(err, &lookup):
 		err = errors.New("its host name is not found")
 	case errors.As(err, &network):

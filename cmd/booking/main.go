@@ -74,6 +74,9 @@ func main() {
 
 // run never repeats an argument that it does not know, which could be a URL with a password.
 func (t terminal) run(ctx context.Context, args []string) int {
+	if len(args) == 2 && args[0] == "help" {
+		args = []string{args[1], "-h"}
+	}
 	i := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && c.name == args[0] })
 	if i < 0 {
 		if len(args) == 1 && slices.Contains([]string{"-h", "-help", "--help", "help"}, args[0]) {
@@ -106,7 +109,7 @@ func (t terminal) run(ctx context.Context, args []string) int {
 		r, err = t.do(ctx, c, j, work)
 	}
 	if err != nil {
-		return t.fail(c, j, err, *asJSON)
+		return t.fail(c, j, err, *asJSON || slices.Contains(args, "-json")) // parsing may have stopped before it
 	}
 
 	if *asJSON {

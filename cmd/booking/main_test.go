@@ -50,7 +50,10 @@ func TestMigrateInstallsTheNamedSchemaAndShowsProgress(t *testing.T) {
 	assert.Contains(t, stderr, "booking migrate: working for")
 	stdout, _ = runs(t, databaseURL, "migrate -schema Other -outbox on -json", succeeded)
 	assert.JSONEq(t, `{"schema": "Other", "version": 2, "outbox": true}`, stdout)
-	runs(t, databaseURL, "verify -schema Other", succeeded)
+	pooled, err := url.Parse(databaseURL)
+	require.NoError(t, err)
+	pooled.RawQuery = strings.TrimPrefix(pooled.RawQuery+"&pool_max_conns=10", "&")
+	runs(t, pooled.String(), "verify -schema Other", succeeded)
 }
 
 func TestSQLNeedsNoDatabase(t *testing.T) {
@@ -70,6 +73,12 @@ func TestVerifyAndRepairSayWhetherAFaultIsLeft(t *testing.T) {
 	_, err := db.Exec(t.Context(), "update booking.reservation set ends_at = ends_at + interval '1 hour' where id <> 2")
 	require.NoError(t, err)
 	assert.Contains(t, prints(t, db, "verify -json", foundFault), `{"ok":false,"overlaps":[],"drift":[{"id":1,"room":"A"},{"id":3,"room":"A"}]`)
+	tx, err := db.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = tx.Exec(t.Context(), "select from booking.reservation for update")
+	require.NoError(t, err)
+	assert.Contains(t, prints(t, db, "repair -max-wait 1ms", foundFault), "not finished")
+	require.NoError(t, tx.Rollback(t.Context()))
 	assert.Regexp(t, `^repaired: 1\nnot repaired: reservation 1 .* already booked`, prints(t, db, "repair -reason typo", foundFault))
 	history, err := booking.Store{}.History(t.Context(), db, 3)
 	require.NoError(t, err)
@@ -106,7 +115,7 @@ func TestHelp(t *testing.T) {
 	overview, _ := runs(t, "", "-h", succeeded)
 	for _, c := range commands {
 		assert.Contains(t, overview, c.summary)
-		stdout, _ := runs(t, "", c.name+" -h", succeeded)
+		stdout, _ := runs(t, "", "help "+c.name, succeeded)
 		assert.Contains(t, stdout, "-schema name")
 	}
 	_, stderr := runs(t, "", "verify", failed)
@@ -122,6 +131,8 @@ func TestNoErrorHasThePassword(t *testing.T) {
 		{"postgres://nobody:sesame@" + server.Host + "/none?sslmode=bad", "verify", "cannot be read"},
 		{"postgres://127.0.0.1:1/sesame@" + server.Host + "/none", "verify", "cannot be read"},
 		{"postgres://nobody:se%same@" + server.Host + "/none", "verify -json", "cannot be read"},
+		{strings.Replace(server.String(), server.Path, "/db&password=sesame", 1), "verify", "its database does not exist"},
+		{"postgres://nobody%3Asesame@" + server.Host + "/none", "verify -json", "its user"},
 		{"host=127.0.0.1 password='open sesame", "verify", "cannot be read"},
 		{"", "postgres://nobody:sesame@127.0.0.1", "must be a command"},
 		{"", "verify postgres://nobody:sesame@127.0.0.1", "goes in DATABASE_URL"},

@@ -41,6 +41,7 @@ func (v verified) faulty() bool { return !v.OK }
 type repaired struct {
 	Repaired []reservation `json:"repaired"`
 	Stuck    []reservation `json:"stuck"`
+	Busy     bool          `json:"busy,omitempty"`
 }
 
 type reservation struct {
@@ -62,13 +63,16 @@ func newRepaired(repairs []booking.Repair) repaired {
 	return r
 }
 
-func (r repaired) faulty() bool { return len(r.Stuck) > 0 }
+func (r repaired) faulty() bool { return len(r.Stuck) > 0 || r.Busy }
 
 func (r repaired) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "repaired: %d", len(r.Repaired))
 	for _, stuck := range r.Stuck {
 		fmt.Fprintf(&text, "\nnot repaired: reservation %d of tenant %q: %s", stuck.ID, stuck.Tenant, stuck.Error)
+	}
+	if r.Busy {
+		text.WriteString("\nnot finished: an open transaction was in the way of a tenant's repairs; run it again")
 	}
 	return text.String()
 }

@@ -13,9 +13,12 @@ import (
 // A feed covers this many days before and after now.
 const feedDaysBack, feedDaysAhead = 30, 730
 
+// feedDomain ends each UID. A copy of this service should use a domain of its own.
+const feedDomain = "rooms.example"
+
 // feed serves a room's reservations for a calendar to subscribe to.
 func (s *service) feed(w http.ResponseWriter, r *http.Request) (err error) {
-	shown := ical.Feed{Name: "Room " + r.PathValue("room")}
+	shown := ical.Feed{Name: "Room " + r.PathValue("room"), Domain: feedDomain}
 	if busy := r.FormValue("busy"); busy != "" {
 		if shown.BusyOnly, err = strconv.ParseBool(busy); err != nil {
 			return badField("busy", "is not true or false")

@@ -271,7 +271,7 @@ func TestARoomIsServedAsAFeed(t *testing.T) {
 		assert.Equal(t, "text/calendar; charset=utf-8", feed.header.Get("Content-Type"))
 		events, err := ical.Read(strings.NewReader(feed.body), during, time.UTC)
 		require.NoError(t, err)
-		assert.Equal(t, []ical.Event{{Ref: "1@booking", Title: title, During: during}}, events)
+		assert.Equal(t, []ical.Event{{Ref: "1@rooms.example", Title: title, During: during}}, events)
 	}
 	assert.Equal(t, "busy", f.get("/v1/rooms/A/calendar.ics?busy=very").refused(400, "invalid_request").Field)
 }

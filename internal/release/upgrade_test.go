@@ -107,6 +107,18 @@ func TestTheLastReleaseRunsThroughAnUpgrade(t *testing.T) {
 	}
 }
 
+func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
+	t.Parallel()
+	db := installed(t, lastVersion)
+	role, _ := appRole(t, db, []byte("grant select on booking.reservation_room to app;"))
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	var places, notices bool
+	require.NoError(t, db.QueryRow(t.Context(), `select has_table_privilege($1::text, 'booking.reservation_stock', 'select'),
+		has_table_privilege($1::text, 'booking.outbox', 'select')`, role).Scan(&places, &notices))
+	require.True(t, places)
+	require.False(t, notices)
+}
+
 func TestATransactionThatOutlastsAnUpgradeCanStillCall(t *testing.T) {
 	t.Parallel()
 	db := installed(t, lastVersion)

@@ -149,11 +149,12 @@ begin
 end $$;
 
 -- Gives the stored drafts that asked for a new series its ID, which is that of its first date.
-create or replace function booking.start_series(drafts booking.reservation[], ids bigint[]) returns booking.reservation[]
-language plpgsql as $$
+-- If the call is a repeat and some of them replay, the others join their series.
+create or replace function booking.start_series(drafts booking.reservation[], verdicts booking.verdict[], ids bigint[])
+returns booking.reservation[] language plpgsql as $$
 declare
   shared constant bigint := -1;
-  first  bigint;
+  first  bigint := (select min((verdicts[-id].reply -> 'ok' ->> 'series')::bigint) from unnest(drafts) where series_id = shared);
   r      booking.reservation;
 begin
   for n in 1 .. cardinality(drafts) loop
@@ -205,7 +206,7 @@ begin
 
   ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
   if exists (select from unnest(drafts) where series_id < 0) then
-    drafts := booking.start_series(drafts, ids);
+    drafts := booking.start_series(drafts, verdicts, ids);
   end if;
   if booking.outbox_is_on() then
     perform booking.file_notices_of_set(drafts, ids, as_of);

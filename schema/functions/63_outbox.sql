@@ -17,14 +17,17 @@ create or replace function booking.file_notices(p_tenant text, p_ids bigint[], p
 language plpgsql as $$
 begin
   if booking.outbox_is_on() then
+    -- Citus cannot route a query that also draws a sequence's next value, so the query stands apart.
+    with versions as materialized (
+      select p_tenant, id, version, booking.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
+        booking.status(held_until, cancelled_at, p_as_of),
+        array(select room from booking.reservation_room where tenant = p_tenant and reservation_id = r.id), stock, quantity,
+        starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id
+      from unnest(p_ids) changed, lateral (select * from booking.reservation where tenant = p_tenant and id = changed offset 0) r)
     insert into booking.outbox (
-      tenant, reservation_id, version, event, happened_at, actor, reason, status, rooms, stock, quantity, starts_at, ends_at,
-      buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id)
-    select p_tenant, id, version, booking.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
-      booking.status(held_until, cancelled_at, p_as_of),
-      array(select room from booking.reservation_room where tenant = p_tenant and reservation_id = r.id), stock, quantity,
-      starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id
-    from unnest(p_ids) changed, lateral (select * from booking.reservation where tenant = p_tenant and id = changed offset 0) r;
+      tenant, reservation_id, version, event, happened_at, actor, reason, status, rooms, stock, quantity,
+      starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id)
+    select * from versions;
   end if;
 end $$;
 
@@ -83,6 +86,7 @@ as $$
 declare
   page_size constant integer := 1000;
   passed    bigint := 0;
+  had       integer := 0;  -- how many notices, when this pass began
   next      record;
   notice    json;
   notices   json[] := '{}';
@@ -96,7 +100,11 @@ begin
       notices := notices || notice;
       exit pages when cardinality(notices) = p_limit;
     end loop;
-    exit when not found;
+    continue when found;
+    -- Each node of a Citus cluster has its own numbers, so a notice that was passed over may be free now.
+    exit when not booking.distributed() or cardinality(notices) = had;
+    passed := 0;
+    had := cardinality(notices);
   end loop;
   return json_build_object('ok', notices);
 end $$;

@@ -45,6 +45,10 @@ begin
   if not found then
     perform booking.refuse('unknown_stock', json_build_object('stock', p_name));
   end if;
+  -- Without this look, a call that is bound to be refused would stop other stocks' bookers first.
+  if exists (select from booking.reservation_stock where stock = p_name and tenant = c.tenant and block >= 0 and reservation_id + 0 > 0) then
+    perform booking.refuse('invalid', in_use -> 'facts');
+  end if;
   perform booking.enter_stock(c.tenant, p_name, alone => true);
   perform booking.delete_stock_rows(c.tenant, p_name);
   everything.tenant := c.tenant;
@@ -60,6 +64,9 @@ create or replace function booking.erase_tenant(c booking.call, p_limit bigint) 
 language plpgsql as $$
 declare
   ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit p_limit);
+  -- Whoever has a stock's row may wait for its rectangles, so the stocks are locked first.
+  stocks  constant text[] := array(
+    select name from booking.stock where tenant = c.tenant order by name limit p_limit - cardinality(ids) for no key update);
   locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, ids);
   deleted bigint := cardinality(locked);
   doomed  text;
@@ -68,7 +75,7 @@ begin
     perform booking.try_again(booking.refusal('busy', booking.id_facts(ids[1])));
   end if;
   perform booking.delete_reservations(c, locked);
-  for doomed in select name from booking.stock where tenant = c.tenant order by name limit p_limit - cardinality(ids) loop
+  foreach doomed in array stocks loop
     perform booking.delete_stock_rows(c.tenant, doomed);
     deleted := deleted + 1;
   end loop;

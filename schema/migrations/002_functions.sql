@@ -2000,11 +2000,11 @@ begin
   return ids;
 end $$;
 
-create or replace function booking.start_series(drafts booking.reservation[], ids bigint[]) returns booking.reservation[]
-language plpgsql as $$
+create or replace function booking.start_series(drafts booking.reservation[], verdicts booking.verdict[], ids bigint[])
+returns booking.reservation[] language plpgsql as $$
 declare
   shared constant bigint := -1;
-  first  bigint;
+  first  bigint := (select min((verdicts[-id].reply -> 'ok' ->> 'series')::bigint) from unnest(drafts) where series_id = shared);
   r      booking.reservation;
 begin
   for n in 1 .. cardinality(drafts) loop
@@ -2055,7 +2055,7 @@ begin
 
   ids := booking.insert_winners(c, drafts, named, verdicts, as_of);
   if exists (select from unnest(drafts) where series_id < 0) then
-    drafts := booking.start_series(drafts, ids);
+    drafts := booking.start_series(drafts, verdicts, ids);
   end if;
   if booking.outbox_is_on() then
     perform booking.file_notices_of_set(drafts, ids, as_of);
@@ -3011,14 +3011,17 @@ create or replace function booking.file_notices(p_tenant text, p_ids bigint[], p
 language plpgsql as $$
 begin
   if booking.outbox_is_on() then
+    -- Citus cannot route a query that also draws a sequence's next value, so the query stands apart.
+    with versions as materialized (
+      select p_tenant, id, version, booking.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
+        booking.status(held_until, cancelled_at, p_as_of),
+        array(select room from booking.reservation_room where tenant = p_tenant and reservation_id = r.id), stock, quantity,
+        starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id
+      from unnest(p_ids) changed, lateral (select * from booking.reservation where tenant = p_tenant and id = changed offset 0) r)
     insert into booking.outbox (
-      tenant, reservation_id, version, event, happened_at, actor, reason, status, rooms, stock, quantity, starts_at, ends_at,
-      buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id)
-    select p_tenant, id, version, booking.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
-      booking.status(held_until, cancelled_at, p_as_of),
-      array(select room from booking.reservation_room where tenant = p_tenant and reservation_id = r.id), stock, quantity,
-      starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id
-    from unnest(p_ids) changed, lateral (select * from booking.reservation where tenant = p_tenant and id = changed offset 0) r;
+      tenant, reservation_id, version, event, happened_at, actor, reason, status, rooms, stock, quantity,
+      starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id)
+    select * from versions;
   end if;
 end $$;
 
@@ -3074,6 +3077,7 @@ as $$
 declare
   page_size constant integer := 1000;
   passed    bigint := 0;
+  had       integer := 0;  -- how many notices, when this pass began
   next      record;
   notice    json;
   notices   json[] := '{}';
@@ -3087,7 +3091,11 @@ begin
       notices := notices || notice;
       exit pages when cardinality(notices) = p_limit;
     end loop;
-    exit when not found;
+    continue when found;
+    -- Each node of a Citus cluster has its own numbers, so a notice that was passed over may be free now.
+    exit when not booking.distributed() or cardinality(notices) = had;
+    passed := 0;
+    had := cardinality(notices);
   end loop;
   return json_build_object('ok', notices);
 end $$;
@@ -3133,6 +3141,10 @@ begin
   if not found then
     perform booking.refuse('unknown_stock', json_build_object('stock', p_name));
   end if;
+  -- Without this look, a call that is bound to be refused would stop other stocks' bookers first.
+  if exists (select from booking.reservation_stock where stock = p_name and tenant = c.tenant and block >= 0 and reservation_id + 0 > 0) then
+    perform booking.refuse('invalid', in_use -> 'facts');
+  end if;
   perform booking.enter_stock(c.tenant, p_name, alone => true);
   perform booking.delete_stock_rows(c.tenant, p_name);
   everything.tenant := c.tenant;
@@ -3147,6 +3159,9 @@ create or replace function booking.erase_tenant(c booking.call, p_limit bigint) 
 language plpgsql as $$
 declare
   ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit p_limit);
+  -- Whoever has a stock's row may wait for its rectangles, so the stocks are locked first.
+  stocks  constant text[] := array(
+    select name from booking.stock where tenant = c.tenant order by name limit p_limit - cardinality(ids) for no key update);
   locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, ids);
   deleted bigint := cardinality(locked);
   doomed  text;
@@ -3155,7 +3170,7 @@ begin
     perform booking.try_again(booking.refusal('busy', booking.id_facts(ids[1])));
   end if;
   perform booking.delete_reservations(c, locked);
-  for doomed in select name from booking.stock where tenant = c.tenant order by name limit p_limit - cardinality(ids) loop
+  foreach doomed in array stocks loop
     perform booking.delete_stock_rows(c.tenant, doomed);
     deleted := deleted + 1;
   end loop;

@@ -156,6 +156,8 @@ begin
     for p in
       select (aclexplode(relacl)).* from pg_class where oid = format('%I.%I', 'booking', pair.model)::regclass
     loop
+      continue when pair.added = 'outbox' and p.privilege_type = 'SELECT' and not has_table_privilege(  -- it has titles too
+        case p.grantee when 0 then 'public' else pg_get_userbyid(p.grantee) end, format('%I.reservation', 'booking'), 'select');
       execute format('grant %s on %I.%I to %s', p.privilege_type, 'booking', pair.added,
         case p.grantee when 0 then 'public' else p.grantee::regrole::text end);
     end loop;
