@@ -1,6 +1,7 @@
-// Package booking reserves rooms on PostgreSQL, inside the caller's own
-// transaction, so that two reservations never have one room at one time. A room
-// is anything that one party at a time can have: a table, a seat, a car, a doctor.
+// Package booking makes reservations on PostgreSQL, inside the caller's own
+// transaction, so that nothing is ever booked twice. A reservation is for a named
+// room, for any room of a pool, or for a quantity of a stock. A room is anything
+// that one party at a time can have: a table, a seat, a car, a doctor.
 //
 // # Booking
 //

@@ -28,7 +28,7 @@ func parseRule(value string, start moment) (*rule, error) {
 	value = strings.ToUpper(strings.ReplaceAll(value, " ", ""))
 	parsed, err := ics.ParseRecurrenceRule(value)
 	if err != nil {
-		return nil, fmt.Errorf("%.200s", err)
+		return nil, fmt.Errorf("%.200s", err.Error())
 	}
 	r := &rule{RecurrenceRule: *parsed, start: start.wall}
 	for part := range strings.SplitSeq(value, ";") {
