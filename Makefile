@@ -6,8 +6,9 @@ demo:
 serve:
 	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/server $(ARGS)
 
+# The two longest packages go first. The lint target vets.
 test:
-	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -race ./...
+	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -race -vet=off . ./internal/proof ./...
 
 bench:
 	@go run ./internal/bench $(ARGS)

@@ -68,7 +68,7 @@ func (c *Cluster) initdb(ctx context.Context) error {
 	}
 	args := []string{
 		"--pgdata=data", "--encoding=UTF8", "--locale=C",
-		"--username=" + superuser, "--pwfile=password", "--auth=scram-sha-256",
+		"--username=" + superuser, "--pwfile=password", "--auth=password", // SCRAM would cost a client under the race detector more than most tests do
 	}
 	if !c.options.Fsync {
 		args = append(args, "--no-sync")
