@@ -76,7 +76,8 @@
 //   - A call that overlaps an open transaction waits for it, up to Store.MaxWait,
 //     and gets the room if that transaction rolls back.
 //   - MaxWait counts from when a call first meets a rival. With no rival, and no
-//     lock on a whole table, there is no ErrBusy. A last look comes before it.
+//     lock on a whole table, there is no ErrBusy. When the time is up, the call
+//     tries once more before it gives ErrBusy.
 //   - A call stops when it is told to: after a cancel or a statement timeout it
 //     does not go on to book. docs/correctness.md has the one exception.
 //   - A refusal leaves no row, row lock, advisory lock, savepoint or changed

@@ -27,6 +27,11 @@ elif command -v apt-get >/dev/null; then
 	sudo=''
 	[ "$(id -u)" = 0 ] || sudo=sudo
 	$sudo apt-get update -qq
+	offered=$(apt-cache show --no-all-versions postgresql | sed -n 's/^Version: \([0-9]*\).*/\1/p')
+	if [ "${offered:-0}" -lt 15 ]; then
+		echo "apt has no PostgreSQL 15 or later. Add the repository of postgresql.org, or see docs/testing.md." >&2
+		exit 1
+	fi
 	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql
 elif command -v brew >/dev/null; then
 	echo "Found no database URL, Docker or PostgreSQL 15 or later. Installing postgresql@18 with Homebrew." >&2

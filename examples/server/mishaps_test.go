@@ -42,12 +42,27 @@ func TestThePageForgivesSlipsOfTheHand(t *testing.T) {
 		b.hears("Chose “Workshop” in A+B, 09:00–12:00. Change its rooms, time or day.")
 		assert.InDelta(t, spot.y, b.pointIn(buttonOf(workshop), .5, .5).y, 1)
 	}
+	b.until(`document.querySelector("#to-form").checkVisibility()`)
 	b.click("#to-form")
 	b.click("#cancel")
 	b.focusIsOn("#keep")
 	b.press(kb.Escape)
 	b.until(`!document.querySelector("dialog").open && document.querySelector(".selected")`)
+
+	t.Log("so do two taps on free time, and a second click never books")
+	b.eval("scrollTo(0, document.body.scrollHeight)")
+	spot, top := b.pointIn("#grid", .9, 11.1/24), b.pointIn("#board", 0, 0)
+	for range 2 {
+		b.clickAt(spot, 1)
+		b.until(`document.querySelector("#from").value === "11:00"`)
+		assert.InDelta(t, top.y, b.pointIn("#board", 0, 0).y, 1)
+	}
+	b.press("Typed")
+	b.eval("scrollTo(0, 0)")
+	b.clickAt(b.pointIn("#submit", .5, .5), 2)
+	b.hears("")
 	b.do(chromedp.EmulateViewport(1180, 740))
+	b.click(buttonOf(workshop))
 
 	t.Log("a double click on Cancel, after another tab has changed the booking")
 	workshop = f.post(pathOf(workshop)+"/move", `{"version":1,"rooms":["A","B"]}`).reservation(200)
@@ -84,7 +99,7 @@ func TestThePageForgivesSlipsOfTheHand(t *testing.T) {
 func TestThePageSaysWhatItDoesNotKnow(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.book("Planning", "C", "09:00", "10:00").is(201)
+	planning := f.book("Planning", "C", "09:00", "10:00").reservation(201)
 	b := openPage(f, "UTC")
 
 	t.Log("one reply to each save is lost, and the page checks")
@@ -133,12 +148,54 @@ func TestThePageSaysWhatItDoesNotKnow(t *testing.T) {
 	b.until(`document.querySelector("#cover").innerText.includes("Loading")`)
 	b.eval("go()")
 	b.until(`document.querySelectorAll(".booking").length === 2`)
+
+	t.Log("a move and a cancel that could not be checked, and are tried again")
+	const doubt = "This may have been saved: the service could not confirm it. It is safe to try again."
+	const unconfirmed = `async (path, options, send) => {
+		await send();
+		return Response.json({error: "commit_unknown", message: "?"}, {status: 503});
+	}`
+	const working = `(path, options, send) => send()`
+	b.enter(buttonOf(planning), kb.Enter)
+	b.intercept(unconfirmed)
+	b.setTime("#to", "1100A"+kb.Enter)
+	b.hears(doubt)
+	b.intercept(working)
+	b.press(kb.Enter)
+	b.hears("Moved “Planning” in C, 09:00–11:00.")
+	b.focusIsOn(buttonOf(planning))
+	b.press(kb.Enter)
+	b.intercept(unconfirmed)
+	b.click("#cancel")
+	b.focusIsOn("#keep")
+	b.click("#confirm")
+	b.hears(doubt)
+	b.intercept(working)
+	b.click("#cancel")
+	b.hears("Cancelled “Planning” in C, 09:00–11:00.")
+	b.until(`document.querySelectorAll(".booking").length === 1`)
+
+	t.Log("a slow refusal is about what was chosen when it was sent")
+	twice, other := f.inRoom("A")[0], f.book("Other", "B", "12:00", "13:00").reservation(201)
+	b.click("#next")
+	b.click("#previous")
+	b.until(`document.querySelectorAll(".booking").length === 2`)
+	b.click(buttonOf(twice))
+	f.post(pathOf(twice)+"/move", `{"version":1,"rooms":["C"]}`).is(200)
+	b.intercept(`(path, options, send) => options.method === "POST" ? new Promise((go) => window.go = go).then(send) : send()`)
+	b.click("#submit")
+	b.hears("Saving…")
+	b.click(buttonOf(other))
+	b.eval("go()")
+	b.hears("Not moved: someone else changed it first, and it is now “Twice” in C, 09:00–11:00.")
+	assert.Equal(t, "Other", b.eval(`document.querySelector("#title").value`))
 }
 
 func TestEveryBookingCanBeSeenAndChosen(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	long := f.book(strings.Repeat("A long title ", 20), "B", "06:00", "07:00").reservation(201)
+	halfHour := f.book("Half an hour", "C", "06:00", "06:30").reservation(201)
 	f.book("Evening", "B", "19:00", "20:00").is(201)
 	var brief []booking.Reservation
 	for _, times := range [][2]string{{"06:00", "06:05"}, {"06:05", "06:10"}, {"06:10", "06:15"}} {
@@ -158,6 +215,8 @@ func TestEveryBookingCanBeSeenAndChosen(t *testing.T) {
 		onTop(buttonOf(r), .9)
 	}
 	onTop(buttonOf(long)+" span", .5)
+	onTop(buttonOf(halfHour)+" span", .5)
+	assert.Equal(t, `"06:05"`, b.eval(fmt.Sprintf(`getComputedStyle(document.querySelector(%q), "::after").content`, buttonOf(brief[1]))))
 	b.click("#scroll-down")
-	b.until(`document.querySelector("#scroll-up").innerText.startsWith("4 earlier")`)
+	b.until(`document.querySelector("#scroll-up").innerText.startsWith("5 earlier")`)
 }

@@ -93,8 +93,11 @@ func answers(ctx context.Context, network, address string) error {
 func pastTheReaper(ctx context.Context, start func(context.Context) (*Server, error)) (*Server, error) {
 	for n := 1; ; n++ {
 		s, err := start(ctx)
-		if err == nil || n == maxStarts || !strings.Contains(err.Error(), "reaper") {
+		if err == nil || !strings.Contains(err.Error(), "reaper") {
 			return s, err
+		}
+		if n == maxStarts { // it may be unable to reach the engine's socket
+			return nil, fmt.Errorf("%w\n%s", err, dockerAdvice)
 		}
 		select {
 		case <-ctx.Done():
@@ -110,14 +113,24 @@ func startContainer(ctx context.Context) (*Server, error) {
 	const port = "5432/tcp"
 	image := cmp.Or(os.Getenv(EnvImage), defaultImage)
 	password := rand.Text()
-	container, err := testcontainers.Run(ctx, image,
-		testcontainers.WithEnv(map[string]string{"POSTGRES_USER": superuser, "POSTGRES_PASSWORD": password}),
-		testcontainers.WithExposedPorts(port),
-		testcontainers.WithCmd("postgres", "-c", "fsync=off", "-c", "max_connections="+maxConnections),
+	// Not testcontainers.Run: in some versions it prints the user's registry passwords when a pull is rate-limited.
+	provider, err := testcontainers.ProviderDefault.GetProvider()
+	if err != nil {
+		return nil, fmt.Errorf("connect to Docker: %w", err)
+	}
+	defer provider.Close()
+	container, err := provider.CreateContainer(ctx, testcontainers.ContainerRequest{
+		Image:        image,
+		Env:          map[string]string{"POSTGRES_USER": superuser, "POSTGRES_PASSWORD": password},
+		ExposedPorts: []string{port},
+		Cmd:          []string{"postgres", "-c", "fsync=off", "-c", "max_connections=" + maxConnections},
 		// The image starts the server once to set it up, and then for good.
-		testcontainers.WithWaitStrategy(wait.ForLog(readyMessage).WithOccurrence(2), wait.ForListeningPort(port)),
-	)
+		WaitingFor: wait.ForAll(wait.ForLog(readyMessage).WithOccurrence(2), wait.ForListeningPort(port)),
+	})
 	remove := func() error { return testcontainers.TerminateContainer(container) } // accepts nil
+	if err == nil {
+		err = container.Start(ctx)
+	}
 	var hostPort string
 	if err == nil {
 		hostPort, err = container.PortEndpoint(ctx, port, "")

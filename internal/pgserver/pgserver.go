@@ -46,11 +46,7 @@ func Find(ctx context.Context, urlEnv string) (*Server, error) {
 	noDocker := fmt.Errorf("not tried, as %s is set", EnvBin)
 	if os.Getenv(EnvBin) == "" {
 		if noDocker = findDocker(ctx); noDocker == nil {
-			s, err := pastTheReaper(ctx, startContainer)
-			if err != nil {
-				return nil, fmt.Errorf("%w\n%s", err, dockerAdvice)
-			}
-			return s, nil
+			return pastTheReaper(ctx, startContainer)
 		}
 	}
 	bin, noBinaries := binDir()

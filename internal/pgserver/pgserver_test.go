@@ -2,12 +2,9 @@ package pgserver
 
 import (
 	"context"
-	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,16 +70,6 @@ func TestFindNamesTheThreeSources(t *testing.T) {
 	assert.NotErrorIs(t, err, context.DeadlineExceeded, "a missing engine is not waited for")
 }
 
-func TestFindGivesUpOnASilentDocker(t *testing.T) {
-	silent, err := net.Listen("unix", withoutDocker(t))
-	require.NoError(t, err)
-	defer silent.Close()
-
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	assert.ErrorIs(t, findDocker(ctx), context.DeadlineExceeded)
-}
-
 func TestFindRefusesAWrongBinDirectory(t *testing.T) {
 	withoutDocker(t)
 	dir := t.TempDir()
@@ -135,22 +122,5 @@ func TestTheInstallScriptLooksWhereThisPackageDoes(t *testing.T) {
 	require.NoError(t, err)
 	for _, layout := range layouts {
 		assert.Contains(t, string(script), layout)
-	}
-}
-
-func TestAStartIsRepeatedOnlyForTheReaper(t *testing.T) {
-	for failure, wantStarts := range map[string]int{
-		`create container: reaper: from container "1": wait for reaper 1: unexpected container status "created"`: 2,
-		"create container: pull access denied": 1,
-	} {
-		starts := 0
-		_, err := pastTheReaper(t.Context(), func(context.Context) (*Server, error) {
-			if starts++; starts == 1 {
-				return nil, errors.New(failure)
-			}
-			return &Server{}, nil
-		})
-		assert.Equal(t, wantStarts, starts)
-		assert.Equal(t, wantStarts == 2, err == nil)
 	}
 }

@@ -15,14 +15,16 @@ async function call(path, options) {
   throw Object.assign(new Error(), body, { uncertain: response.status >= 500 && body.error !== "exhausted_retries" });
 }
 
-// save sends a change. If its outcome is uncertain, check may find the reservation that it made.
+// save sends a change. Check may find that it has been made after all: by this try, if its
+// outcome is uncertain, or by an earlier one, if the version is stale.
 async function save(path, body, headers, check) {
   const send = () => call(path, { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json", ...headers } });
   try {
     return await send();
   } catch (error) {
-    const saved = error.uncertain && (await check(send).catch(() => null));
+    const saved = (error.uncertain || error.error === "stale_version") && (await check(send).catch(() => null));
     if (saved) return saved;
+    if (error.uncertain && error.error) error.message = "the service could not confirm it"; // its own words are for programs
     throw error;
   }
 }

@@ -52,7 +52,8 @@ function render() {
   $("heading").textContent = selected ? "Move or cancel" : "New booking";
   $("submit").textContent = selected ? "Move" : "Book";
   $("form").ariaBusy = busy;
-  $("to-form").hidden = !selected;
+  $("to-form").hidden = !selected && !drafting;
+  $("to-form").textContent = `${$("heading").textContent} ↑`;
   $("later").textContent = extraDays() ? `(+${extraDays()} d)` : "";
   $("editing").hidden = !selected;
   $("title").disabled = Boolean(selected);
@@ -93,13 +94,29 @@ function select(reservation) {
   render();
 }
 
-// A pointer leaves the board where it is, though the form above it grows: a second tap must hit the same booking.
-function choose(reservation, byPointer) {
+// A tap leaves the board where it is, though the form above it changes: a second tap must hit the same spot.
+function keepingTheBoardStill(changeForm) {
   const top = board.top();
-  select(reservation);
-  say(`Chose ${board.describe(reservation)}. Change its rooms, time or day.`);
-  if (byPointer) scrollBy(0, board.top() - top);
+  changeForm();
+  scrollBy(0, board.top() - top);
+}
+
+function choose(reservation, byPointer) {
+  keepingTheBoardStill(() => {
+    select(reservation);
+    say(`Chose ${board.describe(reservation)}. Change its rooms, time or day.`);
+  });
   (roomBoxes.find((box) => box.checked) ?? roomBoxes[0]).focus({ preventScroll: byPointer });
+}
+
+function startAt(room, minute) {
+  keepingTheBoardStill(() => {
+    if (selected) select(null);
+    say("");
+    fill([room], clockAt(minute), clockAt(Math.min(minute + 60, minutesInDay)));
+    edited();
+  });
+  $("title").focus({ preventScroll: true });
 }
 
 function leave() {
@@ -131,23 +148,26 @@ function submit() {
 }
 
 // explain puts a refusal in words, and marks or reloads the reservation that caused it.
-async function explain(error) {
+// The subject is what was chosen when the request was sent.
+async function explain(error, subject) {
   if (error.conflict?.with) {
     const other = await api.get(error.conflict.with);
     blocker = other.id;
     return `${board.describe(other)}, is in the way`;
   }
-  if (selected && ["stale_version", "cancelled", "hold_expired"].includes(error.error)) return catchUp(await api.get(selected.id));
+  if (subject && ["stale_version", "cancelled", "hold_expired"].includes(error.error)) return catchUp(await api.get(subject.id));
   return error.message;
 }
 
-// catchUp shows what has become of the chosen reservation, and says so.
+// catchUp says what has become of a reservation, and shows it in the form if it is still chosen.
 function catchUp(current) {
   const live = ["held", "confirmed"].includes(current.status);
-  select(live ? current : null);
+  if (selected?.id === current.id) {
+    select(live ? current : null);
+    if (!live) $("title").focus();
+  }
   if (live) return `someone else changed it first, and it is now ${board.describe(current)}`;
-  $("title").focus();
-  return `it has already ${current.status === "expired" ? "expired" : "been cancelled"}`;
+  return `“${board.nameOf(current)}” has already ${current.status === "expired" ? "expired" : "been cancelled"}`;
 }
 
 async function attempt(done, action) {
@@ -155,13 +175,13 @@ async function attempt(done, action) {
   busy = true;
   say("Saving…");
   render();
-  const sent = touches;
+  const [sent, subject] = [touches, selected];
   try {
     const reservation = await action();
     busy = false;
     await succeed(done, reservation, touches === sent);
   } catch (error) {
-    const reason = await explain(error).catch(() => error.message);
+    const reason = await explain(error, subject).catch(() => error.message);
     busy = false;
     say(error.uncertain ? `This may have been saved: ${reason}. It is safe to try again.` : `Not ${done.toLowerCase()}: ${reason}.`, "refused");
     render();
@@ -186,31 +206,40 @@ async function succeed(done, reservation, untouched) {
 // askToCancel asks about the reservation as it is now, and not as it was drawn.
 async function askToCancel() {
   const asked = selected;
+  say("Checking…");
   const current = await api.get(asked.id).catch(() => asked); // the cancel checks the version too
   if (selected !== asked) return;
+  if (current.status === "cancelled") return succeed("Cancelled", current, true); // perhaps by an earlier try
   if (current.version !== asked.version) {
     say(`Not cancelled: ${catchUp(current)}.`, "refused");
     return load();
   }
+  say("");
   $("question").textContent = `Cancel ${board.describe(asked)}?`;
   $("confirmation").showModal();
 }
 
 // The second click of a double click is never meant for what the first has put under it.
-const onSingleClick = (id, listener) => $(id).addEventListener("click", (event) => event.detail < 2 && listener());
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.matches("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
 
+for (const id of ["form", "confirmation"]) $(id).addEventListener("click", ignoreSecondClick, { capture: true });
 $("form").addEventListener("submit", (event) => {
   event.preventDefault();
   attempt(selected ? "Moved" : "Booked", submit);
 });
 $("form").addEventListener("input", edited);
-onSingleClick("cancel", () => busy || askToCancel());
-onSingleClick("keep", () => $("confirmation").close());
-onSingleClick("confirm", () => {
+$("cancel").addEventListener("click", () => busy || askToCancel());
+$("keep").addEventListener("click", () => $("confirmation").close());
+$("confirm").addEventListener("click", () => {
   $("confirmation").close();
   attempt("Cancelled", () => api.cancel(selected));
 });
-onSingleClick("to-form", () => $("form").scrollIntoView());
+$("to-form").addEventListener("click", () => $("form").scrollIntoView());
+new IntersectionObserver((entries) => $("to-form").classList.toggle("needed", !entries.at(-1).isIntersecting)).observe($("title"));
 $("reload").addEventListener("click", load);
 $("leave").addEventListener("click", leave);
 $("today").addEventListener("click", () => show(dayOf(Date.now())));
@@ -219,15 +248,7 @@ $("next").addEventListener("click", () => show(addDays(day, 1)));
 $("day").addEventListener("change", () => $("day").validity.valid && show($("day").value));
 document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave());
 document.addEventListener("visibilitychange", () => document.hidden || load());
-board.onFreeClick((room, minute) => {
-  if (selected) {
-    select(null);
-    say("");
-  }
-  fill([room], clockAt(minute), clockAt(Math.min(minute + 60, minutesInDay)));
-  edited();
-  $("title").focus();
-});
+board.onFreeClick(startAt);
 
 $("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
 $("day").value = new URLSearchParams(location.search).get("day") ?? "";

@@ -1,8 +1,9 @@
 // The day's grid: a column for each room, with time running down.
 
-import { clockAt, minuteOf, minutesInDay, span } from "./time.js";
+import { clockAt, clockOf, minuteOf, minutesInDay, span } from "./time.js";
 
 export const rooms = ["A", "B", "C"];
+const twoLines = 42; // the pixels that a title above a time needs
 
 const [section, hours, grid, bookings, draft, scroller, notice, earlier, later] =
   ["board", "hours", "grid", "bookings", "draft", "scroller", "notice", "scroll-up", "scroll-down"].map((id) => document.getElementById(id));
@@ -20,7 +21,7 @@ function boxes(day, taken, during, make) {
   const [start, end] = [minuteOf(during.start, day), minuteOf(during.end, day)];
   return (joined ? columns.slice(0, 1) : columns).map((column) => {
     const box = make();
-    box.classList.toggle("short", end - start < 40);
+    box.classList.toggle("short", ((end - start) / minutesInDay) * grid.offsetHeight < twoLines);
     const place = { column, width: joined ? columns.length : 1, start, length: end - start };
     for (const [name, value] of Object.entries(place)) box.style.setProperty(`--${name}`, value);
     return box;
@@ -46,6 +47,7 @@ export function draw(day, reservations, { selected, blocker, onChoose }) {
   bookings.replaceChildren(...reservations.flatMap((reservation) => boxes(day, reservation.rooms, reservation.during, () => {
     const button = element("button", `box booking ${reservation.status}`);
     button.dataset.id = reservation.id;
+    button.dataset.start = clockOf(reservation.during.start);
     button.classList.toggle("linked", reservation.rooms.length > 1);
     button.classList.toggle("selected", reservation.id === selected);
     button.classList.toggle("blocker", reservation.id === blocker);
