@@ -30,6 +30,7 @@ var notOnCitus = map[string]string{
 	"TestALargeSetLeavesAMarkForEachRoomAndNoMore":         "counts one server's advisory locks",
 	"TestASetLeavesAtMostTwoSubtransactions":               "reads one server's transaction IDs",
 	"TestARequestThatTheServerRejectsFailsNoOther":         "has a trigger",
+	"TestAKeyThatIsDeletedInMidCallIsFreeAgain":            "has a trigger",
 	"TestReservationJSON":                                  "expects the first ID to be 1",
 	"TestOverlapIsRefusedAndNeighboursAreNot":              "expects the first ID to be 1",
 	"TestBookingCommitsAndRollsBackWithTheCaller":          "has a foreign key without the tenant",

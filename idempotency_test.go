@@ -108,6 +108,46 @@ func TestATwinInFlightIsWaitedFor(t *testing.T) {
 	f.Equal(1, f.count("booking.reservation"))
 }
 
+func TestAKeyThatIsDeletedInMidCallIsFreeAgain(t *testing.T) {
+	f := setup(t)
+	f.definePool("P", "A")
+	f.defineStock(1)
+	// The trigger stops a call between finding its key taken and looking up by what.
+	f.exec(`create function pause() returns trigger language plpgsql as
+			'begin perform pg_advisory_xact_lock_shared(1); return null; end';
+		create trigger pause after insert on booking.reservation execute function pause()`)
+
+	for name, call := range map[string]op{
+		"Book": f.keyedBooking,
+		"BookAny": func(tx booking.Querier) (booking.Reservation, error) {
+			return f.s.BookAny(f.ctx, tx, poolP, hours(10, 11), keyed)
+		},
+		"BookStock": func(tx booking.Querier) (booking.Reservation, error) {
+			return f.s.BookStock(f.ctx, tx, "S", 1, hours(10, 11), keyed)
+		},
+		"BookSeries": func(tx booking.Querier) (booking.Reservation, error) {
+			series, err := f.s.BookSeries(f.ctx, tx, rooms("A"), []booking.Range{hours(10, 11)}, booking.AllOrNothing, keyed)
+			if err != nil {
+				return booking.Reservation{}, err
+			}
+			return series.Dates[0], nil
+		},
+	} {
+		old := f.must(call(f.db))
+		f.must(f.s.Cancel(f.ctx, f.db, old.ID, old.Version))
+		gate := f.begin()
+		f.NoError(failure(gate.Exec(f.ctx, "select pg_advisory_xact_lock(1)")))
+		result := f.waiting(gate, call)
+		f.NoError(f.s.Delete(f.ctx, f.db, old.ID))
+		f.NoError(gate.Rollback(f.ctx))
+
+		x, err := result()
+		f.NoError(err, name)
+		f.NotEqual(old.ID, x.ID, name)
+		f.NoError(f.s.Delete(f.ctx, f.db, x.ID))
+	}
+}
+
 func TestARefusalSpendsNoKey(t *testing.T) {
 	f := setup(t)
 	f.s.MaxWait = 10 * time.Millisecond

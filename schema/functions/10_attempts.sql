@@ -78,6 +78,8 @@ declare
   c               booking.call;
   callers_timeout text;
   result          json;
+  settled         boolean;
+  replay          json;
   error_hint      text;
   error_detail    text;
   error_context   text;
@@ -129,14 +131,14 @@ begin
     exception
       when sqlstate 'BK001' then
         result := sqlerrm;
-        exit;
+        settled := true;
       when sqlstate 'BK002' then
         get stacked diagnostics error_hint = pg_exception_hint;
         c.met_rival_at := coalesce(c.met_rival_at, clock_timestamp());
         c.tried_rooms := c.tried_rooms || error_hint::text[];
         c.losses := c.losses || sqlerrm;
         result := sqlerrm;
-        exit when cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
+        settled := cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
       when lock_not_available then
         -- insert_picked_claims passes the rooms on as the hint, and the first error's context as the detail.
         get stacked diagnostics
@@ -146,11 +148,14 @@ begin
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
         result := booking.refusal('busy', json_build_object(
           'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
-        exit when c is null;
+        settled := c is null;
     end;
-  end loop;
 
-  return coalesce(booking.replay_reply(
-    p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
-    booking.clock(c.frozen_now)), result);
+    replay := booking.replay_reply(
+      p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
+      booking.clock(booking.instant(p_now)));
+    if settled or replay is not null then
+      return coalesce(replay, result);
+    end if;
+  end loop;
 end $$;

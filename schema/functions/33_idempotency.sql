@@ -1,8 +1,8 @@
 -- An idempotency key is a unique column of the reservation, so it commits with
 -- the booking, and a refusal spends none.
 --
--- A repeated request is always refused at first: its own rooms are in its way,
--- or else its key is. So the key is looked up only after a refusal, which also
+-- A repeated request always fails at first: its own rooms are in its way, or else
+-- its key is. So the key is looked up only after a failed attempt, which also
 -- catches a twin that committed a moment ago.
 
 -- The reply that takes the place of a request's refusal; null if it has no key, or an unused one.

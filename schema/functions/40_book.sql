@@ -34,9 +34,9 @@ begin
 end $$;
 
 -- Stores drafts, and returns their IDs in the same order. If another transaction is
--- using one's key, this waits for it. A key that is taken is refused, and
--- replay_reply then says why. For a caller that has looked the keys up, it is a lost race.
-create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[], p_looked_up boolean default false)
+-- using one's key, this waits for it. A key that is taken is a lost race: replay_reply
+-- then has the answer, unless the key's reservation has been deleted meanwhile.
+create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[])
 returns bigint[] language plpgsql as $$
 declare
   ids bigint[];
@@ -54,13 +54,11 @@ begin
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
   select array(select id from stored) into ids;
-  if cardinality(ids) = cardinality(p_drafts) then
-    return ids;
-  elsif p_looked_up then
+  if cardinality(ids) < cardinality(p_drafts) then
     -- Each such loss leaves fewer drafts, so the count tells one loss from the next.
     perform booking.try_again(booking.refusal('busy', json_build_object('drafts', cardinality(p_drafts))));
   end if;
-  perform booking.refuse('busy');
+  return ids;
 end $$;
 
 -- What the server decided about a new reservation. The rest is the caller's own words.

@@ -135,7 +135,7 @@ begin
 
   -- Keys are waited for as rooms are, so they too are taken in one order.
   winners := array(select r from unnest(winners) r order by r.tenant collate "C", r.idempotency_key, r.id desc);
-  stored := booking.insert_drafts(c.tenant, winners, p_looked_up => true);
+  stored := booking.insert_drafts(c.tenant, winners);
   for i in 1 .. cardinality(winners) loop
     ids[-winners[i].id] := stored[i];
   end loop;

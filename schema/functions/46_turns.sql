@@ -57,7 +57,7 @@ begin
     return true;
   end if;
   perform booking.set_lock_timeout(booking.probe_wait());
-  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
+  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r]))[1];
   perform booking.store_rectangles(c, rectangles, ids);
   perform booking.insert_claims(c.tenant, claims, ids);
   raise sqlstate 'BK003';

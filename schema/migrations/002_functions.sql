@@ -62,6 +62,8 @@ declare
   c               booking.call;
   callers_timeout text;
   result          json;
+  settled         boolean;
+  replay          json;
   error_hint      text;
   error_detail    text;
   error_context   text;
@@ -113,14 +115,14 @@ begin
     exception
       when sqlstate 'BK001' then
         result := sqlerrm;
-        exit;
+        settled := true;
       when sqlstate 'BK002' then
         get stacked diagnostics error_hint = pg_exception_hint;
         c.met_rival_at := coalesce(c.met_rival_at, clock_timestamp());
         c.tried_rooms := c.tried_rooms || error_hint::text[];
         c.losses := c.losses || sqlerrm;
         result := sqlerrm;
-        exit when cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
+        settled := cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
       when lock_not_available then
         -- insert_picked_claims passes the rooms on as the hint, and the first error's context as the detail.
         get stacked diagnostics
@@ -130,13 +132,16 @@ begin
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
         result := booking.refusal('busy', json_build_object(
           'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
-        exit when c is null;
+        settled := c is null;
     end;
-  end loop;
 
-  return coalesce(booking.replay_reply(
-    p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
-    booking.clock(c.frozen_now)), result);
+    replay := booking.replay_reply(
+      p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
+      booking.clock(booking.instant(p_now)));
+    if settled or replay is not null then
+      return coalesce(replay, result);
+    end if;
+  end loop;
 end $$;
 
 create or replace function booking.short_wait() returns interval
@@ -1287,7 +1292,7 @@ begin
   return r;
 end $$;
 
-create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[], p_looked_up boolean default false)
+create or replace function booking.insert_drafts(p_tenant text, p_drafts booking.reservation[])
 returns bigint[] language plpgsql as $$
 declare
   ids bigint[];
@@ -1305,13 +1310,11 @@ begin
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
   select array(select id from stored) into ids;
-  if cardinality(ids) = cardinality(p_drafts) then
-    return ids;
-  elsif p_looked_up then
+  if cardinality(ids) < cardinality(p_drafts) then
     -- Each such loss leaves fewer drafts, so the count tells one loss from the next.
     perform booking.try_again(booking.refusal('busy', json_build_object('drafts', cardinality(p_drafts))));
   end if;
-  perform booking.refuse('busy');
+  return ids;
 end $$;
 
 create or replace function booking.booked_json(
@@ -1987,7 +1990,7 @@ begin
 
   -- Keys are waited for as rooms are, so they too are taken in one order.
   winners := array(select r from unnest(winners) r order by r.tenant collate "C", r.idempotency_key, r.id desc);
-  stored := booking.insert_drafts(c.tenant, winners, p_looked_up => true);
+  stored := booking.insert_drafts(c.tenant, winners);
   for i in 1 .. cardinality(winners) loop
     ids[-winners[i].id] := stored[i];
   end loop;
@@ -2165,7 +2168,7 @@ begin
     return true;
   end if;
   perform booking.set_lock_timeout(booking.probe_wait());
-  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
+  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r]))[1];
   perform booking.store_rectangles(c, rectangles, ids);
   perform booking.insert_claims(c.tenant, claims, ids);
   raise sqlstate 'BK003';

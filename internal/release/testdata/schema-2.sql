@@ -1,6 +1,6 @@
 -- PostgreSQL database dump
--- Dumped from database version 15.20 (Debian 15.20-0+deb12u1)
--- Dumped by pg_dump version 15.20 (Debian 15.20-0+deb12u1)
+-- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
+-- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
 SET statement_timeout = 0;
 SET lock_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
@@ -1733,7 +1733,7 @@ begin
       booking.refusal('already_booked', booking.blocker_json(lost.room, 0, lost.starts_at, lost.ends_at)), array[lost.room]);
   end if;
 end $$;
-CREATE FUNCTION booking.insert_drafts(p_tenant text, p_drafts booking.reservation[], p_looked_up boolean DEFAULT false) RETURNS bigint[]
+CREATE FUNCTION booking.insert_drafts(p_tenant text, p_drafts booking.reservation[]) RETURNS bigint[]
     LANGUAGE plpgsql
     AS $$
 declare
@@ -1752,13 +1752,11 @@ begin
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
   select array(select id from stored) into ids;
-  if cardinality(ids) = cardinality(p_drafts) then
-    return ids;
-  elsif p_looked_up then
+  if cardinality(ids) < cardinality(p_drafts) then
     -- Each such loss leaves fewer drafts, so the count tells one loss from the next.
     perform booking.try_again(booking.refusal('busy', json_build_object('drafts', cardinality(p_drafts))));
   end if;
-  perform booking.refuse('busy');
+  return ids;
 end $$;
 CREATE FUNCTION booking.insert_picked_claims(c booking.call, claims booking.claim[], new_ids bigint[]) RETURNS void
     LANGUAGE plpgsql
@@ -1849,7 +1847,7 @@ begin
   end loop;
   -- Keys are waited for as rooms are, so they too are taken in one order.
   winners := array(select r from unnest(winners) r order by r.tenant collate "C", r.idempotency_key, r.id desc);
-  stored := booking.insert_drafts(c.tenant, winners, p_looked_up => true);
+  stored := booking.insert_drafts(c.tenant, winners);
   for i in 1 .. cardinality(winners) loop
     ids[-winners[i].id] := stored[i];
   end loop;
@@ -3351,6 +3349,8 @@ declare
   c               booking.call;
   callers_timeout text;
   result          json;
+  settled         boolean;
+  replay          json;
   error_hint      text;
   error_detail    text;
   error_context   text;
@@ -3399,14 +3399,14 @@ begin
     exception
       when sqlstate 'BK001' then
         result := sqlerrm;
-        exit;
+        settled := true;
       when sqlstate 'BK002' then
         get stacked diagnostics error_hint = pg_exception_hint;
         c.met_rival_at := coalesce(c.met_rival_at, clock_timestamp());
         c.tried_rooms := c.tried_rooms || error_hint::text[];
         c.losses := c.losses || sqlerrm;
         result := sqlerrm;
-        exit when cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
+        settled := cardinality(array_positions(c.losses, sqlerrm)) >= booking.max_losses();
       when lock_not_available then
         -- insert_picked_claims passes the rooms on as the hint, and the first error's context as the detail.
         get stacked diagnostics
@@ -3416,12 +3416,15 @@ begin
         c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
         result := booking.refusal('busy', json_build_object(
           'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
-        exit when c is null;
+        settled := c is null;
     end;
+    replay := booking.replay_reply(
+      p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
+      booking.clock(booking.instant(p_now)));
+    if settled or replay is not null then
+      return coalesce(replay, result);
+    end if;
   end loop;
-  return coalesce(booking.replay_reply(
-    p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
-    booking.clock(c.frozen_now)), result);
 end $$;
 CREATE FUNCTION booking.same_look(a booking.request, b booking.request) RETURNS boolean
     LANGUAGE sql IMMUTABLE
@@ -4002,7 +4005,7 @@ begin
     return true;
   end if;
   perform booking.set_lock_timeout(booking.probe_wait());
-  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r], p_looked_up => true))[1];
+  ids[-r.id] := (booking.insert_drafts(c.tenant, array[r]))[1];
   perform booking.store_rectangles(c, rectangles, ids);
   perform booking.insert_claims(c.tenant, claims, ids);
   raise sqlstate 'BK003';
@@ -4146,8 +4149,8 @@ CREATE VIEW booking.reservation_view WITH (security_invoker='true') AS
     r.metadata,
     r.series_id
    FROM booking.reservation r;
-INSERT INTO booking.booking_version VALUES (1, '2026-12-26 12:44:40.11724+00');
-INSERT INTO booking.booking_version VALUES (2, '2026-12-26 12:44:40.11724+00');
+INSERT INTO booking.booking_version VALUES (1, '2026-12-27 11:16:40.458625+00');
+INSERT INTO booking.booking_version VALUES (2, '2026-12-27 11:16:40.458625+00');
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (1, 21, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', '00:00:00', '00:00:00', 1, 300, '', 'held', 'user/1', 'a reason', 'held', '{}', 'chairs', '', '', 'old/1', NULL, NULL);
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (2, 22, 22, '2027-06-01 10:00:00.000001+00', '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 10:00:00.000001+00', NULL, '00:00:00', '00:00:00', 1, 100, '', 'booked', 'user/1', 'a reason', 'confirmed', '{hall}', 'chairs', '', '', 'old/2', NULL, NULL);
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (3, 23, 22, '2027-06-01 09:00:00+00', '2027-06-10 10:00:00.000001+00', '2027-06-10 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, '00:00:00', '00:00:00', 1, NULL, '', 'booked', 'user/1', 'a reason', 'confirmed', '{H2}', NULL, '', '', NULL, NULL, NULL);
@@ -4252,31 +4255,30 @@ INSERT INTO booking.reservation_room VALUES (23, '2027-06-10 10:00:00.000001+00'
 INSERT INTO booking.reservation_room VALUES (22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, true, true, '', 'hall', NULL);
 INSERT INTO booking.reservation_room VALUES (29, '2027-06-10 10:00:00.000001+00', '2027-06-10 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, true, true, 'tenant', 'H2', '');
 INSERT INTO booking.reservation_room VALUES (28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, true, true, 'tenant', 'hall', NULL);
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (2, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 256, 512, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (3, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 528, 572, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (4, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 40, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (5, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 240, 256, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (6, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 512, 528, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (7, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 572, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (9, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 16, 21, 2, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (10, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 21, 23, 2, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (12, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (13, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 40, 190, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (15, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 256, 512, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (16, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 552, 596, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (17, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 56, 156, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (19, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 264, 269, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (20, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 269, 271, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (22, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (23, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 596, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (24, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 512, 552, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (25, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 0, 56, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (26, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 156, 206, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.stock VALUES ('', 'chairs', 450, 600, 600, '2027-06-01 09:00:00+00');
-INSERT INTO booking.stock VALUES ('tenant', 'chairs', 450, 596, 600, '2027-06-01 09:00:00+00');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (2, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 256, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (3, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 384, 428, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (4, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 256, 264, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (5, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 376, 384, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (6, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 428, 512, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (8, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 528, 533, 2, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (9, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 512, 514, 2, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (11, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (12, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 533, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (13, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 514, 528, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (14, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 264, 333, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (16, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 256, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (17, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 384, 428, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (18, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 304, 384, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (19, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 428, 448, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (21, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 376, 381, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (22, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 381, 383, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (24, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (25, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 450, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.stock VALUES ('', 'chairs', 450, 533, 600, '2027-06-01 09:00:00+00');
+INSERT INTO booking.stock VALUES ('tenant', 'chairs', 450, 450, 600, '2027-06-01 09:00:00+00');
 SELECT pg_catalog.setval('booking.outbox_seq_seq', 18, true);
 SELECT pg_catalog.setval('booking.reservation_id_seq', 32, true);
-SELECT pg_catalog.setval('booking.reservation_stock_id_seq', 26, true);
+SELECT pg_catalog.setval('booking.reservation_stock_id_seq', 25, true);
 ALTER TABLE ONLY booking.booking_version
     ADD CONSTRAINT booking_version_pkey PRIMARY KEY (version);
 ALTER TABLE ONLY booking.reservation_room
