@@ -48,7 +48,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 		return err
 	}
 	d := seeded(round, callers)
-	if err := m.play(ctx, d, 8, inHistories.writes()); err != nil {
+	if err := m.play(ctx, d, 8, filter(kinds, func(k kind) bool { return k.writes })); err != nil {
 		return err
 	}
 	m.wait(d)

@@ -81,6 +81,7 @@ func TestWithoutTheConstraintHistoriesAreNotLinearizable(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, toothlessConstraint)
 	// To prove that there is no order, the search must try them all, which sets would make too many.
+	// And a Batcher can race with itself, so that the overlap comes before the history begins.
 	singles := filter(inHistories.kinds(), func(k kind) bool { return k.name != "BookEach" && k.name != "Batcher" })
 	assert.ErrorIs(t, untilRed(func(round int) error {
 		if err := checkHistory(t.Context(), db, round, singles); !errors.Is(err, errUndecided) {
