@@ -247,3 +247,27 @@ func TestALockOnAWholeTableIsBusyAndLeavesTheTransactionUsable(t *testing.T) {
 	f.ErrorIs(failure(f.s.Book(f.ctx, tx, "A", hours(10, 11), tenMinutes)), booking.ErrBusy)
 	f.NoError(tx.Commit(f.ctx))
 }
+
+func TestLookingUpAKeyDoesNotWaitForALockedTable(t *testing.T) {
+	f := setup(t)
+	maintenance, tx := f.begin(), f.begin()
+	// The server opens the table to compile the functions, so the connection has made each call before.
+	first, err := tx.Begin(f.ctx)
+	f.NoError(err)
+	f.must(f.s.BookAny(f.ctx, first, booking.Choice{Among: rooms("A")}, hours(12, 13), none))
+	f.must(f.keyedBooking(first))
+	f.NoError(first.Rollback(f.ctx))
+
+	f.NoError(failure(maintenance.Exec(f.ctx, "lock table booking.reservation")))
+	f.NoError(failure(tx.Exec(f.ctx, "set local lock_timeout = '10ms'")))
+	f.ErrorIs(failure(f.s.BookAny(f.ctx, tx, booking.Choice{Among: rooms("A")}, hours(10, 11), keyed)), booking.ErrBusy)
+	f.s.MaxWait = 10 * time.Millisecond
+	f.ErrorIs(failure(f.keyedBooking(tx)), booking.ErrBusy)
+
+	f.s.MaxWait = time.Minute
+	result := f.waitingIn(tx, maintenance, f.keyedBooking)
+	time.Sleep(400 * time.Millisecond) // several slices
+	f.NoError(maintenance.Commit(f.ctx))
+	f.must(result())
+	f.NoError(tx.Commit(f.ctx))
+}

@@ -2,8 +2,8 @@
 -- the booking, and a refusal spends none.
 --
 -- A repeated request always fails at first: its own rooms are in its way, or else
--- its key is. So the key is looked up only after a failed attempt, which also
--- catches a twin that committed a moment ago.
+-- its key is. So the key is looked up only after a refusal or a lost race, which
+-- also catches a twin that committed a moment ago.
 
 -- The reply that takes the place of a request's refusal; null if it has no key, or an unused one.
 create or replace function booking.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json

@@ -62,6 +62,7 @@ declare
   c               booking.call;
   callers_timeout text;
   result          json;
+  for_rival       boolean;
   settled         boolean;
   replay          json;
   error_hint      text;
@@ -129,10 +130,15 @@ begin
           error_hint = pg_exception_hint, error_detail = pg_exception_detail, error_context = pg_exception_context;
         -- A set's last look finds each request that has a rival, but a new rival can arrive during it.
         c.spare_looks := coalesce(c.spare_looks, case when p_requests is not null then booking.max_losses() end);
-        c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
+        for_rival := booking.waited_for_rival(error_detail || error_context);
+        c := booking.after_timeout(c, nullif(error_hint, '')::text[], for_rival);
+        settled := c is null;
+        continue when not settled;
         result := booking.refusal('busy', json_build_object(
           'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
-        settled := c is null;
+        if not for_rival then  -- looking up the key might wait for the same table
+          return result;
+        end if;
     end;
 
     replay := booking.replay_reply(

@@ -3349,6 +3349,7 @@ declare
   c               booking.call;
   callers_timeout text;
   result          json;
+  for_rival       boolean;
   settled         boolean;
   replay          json;
   error_hint      text;
@@ -3413,10 +3414,15 @@ begin
           error_hint = pg_exception_hint, error_detail = pg_exception_detail, error_context = pg_exception_context;
         -- A set's last look finds each request that has a rival, but a new rival can arrive during it.
         c.spare_looks := coalesce(c.spare_looks, case when p_requests is not null then booking.max_losses() end);
-        c := booking.after_timeout(c, nullif(error_hint, '')::text[], booking.waited_for_rival(error_detail || error_context));
+        for_rival := booking.waited_for_rival(error_detail || error_context);
+        c := booking.after_timeout(c, nullif(error_hint, '')::text[], for_rival);
+        settled := c is null;
+        continue when not settled;
         result := booking.refusal('busy', json_build_object(
           'id', p_id, 'pool', coalesce(p_choice.pool, p_pool), 'stock', coalesce(p_draft.stock, p_stock)));
-        settled := c is null;
+        if not for_rival then  -- looking up the key might wait for the same table
+          return result;
+        end if;
     end;
     replay := booking.replay_reply(
       p_tenant, p_draft.idempotency_key collate "default", array[p_draft.request_digest, p_draft.sorted_digest],
@@ -4149,8 +4155,8 @@ CREATE VIEW booking.reservation_view WITH (security_invoker='true') AS
     r.metadata,
     r.series_id
    FROM booking.reservation r;
-INSERT INTO booking.booking_version VALUES (1, '2026-12-27 11:16:40.458625+00');
-INSERT INTO booking.booking_version VALUES (2, '2026-12-27 11:16:40.458625+00');
+INSERT INTO booking.booking_version VALUES (1, '2026-12-27 11:44:40.940798+00');
+INSERT INTO booking.booking_version VALUES (2, '2026-12-27 11:44:40.940798+00');
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (1, 21, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', '00:00:00', '00:00:00', 1, 300, '', 'held', 'user/1', 'a reason', 'held', '{}', 'chairs', '', '', 'old/1', NULL, NULL);
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (2, 22, 22, '2027-06-01 10:00:00.000001+00', '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 10:00:00.000001+00', NULL, '00:00:00', '00:00:00', 1, 100, '', 'booked', 'user/1', 'a reason', 'confirmed', '{hall}', 'chairs', '', '', 'old/2', NULL, NULL);
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (3, 23, 22, '2027-06-01 09:00:00+00', '2027-06-10 10:00:00.000001+00', '2027-06-10 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, '00:00:00', '00:00:00', 1, NULL, '', 'booked', 'user/1', 'a reason', 'confirmed', '{H2}', NULL, '', '', NULL, NULL, NULL);
@@ -4256,26 +4262,26 @@ INSERT INTO booking.reservation_room VALUES (22, '2027-06-09 10:00:00.000001+00'
 INSERT INTO booking.reservation_room VALUES (29, '2027-06-10 10:00:00.000001+00', '2027-06-10 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, true, true, 'tenant', 'H2', '');
 INSERT INTO booking.reservation_room VALUES (28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, true, true, 'tenant', 'hall', NULL);
 INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (2, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 256, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (3, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 384, 428, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (3, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 376, 420, 1, DEFAULT, DEFAULT, true, '', 'chairs');
 INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (4, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 256, 264, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (5, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 376, 384, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (6, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 428, 512, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (8, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 528, 533, 2, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (9, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 512, 514, 2, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (11, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (12, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 533, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (13, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 514, 528, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (14, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 264, 333, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (16, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 256, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (17, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 384, 428, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (18, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 304, 384, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (19, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 428, 448, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (21, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 376, 381, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (22, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 381, 383, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (24, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (25, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 450, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.stock VALUES ('', 'chairs', 450, 533, 600, '2027-06-01 09:00:00+00');
-INSERT INTO booking.stock VALUES ('tenant', 'chairs', 450, 450, 600, '2027-06-01 09:00:00+00');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (5, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 420, 512, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (7, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 488, 493, 2, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (8, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 493, 495, 2, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (10, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (11, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 512, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (12, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 264, 326, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (14, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 256, 512, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (15, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 520, 564, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (16, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 96, 196, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (18, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 488, 493, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (19, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 493, 495, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (21, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (22, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 564, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (23, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 512, 520, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (24, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 0, 96, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (25, NULL, '2027-06-01 09:00:00+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 196, 206, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.stock VALUES ('', 'chairs', 450, 512, 600, '2027-06-01 09:00:00+00');
+INSERT INTO booking.stock VALUES ('tenant', 'chairs', 450, 564, 600, '2027-06-01 09:00:00+00');
 SELECT pg_catalog.setval('booking.outbox_seq_seq', 18, true);
 SELECT pg_catalog.setval('booking.reservation_id_seq', 32, true);
 SELECT pg_catalog.setval('booking.reservation_stock_id_seq', 25, true);
