@@ -38,6 +38,7 @@ var notOnCitus = map[string]string{
 	"TestADeadlockOfSeveralCallsIsErrDeadlock":             "reads a server's count of deadlocks, which omits those that Citus breaks",
 	"TestAPickInADeadlockIsFoundOut":                       "chooses a deadlock's loser by deadlock_timeout, and Citus takes the younger",
 	"TestAStitchedBookingInADeadlockIsFoundOut":            "chooses a deadlock's loser by deadlock_timeout, and Citus takes the younger",
+	"TestLookingUpAKeyDoesNotWaitForALockedTable":          "locks the table by which the coordinator routes the call",
 	"TestSetOutboxDoesNotPassAnOpenWrite":                  "expects a lock timeout, which Citus reports as a failed connection",
 	"TestADeleteThatQueuesBehindSetOutboxGivesItsNotice":   "watches one server's lock queue",
 	"TestVerifyFindsAnAlteredConstraint":                   "alters several constraints in one statement, which Citus refuses",
