@@ -34,7 +34,7 @@ func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotmen
 			return &RequestError{Index: i, Err: err}
 		}
 	}
-	_, err := write[struct{}](ctx, s, tx, "allot_v3", append(rangesArgs(convert(a, func(a Allotment) Range { return a.During })),
+	_, err := write[struct{}](ctx, s, tx, "allot", append(rangesArgs(convert(a, func(a Allotment) Range { return a.During })),
 		arg("p_stock", stock), arg("p_quantities", convert(a, func(a Allotment) int64 { return int64(a.Quantity) })))...)
 	return err
 }
@@ -54,7 +54,7 @@ func (s Store) Allotments(ctx context.Context, tx Querier, stock string, within 
 	if err := cmp.Or(checkName("stock", stock), checkRange("within", within)); err != nil {
 		return nil, err
 	}
-	wires, err := call[[]wireAllotment](ctx, s, tx, "allotments_v3", slices.Concat([]argument{s.tenantArg(), arg("p_stock", stock)}, within.args())...)
+	wires, err := call[[]wireAllotment](ctx, s, tx, "allotments", slices.Concat([]argument{s.tenantArg(), arg("p_stock", stock)}, within.args())...)
 	if err != nil {
 		return nil, err
 	}

@@ -64,23 +64,23 @@ func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) (
 	if err = cmp.Or(err, s.checkSet("ranges", len(ranges))); err != nil {
 		return nil, err
 	}
-	function, args := s.versioned("left", false,
-		slices.Concat([]argument{s.tenantArg(), s.nowArg(), arg("p_stock", nullIfZero(q.Stock))}, args, rangesArgs(ranges))...)
-	return call[[]int](ctx, s, tx, function, args...)
+	return call[[]int](ctx, s, tx, "left", slices.Concat([]argument{
+		s.tenantArg(), s.nowArg(), arg("p_stock", nullIfZero(q.Stock)), arg("p_ignore_allotments", s.IgnoreAllotments),
+	}, args, rangesArgs(ranges))...)
 }
 
 // Free returns, in order, the longest ranges in which all the rooms are free
 // together. To ask about any one room of a pool, use [Store.FreeRooms] or
 // [Store.FreeByRoom].
 func (s Store) Free(ctx context.Context, tx Querier, q Search) ([]Range, error) {
-	free, err := s.freeRanges(ctx, tx, "free_v2", q)
+	free, err := s.freeRanges(ctx, tx, "free", q)
 	return free[""], err
 }
 
 // FreeByRoom returns each room's free ranges, in order. A room with none has an
 // empty list.
 func (s Store) FreeByRoom(ctx context.Context, tx Querier, q Search) (map[string][]Range, error) {
-	return s.freeRanges(ctx, tx, "free_by_room_v2", q)
+	return s.freeRanges(ctx, tx, "free_by_room", q)
 }
 
 func (s Store) freeRanges(ctx context.Context, tx Querier, function string, q Search) (map[string][]Range, error) {
@@ -98,5 +98,5 @@ func (s Store) freeRanges(ctx context.Context, tx Querier, function string, q Se
 // FreeRooms returns the rooms that are free for the whole of Within, in the
 // order of Rooms or of the pool. They are the ones that BookAny could take.
 func (s Store) FreeRooms(ctx context.Context, tx Querier, q Search) ([]string, error) {
-	return search[[]string](ctx, s, tx, "free_rooms_v2", q)
+	return search[[]string](ctx, s, tx, "free_rooms", q)
 }

@@ -34,7 +34,6 @@ type ticket struct {
 // A group is what the requests of one statement must have in common.
 type group struct {
 	schema           string
-	version3         bool // so that an older schema fails no other request
 	ignoreAllotments bool
 	frozen           bool
 	now              int64
@@ -62,7 +61,7 @@ func newTicket(ctx context.Context, s Store, q request) *ticket {
 		w.Series = ownSeries
 	}
 	t := &ticket{ctx: ctx, store: s, request: q, json: toJSON(w), done: make(chan outcome, 1)}
-	t.group = group{schema: s.Schema, version3: q.needsVersion3(), ignoreAllotments: s.IgnoreAllotments}
+	t.group = group{schema: s.Schema, ignoreAllotments: s.IgnoreAllotments}
 	if s.Now != nil {
 		now := s.Now()
 		t.group.frozen, t.group.now, t.store.Now = true, now.UnixMicro(), func() time.Time { return now }
@@ -133,8 +132,8 @@ func (b *batch) send(db Querier) []outcome {
 		return cmp.Or(strings.Compare(x.store.tenant, y.store.tenant), x.request.compare(y.request))
 	})
 	list := jsonList{members: convert(b.tickets, func(t *ticket) string { return t.json })}
-	function, args := s.versioned("book_batch", b.tickets[0].group.version3, s.nowArg(), s.maxWaitArg(), list.arg("p_requests"))
-	all, err := send[[]reply[wireReservation]](b.ctx, s, db, function, args...)
+	s = s.By("", "") // each request has its own actor and reason
+	all, err := send[[]reply[wireReservation]](b.ctx, s, db, "book_batch", s.storeArg(), list.arg("p_requests"))
 	err = withDoubt(err)
 	outcomes := make([]outcome, len(b.tickets))
 	for i, t := range b.tickets {
@@ -143,7 +142,7 @@ func (b *batch) send(db Querier) []outcome {
 			outcomes[i].next = runAlone
 		case err != nil:
 			outcomes[i].Err = err
-		case all.OK[i].Refused == soldOutBySet, all.OK[i].Refused == contested:
+		case all.OK[i].Refused == soldOutBySet:
 			// What was left has gone to this batch. Alone, the request would have waited for its commit and looked again.
 			outcomes[i].next = queueAgain
 		default:
@@ -224,7 +223,7 @@ func (q request) compare(other request) int {
 // bookAlone makes one request by the quickest function that can.
 func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservation, error) {
 	switch {
-	case q.joins != 0 || q.createdAt != nil || q.stock != "" && (q.rooms != nil || q.choice.picks() || s.IgnoreAllotments):
+	case q.joins != 0 || q.createdAt != nil || q.stock != "" && (q.rooms != nil || q.choice.picks()):
 		set := requestSet{requests: []request{q}, list: jsonList{members: []string{toJSON(q.wire())}}}
 		results, err := s.bookSet(ctx, tx, "book_each", set)
 		if err != nil {
@@ -232,11 +231,11 @@ func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservatio
 		}
 		return results[0].Reservation, results[0].Err
 	case q.stock != "":
-		return s.book(ctx, tx, "book_stock_v2", q, arg("p_stock", q.stock), arg("p_quantity", int32(q.quantity)))
+		return s.book(ctx, tx, "book_stock", q, arg("p_stock", q.stock), arg("p_quantity", int32(q.quantity)))
 	case q.rooms == nil:
 		return s.pick(ctx, tx, q)
 	case len(q.rooms) == 1:
-		return s.book(ctx, tx, "book_v2", q, arg("p_room", q.rooms[0]))
+		return s.book(ctx, tx, "book", q, arg("p_room", q.rooms[0]))
 	}
-	return s.book(ctx, tx, "book_linked_v2", q, arg("p_rooms", q.rooms))
+	return s.book(ctx, tx, "book_linked", q, arg("p_rooms", q.rooms))
 }

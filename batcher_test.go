@@ -143,7 +143,7 @@ func TestALoneCallerOfABatcherMakesTheOrdinaryCall(t *testing.T) {
 	f.Equal(monday, f.must(b.Book(f.ctx, f.s, booking.Request{Rooms: rooms("B"), During: hours(1, 2), CreatedAt: monday})).CreatedAt)
 	f.invalid("During", failure(b.Book(f.ctx, f.s, booking.Request{Rooms: rooms("B")})))
 	f.invalid("tenant", failure(b.Book(f.ctx, f.s.For(""), asking("A", 1, 2))))
-	f.Equal([]string{"book_v2", "book_linked_v2", "book_any_v2", "book_each_v2"}, db.functions)
+	f.Equal([]string{"book", "book_linked", "book_any", "book_each"}, db.functions)
 }
 
 func TestEachCallerOfABatchGetsItsOwnAnswer(t *testing.T) {

@@ -3,7 +3,6 @@ package booking
 import (
 	"cmp"
 	"context"
-	"slices"
 )
 
 // Book is [Store.Book] on the zero Store.
@@ -31,7 +30,7 @@ func (s Store) Book(ctx context.Context, tx Querier, room string, during Range, 
 	if err = cmp.Or(checkName("room", room), err); err != nil {
 		return Reservation{}, err
 	}
-	return s.book(ctx, tx, "book_v2", q, arg("p_room", room))
+	return s.book(ctx, tx, "book", q, arg("p_room", room))
 }
 
 // A Change says where a reservation moves to. A zero field keeps what is there,
@@ -82,11 +81,8 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 	w, err := s.checkMove(Relocation{ID: id, Version: v, To: to})
 	if err != nil {
 		return Reservation{}, err
-	} else if w.needsVersion3() || s.IgnoreAllotments {
-		return toReservation(write[wireReservation](ctx, s, tx, "move_v3", arg("p_move", toJSON(w)).as("json"), s.ignoreAllotmentsArg()))
 	}
-	args := slices.Concat(to.During.args(), []argument{arg("p_rooms", w.Rooms), arg("p_quantity", nullIfZero(int32(w.Quantity)))}, w.Choice.args())
-	return toReservation(change[wireReservation](ctx, s, tx, "move_v2", id, v, args...))
+	return toReservation(write[wireReservation](ctx, s, tx, "move", arg("p_move", toJSON(w)).as("json")))
 }
 
 // Cancel ends a live reservation. Its time is free in tx at once, and for others
@@ -95,5 +91,5 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 // With [AnyVersion], cancelling again succeeds and sets Replayed. A hold that
 // has lapsed gives [ErrHoldExpired].
 func (s Store) Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return toReservation(change[wireReservation](ctx, s, tx, "cancel_v2", id, v))
+	return toReservation(change[wireReservation](ctx, s, tx, "cancel", id, v))
 }

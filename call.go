@@ -9,24 +9,14 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
-// Each operation is one call to a function of the schema, whose name ends in the
-// version that introduced it. Arguments go by name, so a schema that lacks the
-// function or any one argument refuses the call, which is ErrNotMigrated.
-
-// versioned names a function that may take stock, and completes its arguments. Its version 3 can
-// ignore allotments, and understands more JSON. A call that needs neither goes on using
-// version 2, and so works before the migration too.
-func (s Store) versioned(function string, needsVersion3 bool, args ...argument) (string, []argument) {
-	if needsVersion3 || s.IgnoreAllotments {
-		return function + "_v3", append(args, s.ignoreAllotmentsArg())
-	}
-	return function + "_v2", args
-}
+// Each operation is one call to a function of the schema, whose name ends in the schema's
+// version. A schema of another version lacks the function, which is ErrNotMigrated.
 
 // An argument is a named and typed argument of such a function.
 type argument struct {
 	name, sqlType string
-	value         any // as pgx takes it
+	value         any        // as pgx takes it
+	fields        []argument // in place of a value and a type, for a row
 }
 
 // arg makes an argument. A nil pointer or slice is NULL.
@@ -67,12 +57,28 @@ func (s Store) nowArg() argument {
 	return arg("p_now", now)
 }
 
-func (s Store) maxWaitArg() argument { return arg("p_max_wait", nullIfZero(micros(s.MaxWait))) }
+// storeArg is the SQL type store.
+func (s Store) storeArg() argument {
+	return argument{name: "p_store", fields: []argument{
+		s.nowArg(), arg("max_wait", nullIfZero(micros(s.MaxWait))),
+		arg("actor", nullIfZero(s.actor)), arg("reason", nullIfZero(s.reason)), arg("ignore_allotments", s.IgnoreAllotments),
+	}}
+}
 
-func (s Store) ignoreAllotmentsArg() argument { return arg("p_ignore_allotments", s.IgnoreAllotments) }
-
-func (s Store) actorArg() argument  { return arg("p_actor", nullIfZero(s.actor)) }
-func (s Store) reasonArg() argument { return arg("p_reason", nullIfZero(s.reason)) }
+// statement returns the SQL that calls a function, and the values of its parameters.
+func (s Store) statement(function string, args []argument) (sql string, values []any) {
+	parameter := func(a argument) string {
+		values = append(values, a.value)
+		return "$" + strconv.Itoa(len(values)) + "::" + a.sqlType
+	}
+	named := convert(args, func(a argument) string {
+		if a.fields != nil {
+			return a.name + " => row(" + strings.Join(convert(a.fields, parameter), ", ") + ")"
+		}
+		return a.name + " => " + parameter(a)
+	})
+	return "select " + sqlname.Identifier(s.Schema) + "." + sqlname.Stamp(function, sqlname.Version) + "(" + strings.Join(named, ", ") + ")", values
+}
 
 // reply is what every function returns: a value or a refusal.
 type reply[T any] struct {
@@ -102,12 +108,7 @@ func send[T any](ctx context.Context, s Store, tx Querier, function string, args
 	if err := s.check(); err != nil {
 		return r, err
 	}
-	named, values := make([]string, len(args)), make([]any, len(args))
-	for i, a := range args {
-		named[i], values[i] = a.name+" => $"+strconv.Itoa(i+1)+"::"+a.sqlType, a.value
-	}
-	sql := "select " + sqlname.Identifier(s.Schema) + "." + function + "(" + strings.Join(named, ", ") + ")"
-
+	sql, values := s.statement(function, args)
 	var data []byte
 	if err := tx.QueryRow(ctx, sql, values...).Scan(&data); err != nil {
 		return r, classifyOwn(err)
@@ -120,7 +121,7 @@ func send[T any](ctx context.Context, s Store, tx Querier, function string, args
 
 // write is call for a function that runs the attempt loop.
 func write[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
-	return call[T](ctx, s, tx, function, append([]argument{s.tenantArg(), s.nowArg(), s.maxWaitArg(), s.actorArg(), s.reasonArg()}, args...)...)
+	return call[T](ctx, s, tx, function, append([]argument{s.tenantArg(), s.storeArg()}, args...)...)
 }
 
 // change is write for version v of a reservation.

@@ -2,8 +2,6 @@ package booking_test
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -264,27 +262,17 @@ func TestCitusVerifyAndRepairReachEveryWorker(t *testing.T) {
 	f.Equal([]string{"constraint no_overlap is missing"}, report.Faults)
 }
 
-// A later release's Migrate replaces every function, and calls go on meanwhile.
-func TestCitusOutlastsNewFunctions(t *testing.T) {
+// Every test's database is distributed by CitusSQL. Running that again must do no harm.
+func TestCitusCanBeDistributedAgain(t *testing.T) {
 	needCitus(t)
 	f := setupOnCitus(t)
-	paths, err := filepath.Glob("schema/functions/*/*.sql")
-	f.NoError(err)
-	f.NotEmpty(paths)
-	tx := f.begin()
-	for _, path := range append(paths, "schema/functions/citus.sql") {
-		sql, err := os.ReadFile(path)
-		f.NoError(err)
-		f.NoError(failure(tx.Exec(f.ctx, string(sql))), path)
-	}
-	f.NoError(tx.Commit(f.ctx))
+	f.distribute()
 
 	rival, x := f.open("B", 10, 11)
 	result := f.waiting(rival, f.linking(10, 11, "A", "B"))
 	f.NoError(rival.Commit(f.ctx))
 	f.Equal(x.ID, f.conflict(failure(result())).With)
 	f.tour(f.db)
-	f.distribute()
 }
 
 func TestCitusInEveryQueryMode(t *testing.T) {

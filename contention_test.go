@@ -16,11 +16,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // hideMarks has an open transaction take every mark, so that they tell nobody anything.
 func (f *fixture) hideMarks() {
-	f.NoError(failure(f.begin().Exec(f.ctx, "select pg_advisory_xact_lock(booking.mark_class(), n) from generate_series(0, 2047) n")))
+	f.NoError(failure(f.begin().Exec(f.ctx, testdb.Stamped("select pg_advisory_xact_lock(fn.mark_class(), n) from generate_series(0, 2047) n"))))
 }
 
 func (f *fixture) marksOf(tx pgx.Tx) int {
@@ -174,10 +175,10 @@ func TestABuyerTriesOtherPlacesAfterATimeout(t *testing.T) {
 		f.defineStock(100)
 		rival := f.begin()
 		r := f.must(f.buying(10, 0, 24)(rival))
-		clear := scalar[[]int32](f, rival, `select array_agg(booking.mark('', 'S', place, $2))
+		clear := scalar[[]int32](f, rival, `select array_agg(fn.mark('', 'S', place, $2))
 			from booking.reservation_stock, generate_series(first_place, end_place - 1) place where reservation_id = $1`, r.ID, at(1))
 		f.NoError(failure(f.begin().Exec(f.ctx,
-			"select pg_try_advisory_xact_lock(booking.mark_class(), n) from generate_series(0, 2047) n where n <> all ($1)", clear)))
+			testdb.Stamped("select pg_try_advisory_xact_lock(fn.mark_class(), n) from generate_series(0, 2047) n where n <> all ($1)"), clear)))
 		f.s.MaxWait = 300 * ms
 		f.buy(1, 1, 24)
 	})
@@ -220,8 +221,8 @@ func TestABuyerTellsRivalsFromThoseOfAnotherTime(t *testing.T) {
 	f.must(f.buying(99, 0, 24)(f.begin()))
 	// Marks are few, so two starts can share some. The later one is chosen to share none.
 	later := scalar[float64](f, f.db, `select min(hour) from generate_series(24, 100) hour where not exists (
-		select booking.mark('', 'S', lane, $1) from generate_series(0, 99) lane
-		intersect select booking.mark('', 'S', lane, $1 + hour * interval '1 hour') from generate_series(0, 99) lane)`, at(0))
+		select fn.mark('', 'S', lane, $1) from generate_series(0, 99) lane
+		intersect select fn.mark('', 'S', lane, $1 + hour * interval '1 hour') from generate_series(0, 99) lane)`, at(0))
 	f.must(f.buying(100, later, later+24)(f.begin()))
 	f.must(f.withoutWaiting(f.buying(1, 0, 24)))
 }

@@ -16,7 +16,7 @@ func (f *fixture) calls(function string, call op) int {
 	tx := f.begin()
 	defer func() { f.NoError(tx.Rollback(f.ctx)) }()
 	f.NoError(failure(tx.Exec(f.ctx, "set local track_functions = pl")))
-	const counted = "select coalesce(sum(pg_stat_get_xact_function_calls(oid)), 0) from pg_proc where proname = $1 having count(*) > 0"
+	const counted = "select coalesce(sum(pg_stat_get_xact_function_calls(oid)), 0) from pg_proc where proname ~ ('^' || $1 || '_v[0-9]+$') having count(*) > 0"
 	before := scalar[int](f, tx, counted, function)
 	if _, err := call(tx); booking.Code(err) != "sold_out" {
 		f.NoError(err)
@@ -116,6 +116,6 @@ func TestRoomBuffersAreUnpackedBeforeAPickGoesThroughThem(t *testing.T) {
 	f.definePool("P", names...)
 	r := f.must(f.s.Book(f.ctx, f.db, "X", hours(1, 2), d))
 	f.Less(scalar[int](f, f.db, "select pg_column_size(room_buffers) * 2 from booking.reservation"),
-		scalar[int](f, f.db, "select pg_column_size(booking.unpacked(room_buffers)) from booking.reservation"))
+		scalar[int](f, f.db, "select pg_column_size(fn.unpacked(room_buffers)) from booking.reservation"))
 	f.Equal(rooms("U1"), f.must(f.moving(r, booking.Change{From: poolP})(f.db)).Rooms)
 }

@@ -22,7 +22,7 @@ func (s Store) DriftQuery() string {
 // CheckDrift returns the count of [DriftQuery]. It covers every tenant, and
 // reads the whole of the tables.
 func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
-	return call[int](ctx, s, tx, "count_drift_v2")
+	return call[int](ctx, s, tx, "count_drift")
 }
 
 // A Repair is the outcome of [Store.RepairDrift] for one reservation.
@@ -68,7 +68,7 @@ func (w *wireStuck) cause() error {
 // Each tenant is repaired whole or not at all. If one gives [ErrBusy], the
 // entries of the others are returned with that error.
 func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
-	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift_v2", s.nowArg(), s.maxWaitArg(), s.actorArg(), s.reasonArg())
+	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift", s.storeArg())
 	var repairs []Repair
 	for _, t := range tenants {
 		outcome, refused := t.Reply.result()

@@ -43,5 +43,5 @@ func (s Store) Edit(ctx context.Context, tx Querier, id ID, v Version, e Edits) 
 	if err != nil {
 		return Reservation{}, err
 	}
-	return toReservation(change[wireReservation](ctx, s, tx, "edit_v2", id, v, args...))
+	return toReservation(change[wireReservation](ctx, s, tx, "edit", id, v, args...))
 }

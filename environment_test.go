@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/sqlname"
 	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
 )
@@ -79,7 +79,7 @@ func TestAPoolerThatLosesPreparedStatementsGetsAdvice(t *testing.T) {
 	// Or one that has it already, from another client. A newer PgBouncer would hide that, so the test does it by hand.
 	var name, statement string
 	require.ErrorIs(t, book(direct), booking.ErrAlreadyBooked)
-	require.NoError(t, direct.QueryRow(t.Context(), "select name, statement from pg_prepared_statements where statement like '%book_v2%'",
+	require.NoError(t, direct.QueryRow(t.Context(), "select name, statement from pg_prepared_statements where statement like '%.book_v%'",
 		pgx.QueryExecModeExec).Scan(&name, &statement))
 	second := client(url)
 	require.NoError(t, failure(second.PgConn().Prepare(t.Context(), name, statement, nil)))
@@ -185,7 +185,7 @@ type countingQuerier struct {
 
 func (q *countingQuerier) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	q.statements++
-	name, _, _ := strings.Cut(strings.TrimPrefix(sql, "select booking."), "(")
+	name, _, _ := strings.Cut(strings.TrimPrefix(sql, "select booking."), sqlname.Stamp("", schema.Latest())+"(")
 	q.functions = append(q.functions, name)
 	return q.Querier.QueryRow(ctx, sql, args...)
 }
@@ -204,77 +204,26 @@ func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
 	f := setup(t)
 	db := &countingQuerier{Querier: f.db}
 	f.tour(db)
-	f.ElementsMatch(strings.Fields(`book_v2 book_linked_v2 book_any_v2 book_series_v2 move_v2 move_series_v2 swap_v2
-		book_all_v2 book_each_v2 define_stock_v2 book_stock_v2 left_v2
-		cancel_v2 cancel_series_v2 confirm_v2 confirm_late_v2 extend_hold_v2 release_v2 edit_v2 define_pool_v2
-		get_v2 list_v2 history_v2 free_v2 free_by_room_v2 free_rooms_v2 reap_v2 purge_v2
-		get_pool_v2 get_stock_v2 delete_v2 delete_pool_v2 delete_stock_v2 delete_tenant_v2
-		allot_v3 allotments_v3 book_each_v3 move_v3 move_all_v3 book_all_v3 book_group_v3 confirm_all_v3 confirm_late_all_v3 extend_all_v3 release_all_v3 cancel_all_v3`),
+	f.ElementsMatch(strings.Fields(`book book_linked book_any book_series move move_series swap
+		book_all book_each define_stock book_stock left
+		cancel cancel_series confirm confirm_late extend_hold release edit define_pool
+		get list history free free_by_room free_rooms reap purge
+		get_pool get_stock delete delete_pool delete_stock delete_tenant
+		allot allotments move_all confirm_all confirm_late_all extend_all release_all cancel_all`),
 		slices.Compact(slices.Sorted(slices.Values(db.functions))))
 }
 
 func TestAProgramAheadOfItsSchemaIsToldToMigrate(t *testing.T) {
 	t.Parallel()
 	db := connect(t, testdb.EmptyURL(t), func(*pgxpool.Config) {})
-	sql, err := schema.SQL("", 1, 1)
+	sql, err := schema.SQL("", 1, schema.Latest()-1)
 	require.NoError(t, err)
 	require.NoError(t, failure(db.Exec(t.Context(), sql)))
 	var s booking.Store
 	for _, err := range []error{
 		failure(s.Book(t.Context(), db, "A", hours(10, 11), none)), failure(s.Cancel(t.Context(), db, 1, 1)),
-		failure(s.History(t.Context(), db, 1)), failure(s.CheckDrift(t.Context(), db)),
+		failure(s.History(t.Context(), db, 1)), failure(s.CheckDrift(t.Context(), db)), failure(s.Verify(t.Context(), db)),
 	} {
 		require.ErrorIs(t, err, booking.ErrNotMigrated)
-	}
-}
-
-func TestVersion2RefusesWhatItWouldMisread(t *testing.T) {
-	t.Parallel()
-	f := setupOn(t, connect(t, testdb.EmptyURL(t), func(*pgxpool.Config) {}), booking.Store{})
-	f.exec(read(schema.SQL("", 1, 2))(f, func() {}))
-	f.defineStock(5)
-	r, order := f.buy(1, 10, 11), []booking.ID{1}
-	errs := []error{
-		failure(f.s.ConfirmAll(f.ctx, f.db, order)), failure(f.s.ConfirmLateAll(f.ctx, f.db, order)), failure(f.s.CancelAll(f.ctx, f.db, order)),
-		failure(f.s.ExtendAll(f.ctx, f.db, order, time.Hour)), failure(f.s.ReleaseAll(f.ctx, f.db, order)),
-		failure(f.picking(together(1, "A"), 10, 11)(f.db)),
-	}
-	for _, to := range []booking.Change{{Stock: "T"}, {NoRooms: true}, {From: booking.Choice{Among: rooms("A")}}} {
-		errs = append(errs, failure(f.moving(r, to)(f.db)), failure(f.s.MoveAll(f.ctx, f.db, []booking.Relocation{{ID: r.ID, Version: 1, To: to}})))
-	}
-	g := f.gated()
-	for i, q := range []booking.Request{anyOf(together(1, "A"), 10, 11), {Stock: "S", From: booking.Choice{Among: rooms("A")}, During: hours(1, 2)}} {
-		c := g.together(g.calls(q, q, asking("B", float64(i), float64(i+1)))...)
-		f.must(c[2].result())
-		errs = append(errs, failure(c[0].result()), failure(f.cart(q)(f.db)), failure(f.s.BookEach(f.ctx, f.db, []booking.Request{q})))
-	}
-	for i, err := range errs {
-		f.ErrorIs(err, booking.ErrNotMigrated, i)
-	}
-}
-
-func TestVerifyWarnsOfASchemaThatIsBehind(t *testing.T) {
-	t.Parallel()
-	db := connect(t, testdb.EmptyURL(t), func(*pgxpool.Config) {})
-	f := setupOn(t, db, booking.Store{})
-	f.exec(read(schema.SQL("", 1, schema.Latest()-1))(f, func() {}))
-	f.Contains(f.verify().String(), "warning: the schema is older than this release")
-	f.NoError(schema.Migrate(f.ctx, db, ""))
-	f.NotContains(f.verify().String(), "the schema is older")
-}
-
-func TestTheFirstVersionsFunctionsIgnoreNoField(t *testing.T) {
-	f := setup(t)
-	const book = `select booking.book_v1('', null, '{A}', '2030-01-01', '2030-01-02', '', '', null, $1::text::jsonb)`
-	for _, call := range [][2]string{
-		{book, `{"quantity": 2}`},
-		{book, `{"choice": {"among": ["A"], "count": 1, "without": ["A"]}}`},
-		{book, `{"buffer": {"before": 0, "after": 0, "during": 1}}`},
-		{`select booking.change_v1('', null, null, 'cancel', 1, 1, $1::text::jsonb)`, `{"reason": "ill"}`},
-		{`select booking.free_rooms_v1('', null, $1::text::jsonb)`, `{"stock": "chairs"}`},
-	} {
-		var pgErr *pgconn.PgError
-		f.ErrorAs(failure(f.db.Exec(f.ctx, call[0], call[1])), &pgErr, call[1])
-		f.Equal(pgerrcode.UndefinedFunction, pgErr.Code, call[1])
 	}
 }

@@ -19,7 +19,7 @@ func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit in
 	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
-	return call[int](ctx, s, tx, "purge_v2",
+	return call[int](ctx, s, tx, "purge",
 		s.tenantArg(), s.nowArg(), arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
 }
 
@@ -27,7 +27,7 @@ func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit in
 // [ErrNotFound]. Its time is free in tx at once, and for others when tx commits. With the
 // outbox on, one that has not been cancelled or reaped gives a last notice, [EventDeleted].
 func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
-	_, err := write[struct{}](ctx, s, tx, "delete_v2", id.arg("p_id"))
+	_, err := write[struct{}](ctx, s, tx, "delete", id.arg("p_id"))
 	return err
 }
 
@@ -44,5 +44,5 @@ func (s Store) DeleteTenant(ctx context.Context, tx Querier, limit int) (int, er
 	} else if err := checkPositive("limit", limit); err != nil {
 		return 0, err
 	}
-	return write[int](ctx, s, tx, "delete_tenant_v2", arg("p_limit", int64(limit)))
+	return write[int](ctx, s, tx, "delete_tenant", arg("p_limit", int64(limit)))
 }

@@ -151,12 +151,12 @@ func (f *fixture) invalid(field string, err error) {
 
 func (f *fixture) exec(sql string, args ...any) {
 	f.t.Helper()
-	f.NoError(failure(f.db.Exec(f.ctx, sql, args...)))
+	f.NoError(failure(f.db.Exec(f.ctx, testdb.Stamped(sql), args...)))
 }
 
 func scalar[T any](f *fixture, db booking.Querier, sql string, args ...any) (value T) {
 	f.t.Helper()
-	f.NoError(db.QueryRow(f.ctx, sql, args...).Scan(&value))
+	f.NoError(db.QueryRow(f.ctx, testdb.Stamped(sql), args...).Scan(&value))
 	return value
 }
 

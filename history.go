@@ -52,7 +52,7 @@ func (w wireEntry) entry() Entry {
 // History returns an entry for each version of a reservation, in order. The
 // statement that makes a change records it, so the two commit together.
 func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) {
-	wires, err := call[[]wireEntry](ctx, s, tx, "history_v2", s.tenantArg(), id.arg("p_id"))
+	wires, err := call[[]wireEntry](ctx, s, tx, "history", s.tenantArg(), id.arg("p_id"))
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,6 @@ package booking
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 )
 
@@ -13,7 +11,7 @@ import (
 // With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls
 // back, the reservation is still a hold, with its old deadline.
 func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return s.prolong(ctx, tx, "confirm_v2", id, v)
+	return toReservation(change[wireReservation](ctx, s, tx, "confirm", id, v))
 }
 
 // ConfirmLate is [Store.Confirm] for a payment that may come after the deadline.
@@ -23,8 +21,7 @@ func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reser
 // [ErrAlreadyBooked]. A hold that was released or cancelled before its deadline
 // stays so; after the deadline there was nothing left to release.
 func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	function, args := s.versioned("confirm_late", false)
-	return toReservation(change[wireReservation](ctx, s, tx, function, id, v, args...))
+	return toReservation(change[wireReservation](ctx, s, tx, "confirm_late", id, v))
 }
 
 // ExtendHold moves a live hold's deadline to hold from now, unless it is later
@@ -33,25 +30,14 @@ func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hol
 	if err := checkPositive("hold", hold); err != nil {
 		return Reservation{}, err
 	}
-	return s.prolong(ctx, tx, "extend_hold_v2", id, v, arg("p_hold", micros(hold)))
-}
-
-// prolong runs a change that claims a live hold's own rooms again. A rival can
-// be in them only if the deadline has passed, whatever the clock says now.
-func (s Store) prolong(ctx context.Context, tx Querier, function string, id ID, v Version, args ...argument) (Reservation, error) {
-	r, err := toReservation(change[wireReservation](ctx, s, tx, function, id, v, args...))
-	var conflict *ConflictError
-	if errors.As(err, &conflict) {
-		err = subject{ID: &id}.name(fmt.Errorf("%w, and room %q has been taken", ErrHoldExpired, conflict.Room))
-	}
-	return r, err
+	return toReservation(change[wireReservation](ctx, s, tx, "extend_hold", id, v, arg("p_hold", micros(hold))))
 }
 
 // Release cancels a hold, and only a hold: a reservation that has been confirmed
 // gives [ErrNotHeld], so a late "payment failed" cannot undo a sale. A hold that
 // has ended already, by lapsing too, is returned as it is with Replayed set.
 func (s Store) Release(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return toReservation(write[wireReservation](ctx, s, tx, "release_v2", id.arg("p_id")))
+	return toReservation(write[wireReservation](ctx, s, tx, "release", id.arg("p_id")))
 }
 
 // Reap records the expiry of up to limit lapsed holds, of every tenant, oldest
@@ -64,5 +50,5 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
 	}
-	return toReservations(call[[]wireReservation](ctx, s, tx, "reap_v2", s.nowArg(), s.actorArg(), s.reasonArg(), arg("p_limit", int64(limit))))
+	return toReservations(call[[]wireReservation](ctx, s, tx, "reap", s.storeArg(), arg("p_limit", int64(limit))))
 }

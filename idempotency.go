@@ -90,7 +90,7 @@ func (q request) digest() string {
 
 // sortedDigest is digest with the candidates or groups sorted, or empty if they are already.
 // Their order is only a preference, which a retry may work out anew. A request is
-// the same if either digest matches: the first release knows only the other.
+// the same if either digest matches: keys that were stored before there was a sorted one have only the other.
 func (q request) sortedDigest() string {
 	switch {
 	case q.key == "":

@@ -23,7 +23,7 @@ func (s Store) BookLinked(ctx context.Context, tx Querier, rooms []string, durin
 	if err != nil {
 		return Reservation{}, err
 	}
-	return s.book(ctx, tx, "book_linked_v2", q, arg("p_rooms", rooms))
+	return s.book(ctx, tx, "book_linked", q, arg("p_rooms", rooms))
 }
 
 // linked checks the rooms of one reservation, and returns them sorted.

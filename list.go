@@ -86,7 +86,7 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
 		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
 	}, f.Within.args(), after)
-	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list_v2", args...))
+	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list", args...))
 	if len(found) <= limit {
 		return Page{Reservations: found}, err
 	}

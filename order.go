@@ -12,13 +12,13 @@ import (
 // [*RequestError] that says which reservation was refused. Each is one call, so it does not
 // deadlock, in whatever order the IDs come.
 func (s Store) ConfirmAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
-	return s.order(ctx, tx, "confirm_all_v3", ids)
+	return s.order(ctx, tx, "confirm_all", ids)
 }
 
 // ConfirmLateAll is [Store.ConfirmLate] for an order, as [Store.ConfirmAll] describes. A lapsed hold that
 // picks again leaves alone the rooms that the order's other holds can keep.
 func (s Store) ConfirmLateAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
-	return s.order(ctx, tx, "confirm_late_all_v3", ids, s.ignoreAllotmentsArg())
+	return s.order(ctx, tx, "confirm_late_all", ids)
 }
 
 // ExtendAll is [Store.ExtendHold] for an order, as [Store.ConfirmAll] describes. It reads the
@@ -27,18 +27,18 @@ func (s Store) ExtendAll(ctx context.Context, tx Querier, ids []ID, hold time.Du
 	if err := checkPositive("hold", hold); err != nil {
 		return nil, err
 	}
-	return s.order(ctx, tx, "extend_all_v3", ids, arg("p_hold", micros(hold)))
+	return s.order(ctx, tx, "extend_all", ids, arg("p_hold", micros(hold)))
 }
 
 // ReleaseAll is [Store.Release] for an order, as [Store.ConfirmAll] describes. If any of it
 // has been confirmed, it gives [ErrNotHeld] and releases none.
 func (s Store) ReleaseAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
-	return s.order(ctx, tx, "release_all_v3", ids)
+	return s.order(ctx, tx, "release_all", ids)
 }
 
 // CancelAll is [Store.Cancel] for an order, as [Store.ConfirmAll] describes.
 func (s Store) CancelAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
-	return s.order(ctx, tx, "cancel_all_v3", ids)
+	return s.order(ctx, tx, "cancel_all", ids)
 }
 
 func (s Store) order(ctx context.Context, tx Querier, function string, ids []ID, args ...argument) ([]Reservation, error) {

@@ -36,7 +36,7 @@ func (s Store) Drain(ctx context.Context, tx Querier, limit int) ([]Notice, erro
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
 	}
-	wires, err := call[[]wireNotice](ctx, s, tx, "drain_v2", arg("p_limit", int64(limit)))
+	wires, err := call[[]wireNotice](ctx, s, tx, "drain", arg("p_limit", int64(limit)))
 	if err != nil {
 		return nil, err
 	}

@@ -106,16 +106,6 @@ func TestADeleteThatQueuesBehindSetOutboxGivesItsNotice(t *testing.T) {
 	}
 }
 
-func TestAProgramOfTheFirstReleaseFilesNotices(t *testing.T) {
-	f := setup(t)
-	f.setOutbox(true)
-	id := scalar[booking.ID](f, f.db,
-		`select (booking.book_v1('', null, '{A}', $1, $2, '', '', null, null) -> 'ok' ->> 'id')::bigint`, at(10), at(11))
-	f.exec("select booking.change_v1('', null, null, 'cancel', $1, 1, null)", id)
-	notices := f.drain(f.db, 10)
-	f.Equal(f.history(id), []booking.Entry{notices[0].Entry, notices[1].Entry})
-}
-
 func TestALateCommitIsNotMissedAndHoldsUpNobody(t *testing.T) {
 	f := setup(t)
 	f.setOutbox(true)

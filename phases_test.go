@@ -18,7 +18,7 @@ type waitState struct {
 }
 
 const waitRow = `row($1::text, nullif($2::interval, '0'), coalesce(nullif($3::text, ''), '0'),
-	case when $1 <> 'start' then $4::timestamptz end, $5::int, $6::int, $7::int)::booking.wait`
+	case when $1 <> 'start' then $4::timestamptz end, $5::int, $6::int, $7::int)::fn.wait`
 
 func (w waitState) args(more ...any) []any {
 	return append([]any{w.phase, w.maxWait, w.session, at(0), w.timeouts, w.losses, w.lastTries}, more...)
@@ -45,7 +45,7 @@ func TestTheNextSlice(t *testing.T) {
 		"a lock that is no rival's gets a second":  {waitState{phase: "blocked", maxWait: ms}, "named", time.Second, time.Second},
 		"unless the session allows less than that": {waitState{phase: "blocked", maxWait: ms, session: "20ms"}, "named", time.Second, 20 * ms},
 	} {
-		got := scalar[time.Duration](f, f.db, "select booking.next_slice("+waitRow+", $8, $9, '1 s')", c.args(c.manner, at(0).Add(c.waited))...)
+		got := scalar[time.Duration](f, f.db, "select fn.next_slice("+waitRow+", $8, $9, '1 s')", c.args(c.manner, at(0).Add(c.waited))...)
 		f.Equal(c.want, got, name)
 	}
 }
@@ -77,7 +77,7 @@ func TestThePhaseAfterASetback(t *testing.T) {
 		"a last try meets some other lock":      {waitState{phase: "last", maxWait: ms, lastTries: 1}, "other lock", time.Second, "blocked"},
 		"which is waited for once, and no more": {waitState{phase: "blocked", maxWait: ms, lastTries: 9}, "other lock", time.Second, "busy"},
 	} {
-		got := scalar[string](f, f.db, "select (booking.after_setback("+waitRow+", $8, $4, $9)).phase", c.args(c.setback, at(0).Add(c.waited))...)
+		got := scalar[string](f, f.db, "select (fn.after_setback("+waitRow+", $8, $4, $9)).phase", c.args(c.setback, at(0).Add(c.waited))...)
 		f.Equal(c.want, got, name)
 	}
 }

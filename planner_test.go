@@ -57,8 +57,8 @@ func TestThePlannerCanStillBeSteered(t *testing.T) {
 			with:    "select from booking.reservation where ctid = (select '(0,1)'::tid)",
 			sign:    "Index Name"},
 		"inlining": {
-			without: "select from unnest('{a}'::text[]) room where booking.in_room_order(array[room]) = '{}'",
-			with:    "select from booking.reservation_room where booking.live(active, held_until, now())",
+			without: "select from unnest('{a}'::text[]) room where fn.in_room_order(array[room]) = '{}'",
+			with:    "select from booking.reservation_room where fn.live(active, held_until, now())",
 			sign:    "booking."},
 		"is true": {
 			without: "select from booking.reservation where id = 1",

@@ -64,13 +64,6 @@ func (c Choice) checked() (w wish, err error) {
 	return w, err
 }
 
-// args are those of a wish without groups.
-func (w wish) args() []argument {
-	return []argument{
-		arg("p_pool", nullIfZero(w.Pool)), arg("p_among", w.Among), arg("p_count", nullIfZero(int32(w.Count))), arg("p_with", w.With),
-	}
-}
-
 // checkPoolOrRooms checks rooms that are named either by a pool or by a list.
 func checkPoolOrRooms(pool, field string, rooms []string) error {
 	switch {
@@ -93,7 +86,7 @@ func (s Store) DefinePool(ctx context.Context, tx Querier, pool string, rooms []
 	if err = cmp.Or(checkName("pool", pool), err); err != nil {
 		return err
 	}
-	_, err = write[struct{}](ctx, s, tx, "define_pool_v2", arg("p_pool", pool), arg("p_rooms", rooms))
+	_, err = write[struct{}](ctx, s, tx, "define_pool", arg("p_pool", pool), arg("p_rooms", rooms))
 	return err
 }
 
@@ -102,7 +95,7 @@ func (s Store) GetPool(ctx context.Context, tx Querier, pool string) ([]string, 
 	if err := checkName("pool", pool); err != nil {
 		return nil, err
 	}
-	return call[[]string](ctx, s, tx, "get_pool_v2", s.tenantArg(), arg("p_pool", pool))
+	return call[[]string](ctx, s, tx, "get_pool", s.tenantArg(), arg("p_pool", pool))
 }
 
 // DeletePool removes a pool, or gives [ErrUnknownPool]. Reservations keep the rooms that they
@@ -111,7 +104,7 @@ func (s Store) DeletePool(ctx context.Context, tx Querier, pool string) error {
 	if err := checkName("pool", pool); err != nil {
 		return err
 	}
-	_, err := write[struct{}](ctx, s, tx, "delete_pool_v2", arg("p_pool", pool))
+	_, err := write[struct{}](ctx, s, tx, "delete_pool", arg("p_pool", pool))
 	return err
 }
 
@@ -130,9 +123,7 @@ func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Rang
 }
 
 func (s Store) pick(ctx context.Context, tx Querier, q request) (Reservation, error) {
-	sorted := arg("p_sorted_digest", nullIfZero(q.sortedDigest()))
-	if w := q.choice; w.Groups != nil {
-		return s.book(ctx, tx, "book_group_v3", q, arg("p_among", w.Among), arg("p_groups", w.Groups), arg("p_with", w.With), sorted)
-	}
-	return s.book(ctx, tx, "book_any_v2", q, append(q.choice.args(), sorted)...)
+	w := q.choice
+	return s.book(ctx, tx, "book_any", q, arg("p_pool", nullIfZero(w.Pool)), arg("p_among", w.Among), arg("p_count", nullIfZero(int32(w.Count))),
+		arg("p_with", w.With), arg("p_groups", w.Groups), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))
 }

@@ -36,9 +36,6 @@ type wireMember struct {
 // soldOutBySet is the reason when earlier requests of the same set have taken what was free.
 const soldOutBySet = "sold_out_by_set"
 
-// contested is the reason with which version 2 of the schema hands a request of a batch back.
-const contested = "contested"
-
 // wireFacts are the facts of every refusal that is not about a blocker.
 type wireFacts struct {
 	subject
@@ -80,7 +77,7 @@ func (f wireFacts) toError(reason string) error {
 	return fmt.Errorf("booking: refused: %s", reason)
 }
 
-// soldOut has no instant to give for a choice, nor from version 2 of the schema.
+// soldOut has no instant to give for a choice.
 func (f wireFacts) soldOut() error {
 	if f.At == nil {
 		return ErrSoldOut

@@ -21,11 +21,6 @@ type wireChange struct {
 	Quantity int      `json:"quantity,omitzero"`
 }
 
-// needsVersion3 reports whether version 2 of the schema might misread the move. Any pick may be for a reservation of a stock.
-func (w wireChange) needsVersion3() bool {
-	return w.Stock != "" || w.Choice.picks() || w.Rooms != nil && len(w.Rooms) == 0
-}
-
 // MoveAll is [Store.Move] for up to 1,000 different reservations, all or none. They
 // may take each other's places, and no third caller can get in between. It returns
 // them in the same order. A refusal is a [*RequestError] that says which move failed,
@@ -43,7 +38,6 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 	}
 	var list jsonList
 	seen := make(map[ID]bool, len(moves))
-	version3 := false
 	for i, m := range moves {
 		w, err := s.checkMove(m)
 		if seen[m.ID] {
@@ -52,11 +46,10 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
 		}
-		seen[m.ID], version3 = true, version3 || w.needsVersion3()
+		seen[m.ID] = true
 		if err := list.add("moves", toJSON(w)); err != nil {
 			return nil, err
 		}
 	}
-	function, args := s.versioned("move_all", version3, list.arg("p_moves"))
-	return toReservations(write[[]wireReservation](ctx, s, tx, function, args...))
+	return toReservations(write[[]wireReservation](ctx, s, tx, "move_all", list.arg("p_moves")))
 }

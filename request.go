@@ -86,11 +86,6 @@ func (q *request) choose(c Choice) (err error) {
 	return err
 }
 
-// needsVersion3 reports whether version 2 of the schema would misread the request in a set.
-func (q request) needsVersion3() bool {
-	return q.choice.Groups != nil || q.stock != "" && q.choice.picks()
-}
-
 // detailArgs are the arguments that every booking function takes.
 func (q request) detailArgs() []argument {
 	return append(q.buffers.args(),

@@ -83,5 +83,5 @@ type Reservation struct {
 
 // Get returns a reservation of any status, or [ErrNotFound]. It takes no lock.
 func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return toReservation(call[wireReservation](ctx, s, tx, "get_v2", s.tenantArg(), s.nowArg(), id.arg("p_id")))
+	return toReservation(call[wireReservation](ctx, s, tx, "get", s.tenantArg(), s.nowArg(), id.arg("p_id")))
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // These test the one decision that reads an error's text: whether a lock timeout was a rival's.
 
-const waitedForRival = "select booking.cause_of_timeout($1) = 'rival'"
+const waitedForRival = "select fn.cause_of_timeout($1) = 'rival'"
 
 func TestThisServersTimeoutsShowWhetherThereWasARival(t *testing.T) {
 	f := setup(t)
@@ -31,15 +32,15 @@ func TestThisServersTimeoutsShowWhetherThereWasARival(t *testing.T) {
 	}{
 		"a room":              {rawBooking, []any{"A", at(10), at(11)}, true},
 		"a key":               {"insert into booking.reservation (starts_at, ends_at, idempotency_key) values ($1, $2, 'k')", []any{at(1), at(2)}, true},
-		"a row":               {"select booking.lock_reservation('', $1)", []any{x.ID}, true},
-		"a queue":             {"select booking.lock_reservation('', $1)", []any{queued.ID}, true},
-		"a queue for several": {"select booking.lock_reservations('', array[$1::bigint])", []any{queued.ID}, true},
-		"a table":             {"select booking.rooms_named('', 'P', null)", nil, false},
+		"a row":               {"select fn.lock_reservation('', $1)", []any{x.ID}, true},
+		"a queue":             {"select fn.lock_reservation('', $1)", []any{queued.ID}, true},
+		"a queue for several": {"select fn.lock_reservations('', array[$1::bigint])", []any{queued.ID}, true},
+		"a table":             {"select fn.rooms_named('', 'P', null)", nil, false},
 	} {
 		tx := f.begin()
 		f.NoError(failure(tx.Exec(f.ctx, "set local lock_timeout = '200ms'")))
 		var pgErr *pgconn.PgError
-		f.ErrorAs(failure(tx.Exec(f.ctx, c.sql, c.args...)), &pgErr, name)
+		f.ErrorAs(failure(tx.Exec(f.ctx, testdb.Stamped(c.sql), c.args...)), &pgErr, name)
 		f.Equal(pgerrcode.LockNotAvailable, pgErr.Code, name)
 		f.Equal(c.rival, scalar[bool](f, f.db, waitedForRival, pgErr.Where), "%s: %s", name, pgErr.Where)
 		f.NoError(tx.Rollback(f.ctx))

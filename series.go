@@ -91,7 +91,7 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 	}
 	q.dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
 
-	w, err := write[wireSeries](ctx, s, tx, "book_series_v2", slices.Concat(
+	w, err := write[wireSeries](ctx, s, tx, "book_series", slices.Concat(
 		[]argument{arg("p_rooms", rooms), arg("p_skip_clashes", q.skipClashes)}, rangesArgs(q.dates), q.detailArgs())...)
 	if err != nil {
 		return Series{}, err
@@ -105,7 +105,7 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 // order. Dates in the past count too; cancelled and expired ones are passed over.
 // The version is that of id, and if id has expired the error is [ErrHoldExpired].
 func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
-	return toReservations(change[[]wireReservation](ctx, s, tx, "cancel_series_v2", id, v))
+	return toReservations(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v))
 }
 
 // A SeriesChange says how dates of a series move. A zero field keeps what each
@@ -143,7 +143,6 @@ func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to 
 	if err = cmp.Or(err, checkText("Zone", zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
 		return nil, err
 	}
-	function, args := s.versioned("move_series", false,
-		arg("p_shift", micros(to.Shift)), arg("p_zone", zone), arg("p_length", nullIfZero(micros(to.Length))), arg("p_rooms", to.Rooms))
-	return toReservations(change[[]wireReservation](ctx, s, tx, function, id, v, args...))
+	return toReservations(change[[]wireReservation](ctx, s, tx, "move_series", id, v,
+		arg("p_shift", micros(to.Shift)), arg("p_zone", zone), arg("p_length", nullIfZero(micros(to.Length))), arg("p_rooms", to.Rooms)))
 }

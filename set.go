@@ -3,7 +3,6 @@ package booking
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -207,8 +206,7 @@ func (s Store) bookSet(ctx context.Context, tx Querier, function string, set req
 	if len(set.requests) == 0 {
 		return nil, nil
 	}
-	function, args := s.versioned(function, slices.ContainsFunc(set.requests, request.needsVersion3), set.list.arg("p_requests"))
-	replies, err := write[[]reply[wireReservation]](ctx, s, tx, function, args...)
+	replies, err := write[[]reply[wireReservation]](ctx, s, tx, function, set.list.arg("p_requests"))
 	if err != nil {
 		return nil, err
 	}

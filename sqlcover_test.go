@@ -48,7 +48,8 @@ var coverage = profile{ran: map[string]bool{}}
 
 // add takes what the profiler has counted in a test's database, and frees its memory for the next.
 func (p *profile) add(t *testing.T, db *pgxpool.Pool) {
-	const functions = ` from pg_proc f join pg_language l on l.oid = prolang and lanname = 'plpgsql'`
+	const functions = ` from pg_proc f join pg_language l on l.oid = prolang and lanname = 'plpgsql'
+		and 'anyelement'::regtype <> all (proargtypes)` // the profiler fails on a polymorphic function
 	const ours = ` where pronamespace = (select oid from pg_namespace where nspname = 'booking')`
 	ctx := context.Background()
 	conn, err := pgx.ConnectConfig(ctx, db.Config().ConnConfig)

@@ -23,7 +23,7 @@ func (s Store) DefineStock(ctx context.Context, tx Querier, stock string, capaci
 	if err := cmp.Or(checkName("stock", stock), checkQuantity("capacity", capacity, 0)); err != nil {
 		return err
 	}
-	_, err := write[struct{}](ctx, s, tx, "define_stock_v2", arg("p_stock", stock), arg("p_capacity", int32(capacity)))
+	_, err := write[struct{}](ctx, s, tx, "define_stock", arg("p_stock", stock), arg("p_capacity", int32(capacity)))
 	return err
 }
 
@@ -32,7 +32,7 @@ func (s Store) GetStock(ctx context.Context, tx Querier, stock string) (capacity
 	if err := checkName("stock", stock); err != nil {
 		return 0, err
 	}
-	return call[int](ctx, s, tx, "get_stock_v2", s.tenantArg(), arg("p_stock", stock))
+	return call[int](ctx, s, tx, "get_stock", s.tenantArg(), arg("p_stock", stock))
 }
 
 // DeleteStock removes a stock and its allotments, or gives [ErrUnknownStock]. It gives [ErrInvalid] while the stock
@@ -43,7 +43,7 @@ func (s Store) DeleteStock(ctx context.Context, tx Querier, stock string) error 
 	if err := checkName("stock", stock); err != nil {
 		return err
 	}
-	_, err := write[struct{}](ctx, s, tx, "delete_stock_v2", arg("p_stock", stock))
+	_, err := write[struct{}](ctx, s, tx, "delete_stock", arg("p_stock", stock))
 	return err
 }
 

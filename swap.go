@@ -27,9 +27,8 @@ func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion 
 	if err != nil {
 		return Reservation{}, Reservation{}, err
 	}
-	function, args := s.versioned("swap", false,
+	pair, err := change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
 		y.arg("p_other_id"), version, arg("p_trade_rooms", what&TradeRooms != 0), arg("p_trade_times", what&TradeTimes != 0))
-	pair, err := change[[2]wireReservation](ctx, s, tx, function, x, xVersion, args...)
 	if err != nil {
 		return Reservation{}, Reservation{}, err
 	}

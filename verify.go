@@ -71,7 +71,6 @@ type wireReport struct {
 	Overlaps      []wireOverlap `json:"overlaps"`
 	Drift         []Drift       `json:"drift"`
 	Faults        []string      `json:"faults"`
-	SchemaVersion int           `json:"schema_version"` // 0 before version 3
 	ServerVersion int           `json:"server_version"`
 }
 
@@ -79,7 +78,7 @@ type wireReport struct {
 // nor any index. It reads and sorts the whole of the tables from one snapshot,
 // and blocks no booking.
 func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
-	w, err := call[wireReport](ctx, s, tx, "verify_v2", s.nowArg(), arg("p_limit", int32(maxBatch)))
+	w, err := call[wireReport](ctx, s, tx, "verify", s.nowArg(), arg("p_limit", int32(maxBatch)))
 	if err != nil {
 		return Report{}, err
 	}
@@ -87,15 +86,8 @@ func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 		o.Overlap.During = o.During.toRange()
 		return o.Overlap
 	})
-	warnings := serverWarnings(w.ServerVersion)
-	if w.SchemaVersion < schemaVersion {
-		warnings = append(warnings, "the schema is older than this release, and lacks its mends, such as those for PostgreSQL 19: run schema.Migrate")
-	}
-	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: warnings}, nil
+	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: serverWarnings(w.ServerVersion)}, nil
 }
-
-// schemaVersion is schema.Latest, which would make every program embed the migrations.
-const schemaVersion = 3
 
 // testedMajors has each major version of PostgreSQL that the library is tested on, with its first minor
 // release that is taken to be free of the GiST rescan fault. docs/correctness.md says which were tried.

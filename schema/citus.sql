@@ -4,7 +4,7 @@
 -- no_overlap has to compare. A tenant's call is sent whole to the worker that has
 -- that shard, and waits and rolls back there as it does on a single server.
 --
--- This can be run again. functions/citus.sql must follow it.
+-- This can be run again. install/citus.sql must follow it.
 
 -- A transaction that changes tables and functions may use only one connection to each worker.
 select set_config('citus.multi_shard_modify_mode', 'sequential', true);
@@ -55,32 +55,7 @@ begin
   perform truncate_local_data_after_distributing_table(prefix || 'stock');
   perform truncate_local_data_after_distributing_table(prefix || 'allotment');
   perform truncate_local_data_after_distributing_table(prefix || 'outbox');
-end $$;
 
--- Every function goes to the workers. Those that Go calls for one tenant also
--- run there, even inside the caller's transaction.
-do $$
-declare
-  f record;
-begin
-  for f in
-    -- A worker checks an SQL function's body at once, so what that calls must come first.
-    with recursive ours as (
-      select oid, proname, prosrc, proargnames, prolang = (select oid from pg_language where lanname = 'sql') as checked
-      from pg_proc where pronamespace = (select oid from pg_namespace where nspname = 'booking')
-    ), chains as (
-      select oid, proname, 0 as depth from ours
-      union
-      select ours.oid, ours.proname, depth + 1 from chains join ours on checked and strpos(prosrc, '.' || chains.proname || '(') > 0
-    )
-    select oid::regprocedure as name, proname ~ '_v\d+$' and proargnames[1] = 'p_tenant' as delegated
-    from ours order by (select max(depth) from chains where chains.oid = ours.oid)
-  loop
-    if f.delegated then
-      perform create_distributed_function(f.name, 'p_tenant',
-        colocate_with => format('%I.reservation', 'booking'), force_delegation => true);
-    else
-      perform create_distributed_function(f.name);
-    end if;
-  end loop;
+  create or replace function booking.distributed() returns boolean language sql immutable as 'select true';
+  execute pg_get_functiondef(format('%I.outbox_is_on()', 'booking')::regprocedure);  -- sends it to the workers
 end $$;

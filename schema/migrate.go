@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -21,27 +19,10 @@ type Beginner interface {
 	BeginTx(ctx context.Context, opts pgx.TxOptions) (pgx.Tx, error)
 }
 
-// takeTurn makes callers migrate one at a time, and only then limits waiting:
-// a migration queued for a table lock stalls every query that comes after it.
+// takeTurn makes callers migrate one at a time, and only then limits waiting.
 // One key serves the whole database, as schemas share the extension. Both
 // effects end with the transaction, which makes them safe behind PgBouncer.
-const takeTurn = `
-	select pg_advisory_xact_lock(x'626f6f6b696e67'::bigint);
-	set local lock_timeout = '2s'`
-
-// openTransactions lists the other transactions that are open in this database,
-// or those of a given list that still are.
-const openTransactions = `
-	select array(
-		select virtualxid from pg_locks join pg_stat_activity using (pid)
-		where virtualxid = virtualtransaction and (virtualxid = any ($1::text[]) or $1 is null)
-			and datname = current_database() and usesysid is not null and pid <> pg_backend_pid())`
-
-// How long Migrate waits for those to end, and how often it looks.
-const (
-	maxDrain  = 5 * time.Second
-	drainPoll = 10 * time.Millisecond
-)
+const takeTurn = "select pg_advisory_xact_lock(x'626f6f6b696e67'::bigint);" + limitWaiting
 
 // Migrate brings the named schema to the latest version, in one transaction.
 // The empty name means "booking". It does nothing on a database at that
@@ -50,36 +31,26 @@ const (
 // If it cannot lock a table within two seconds it changes nothing and returns
 // an error, rather than stall the application.
 //
-// Calls that are running during an upgrade still need the functions that it
-// retires. Migrate drops those afterwards, once the transactions that were open
-// have ended. If that takes more than five seconds it leaves them, unused, for
-// the next upgrade to drop.
+// It leaves the previous version's functions in place, so programs of the previous release
+// keep working during the upgrade and after it. Stop any older program first.
 func Migrate(ctx context.Context, db Beginner, name string) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
 	name = cmp.Or(name, sqlname.Default)
-
-	var putOff []string
-	err := inTurn(ctx, db, name, "migrate", func(tx pgx.Tx, version int) error {
+	return inTurn(ctx, db, name, "migrate", func(tx pgx.Tx, version int) error {
 		if version >= latest {
 			return nil
 		}
-		steps := migrations(version+1, latest)
-		if version > 0 {
-			// Running calls may be of any earlier version. The last version's drops include those of the others.
-			putOff = []string{steps[len(steps)-1]}
-			steps = slices.DeleteFunc(steps, func(path string) bool { return strings.HasSuffix(path, "_drops.sql") })
+		// Changes to tables go one at a time. Citus passes such a statement on to
+		// its workers with all the text that came with it, which they refuse.
+		for _, sql := range append(statements(tablesSQL(name, version+1, latest)), functionsSQL(name, latest)) {
+			if _, err := tx.Exec(ctx, sql); err != nil {
+				return err
+			}
 		}
-		return execute(ctx, tx, name, steps)
+		return nil
 	})
-	if err != nil || len(putOff) == 0 {
-		return err
-	}
-	if err := dropRetired(ctx, db, name, putOff); err != nil {
-		return fmt.Errorf("schema: %q is upgraded and can be used, but its retired functions remain: %w", name, err)
-	}
-	return nil
 }
 
 // inTurn changes a schema in one transaction, one caller at a time. It gives change the installed version.
@@ -100,42 +71,6 @@ func inTurn(ctx context.Context, db Beginner, name, action string, change func(t
 		return fmt.Errorf("schema: %q is in use and was left unchanged; try again when its long transactions have ended: %w", name, err)
 	} else if err != nil {
 		return fmt.Errorf("schema: %s %q: %w", action, name, err)
-	}
-	return nil
-}
-
-func dropRetired(ctx context.Context, db Beginner, name string, drops []string) error {
-	return pgx.BeginTxFunc(ctx, db, pgx.TxOptions{}, func(tx pgx.Tx) error {
-		var open []string
-		for start := time.Now(); time.Since(start) < maxDrain; time.Sleep(drainPoll) {
-			if err := tx.QueryRow(ctx, openTransactions, pgx.QueryExecModeExec, open).Scan(&open); err != nil {
-				return err
-			}
-			if len(open) == 0 {
-				return execute(ctx, tx, name, drops)
-			}
-		}
-		return nil
-	})
-}
-
-// execute sends the changes to tables one at a time. Citus passes such a statement on to
-// its workers with all the text that came with it, which they refuse.
-func execute(ctx context.Context, tx pgx.Tx, name string, paths []string) error {
-	for _, path := range paths {
-		sql, err := render(name, path)
-		if err != nil {
-			return err
-		}
-		parts := []string{sql}
-		if strings.HasSuffix(path, "_tables.sql") {
-			parts = statements(sql)
-		}
-		for _, part := range parts {
-			if _, err := tx.Exec(ctx, part); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }

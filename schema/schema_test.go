@@ -3,6 +3,7 @@ package schema_test
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/url"
 	"os/exec"
 	"regexp"
@@ -220,10 +221,84 @@ func TestANewInstallationNeedsUTF8(t *testing.T) {
 	require.ErrorContains(t, schema.Migrate(t.Context(), db, ""), "has the encoding LATIN1, and the schema needs UTF8")
 	assert.Equal(t, "0", text(t, db, "select count(*) from pg_namespace where nspname = 'booking'"))
 
-	// One that the first release let in goes on.
+	// Version 1 accepted any encoding, and such a database can still be upgraded.
 	first, err := schema.SQL("", 1, 1)
 	require.NoError(t, err)
 	execute(t, db, first)
 	require.NoError(t, schema.Migrate(t.Context(), db, ""))
 	requireWorks(t, db, "")
+}
+
+// stamps returns the versions that the schema has functions or types of.
+func stamps(t *testing.T, db *pgxpool.Pool) string {
+	return text(t, db, `select array_agg(distinct substring(name from '_v(\d+)$')::integer) from (
+		select proname from pg_proc where pronamespace = 'booking'::regnamespace union all
+		select typname from pg_type where typnamespace = 'booking'::regnamespace) objects (name) where name ~ '_v\d+$' and name !~ 'mine'`)
+}
+
+func TestAVersionKeepsThePreviousFunctionsAndDropsOlderOnes(t *testing.T) {
+	t.Parallel()
+	db, today := bookingtest.NewPool(t), schema.Latest()
+	execute(t, db, testdb.Stamped(`create type fn.mine as (n integer);
+		create function fn.mine() returns integer language sql as 'select 7';
+		create function booking.mine_v1() returns integer language sql as 'select 7'`))
+
+	execute(t, db, schema.FunctionsSQL("", today+1))
+	assert.Equal(t, fmt.Sprintf("{%d,%d}", today, today+1), stamps(t, db))
+	requireWorks(t, db, "")
+
+	execute(t, db, schema.FunctionsSQL("", today+2))
+	assert.Equal(t, fmt.Sprintf("{%d,%d}", today+1, today+2), stamps(t, db))
+	assert.Equal(t, "(14)", text(t, db, testdb.Stamped("row(fn.mine() + booking.mine_v1())::fn.mine")), "the application's own objects stay")
+}
+
+func TestSQLGivesUpOnALockAndLeavesNoSettingBehind(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
+	old, err := schema.SQL("", 1, 3)
+	require.NoError(t, err)
+	execute(t, db, old)
+	reader, err := db.Begin(ctx)
+	require.NoError(t, err)
+	_, err = reader.Exec(ctx, "select from booking.stock")
+	require.NoError(t, err)
+
+	conn, err := db.Acquire(ctx)
+	require.NoError(t, err)
+	defer conn.Release()
+	upgrade, err := schema.SQL("", 4, schema.Latest())
+	require.NoError(t, err)
+	_, err = conn.Exec(ctx, upgrade)
+	require.ErrorContains(t, err, "lock timeout")
+
+	require.NoError(t, reader.Rollback(ctx))
+	_, err = conn.Exec(ctx, upgrade)
+	require.NoError(t, err)
+	var changed []string
+	require.NoError(t, conn.QueryRow(ctx, "select array(select name from pg_settings where source = 'session')").Scan(&changed))
+	assert.Empty(t, changed)
+	requireWorks(t, db, "")
+}
+
+// The migration locks the view drift and then the table stock. This transaction takes them the other way round.
+func TestAMigrationDoesNotDeadlockWithARunningTransaction(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
+	old, err := schema.SQL("", 1, 3)
+	require.NoError(t, err)
+	execute(t, db, old)
+	tx, err := db.Begin(ctx)
+	require.NoError(t, err)
+	_, err = tx.Exec(ctx, "select from booking.stock")
+	require.NoError(t, err)
+
+	migrated := make(chan error, 1)
+	go func() { migrated <- schema.Migrate(ctx, db, "") }()
+	for text(t, db, fmt.Sprintf("select count(*) from pg_stat_activity where %d = any (pg_blocking_pids(pid))", tx.Conn().PgConn().PID())) == "0" {
+		require.Empty(t, migrated)
+	}
+	_, err = tx.Exec(ctx, "select from booking.drift")
+	assert.NoError(t, err)
+	assert.NoError(t, tx.Commit(ctx))
+	assert.NoError(t, <-migrated)
 }

@@ -164,7 +164,7 @@ create table booking.stock (
   tenant           text collate "C" not null,
   name             text collate "C" not null,
   capacity         integer not null,
-  places           integer not null,  -- equals highest_capacity; only version 2's functions read it
+  places           integer not null default 0,  -- unused; version 3's functions still write it, so it can go in version 5
   highest_capacity integer not null,  -- that it has had, which binds the time before lowered_at
   lowered_at       timestamptz,       -- null while the capacity is the highest
 
@@ -284,3 +284,38 @@ select r.tenant, r.id, r.version,
   r.held_until, r.created_at, r.title, r.owner, r.ref, r.metadata, r.series_id
 from booking.reservation r;
 grant select on booking.reservation_view to public;
+
+-- A row for each such room row, one with a null room for a reservation that has neither
+-- rooms nor a stock, and one with a stock for a reservation whose rectangles are wrong.
+create view booking.drift as
+with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
+  select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
+  from booking.reservation r
+  full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+  where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+    r.starts_at - coalesce((r.room_buffers -> rr.room ->> 'before')::bigint * interval '1 microsecond', r.buffer_before),
+    r.ends_at + coalesce((r.room_buffers -> rr.room ->> 'after')::bigint * interval '1 microsecond', r.buffer_after),
+    r.held_until,
+    r.cancelled_at is null)
+), of_stocks as materialized (
+  -- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
+  select tenant, reservation_id, stock from (
+    select tenant, id as reservation_id, stock, held_until,
+      unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+      unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
+    from booking.reservation where stock is not null and cancelled_at is null
+    union all
+    select tenant, reservation_id, stock, held_until,
+      unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+    from booking.reservation_stock where reservation_id is not null) changes
+  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0
+)
+select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
+union all
+select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
+
+-- schema.SetOutbox replaces the body, and the planner folds it away. A migration that did so would switch the outbox off.
+create function booking.outbox_is_on() returns boolean language sql immutable as 'select false';
+
+-- Whether Citus has distributed the tables. citus.sql replaces the body, and the planner folds it away.
+create function booking.distributed() returns boolean language sql immutable as 'select false';

@@ -1,7 +1,6 @@
 #!/bin/sh
 # Usage: check-api.sh [record]
-# Compares each public package with its baseline. With "record" it then takes
-# additions into the baseline; a break is refused either way.
+# Fails if a public package differs from its recorded API. With "record" it lists the changes and accepts them.
 set -eu
 cd "$(dirname "$0")/.."
 apidiff() {
@@ -14,17 +13,13 @@ for package in booking booking/bookingtest booking/calendar booking/ical booking
 	baseline=internal/release/testdata/$(basename "$package").api
 	# apidiff exits 0 whatever it finds, so its output is the verdict.
 	changes=$(apidiff "$baseline" "$path")
-	case ${1:-}:$changes in
-	*:) ;;
-	*Incompatible*)
-		printf '%s breaks its released API:\n%s\n' "$package" "$changes"
+	[ -n "$changes" ] || continue
+	printf '%s has changed:\n%s\n' "$package" "$changes"
+	if [ "${1:-}" = record ]; then
+		(export GOFLAGS=-trimpath && apidiff -w "$baseline" "$path")
+	else
+		echo 'Give each incompatible change its step in CHANGELOG.md, and run "scripts/check-api.sh record".'
 		status=1
-		;;
-	record:*) (export GOFLAGS=-trimpath && apidiff -w "$baseline" "$path") ;;
-	*)
-		printf '%s has grown; run "scripts/check-api.sh record":\n%s\n' "$package" "$changes"
-		status=1
-		;;
-	esac
+	fi
 done
 exit $status

@@ -57,7 +57,7 @@ func (b *bench) audit(ctx context.Context, at *site, period booking.Range, attem
 // as a check that did would share that index's faults.
 func (b *bench) readHeap(ctx context.Context, at *site, period booking.Range) (map[string][]booking.Range, error) {
 	starts, ends := "lower(during)", "upper(during)"
-	if at.layout.isOurs() {
+	if at.layout == libraryTables {
 		starts, ends = "starts_at", "ends_at"
 	}
 	booked := map[string][]booking.Range{}

@@ -38,7 +38,7 @@ func TestSafeStrategiesSellWhatThereIs(t *testing.T) {
 		"burst": 4, "last-room": 1, "full-house": 5, "sliding-windows": 5, "linked-year": 8, "slow-callers": 8, "everyday": 8, "checkout": 8,
 		"full-house-256": 5, "sliding-windows-256": 5, "everyday-1": 8, "everyday-64": 8,
 	}
-	b := tinyBench(t, "-strategy booking,booking-pool,booking-keyed,batcher,batcher-keyed,release,release-batcher,"+
+	b := tinyBench(t, "-strategy booking,booking-pool,booking-keyed,batcher,batcher-keyed,"+
 		"textbook,textbook-cte,on-conflict,multi-row,optimistic,pessimistic,serializable,slots")
 	require.Len(t, b.plan(), len(winners))
 	for _, sc := range b.plan() {
@@ -127,8 +127,8 @@ func TestRunReports(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "chart.svg")
 	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,large,orders,allotments,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
-	assert.Regexp(t, `booking against release: 0.95x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
-	assert.Regexp(t, `MoveSeries against release: 0.95x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
+	assert.Regexp(t, `booking against textbook +\| [\d.]+x \(.*\) +\| no target`, out.String())
+	assert.Regexp(t, `MoveSeries +\| +\d+ \(\d+-\d+\)`, out.String())
 	assert.Regexp(t, `beside small sales, against alone: at most 5x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `four Confirms in a transaction: at most 0.667x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `Move: time +\| [\d.]+x \(.*\) +\| no target`, out.String())

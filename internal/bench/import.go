@@ -46,7 +46,6 @@ func bookEach(ctx context.Context, s booking.Store, db booking.Querier, requests
 
 var importers = [...]importer{
 	{&strategy{name: "BookEach", layout: libraryTables}, importByLibrary},
-	{release, importByLibrary},
 	{textbook, func(ctx context.Context, c caller, _ int, chunk []request) (err error) {
 		for _, q := range chunk {
 			err = cmp.Or(err, textbook.book(ctx, c, q))
@@ -138,9 +137,8 @@ func (t importTimes) goals() []goal {
 		return shown(importName, what+" memory at the end, against that after a tenth", fmt.Sprintf("%.2fx (%.1f MB)", late/early, late/1e6))
 	}
 	return []goal{
-		atLeast(importName, "BookEach against release", asFast, against(1)),
-		shown(importName, "BookEach against textbook", against(2).spread("%.2fx")),
-		shown(importName, "BookEach against multi-row", against(3).spread("%.2fx")),
+		shown(importName, "BookEach against textbook", against(1).spread("%.2fx")),
+		shown(importName, "BookEach against multi-row", against(2).spread("%.2fx")),
 		growth("Go", t.goHeap), growth("server", t.serverHeap),
 	}
 }

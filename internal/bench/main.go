@@ -101,7 +101,7 @@ type findings interface {
 
 func (o options) studies() []study {
 	return []study{
-		{name: seriesName, wanted: o.wantsSeries(), measure: (*bench).measureSeries},
+		{name: seriesName, wanted: slices.Contains(o.scenarios, seriesName), measure: (*bench).measureSeries},
 		{name: importName, wanted: o.wantsImport(), measure: (*bench).measureImport},
 		{name: stocksName, wanted: o.wantsStocks(), measure: (*bench).measureStocks},
 		{name: largeName, wanted: slices.Contains(o.scenarios, largeName), measure: (*bench).measureLarge},

@@ -125,7 +125,7 @@ func (r result) goals() (goals []goal) {
 	if r.pooled {
 		never("never undersold", func(t trial) int { return t.undersold })
 	}
-	for _, t := range slices.Concat(releaseTargets, r.targets) {
+	for _, t := range r.targets {
 		ours, weRan := r.entry(t.library)
 		theirs, theyRan := r.entry(t.baseline)
 		if weRan && theyRan {

@@ -39,8 +39,8 @@ type target struct {
 }
 
 var (
-	poolStrategies  = []*strategy{inTransaction, onBarePool, batcher, release, releaseBatcher, optimistic, pessimistic, serializable, slots, naive}
-	quietStrategies = []*strategy{inTransaction, onBarePool, release, textbook, textbookCTE}
+	poolStrategies  = []*strategy{inTransaction, onBarePool, batcher, optimistic, pessimistic, serializable, slots, naive}
+	quietStrategies = []*strategy{inTransaction, onBarePool, textbook, textbookCTE}
 	poolTargets     = []target{{batcher, optimistic, 0}, {inTransaction, optimistic, 0}, {inTransaction, pessimistic, 0}}
 	crowdSize       = size{attempts: 3000, units: 200, connections: 256}
 	everydaySize    = size{attempts: 4000, units: 1000, connections: 4}
@@ -49,7 +49,7 @@ var (
 var scenarios = []scenario{{
 	name: "burst", about: "All callers are released together on one slot, round after round.",
 	size: size{attempts: 6000, units: 1, connections: 20}, inRounds: true,
-	strategies: []*strategy{inTransaction, onBarePool, release, textbook, onConflict, optimistic, pessimistic, serializable, slots, naive},
+	strategies: []*strategy{inTransaction, onBarePool, textbook, onConflict, optimistic, pessimistic, serializable, slots, naive},
 	targets: []target{{inTransaction, textbook, 0}, {inTransaction, optimistic, 0}, {inTransaction, pessimistic, 0},
 		{inTransaction, serializable, 0}, {inTransaction, slots, 0}, {onBarePool, onConflict, 0}},
 	request: func(d draw) request { return request{rooms: d.rooms, during: hour(d.round)} },
@@ -67,11 +67,11 @@ var scenarios = []scenario{{
 	request: slidingRequest,
 }, {
 	name: "full-house-256", about: "The same as full-house, with 256 callers.",
-	size: crowdSize, pooled: true, strategies: []*strategy{batcher, releaseBatcher, optimistic}, targets: []target{{batcher, optimistic, 0}},
+	size: crowdSize, pooled: true, strategies: []*strategy{batcher, optimistic}, targets: []target{{batcher, optimistic, 0}},
 	request: func(draw) request { return request{during: hour(0)} },
 }, {
 	name: "sliding-windows-256", about: "The same as sliding-windows, with 256 callers.",
-	size: crowdSize, pooled: true, strategies: []*strategy{batcher, releaseBatcher, optimistic}, targets: []target{{batcher, optimistic, 0}},
+	size: crowdSize, pooled: true, strategies: []*strategy{batcher, optimistic}, targets: []target{{batcher, optimistic, 0}},
 	request: slidingRequest,
 }, {
 	name: "linked-year", about: "Three rooms are booked together, twelve separate hours a day.",
@@ -81,31 +81,31 @@ var scenarios = []scenario{{
 }, {
 	name: "slow-callers", about: "Callers book different hours of one room, and each keeps its transaction open for 20 ms.",
 	size:       size{attempts: 192, units: 1, connections: 32},
-	strategies: []*strategy{inTransaction, release, textbook, optimistic, pessimistic, serializable, slots},
+	strategies: []*strategy{inTransaction, textbook, optimistic, pessimistic, serializable, slots},
 	targets:    []target{{inTransaction, pessimistic, 0}},
 	request: func(d draw) request {
 		return request{rooms: d.rooms, during: hour(d.n), linger: func() { time.Sleep(20 * time.Millisecond) }}
 	},
 }, {
 	name: "everyday", about: "Callers book a random room for a random hour of 90 days, and seldom clash.",
-	size: everydaySize, history: true, strategies: append([]*strategy{batcher, releaseBatcher, onConflict}, quietStrategies...),
+	size: everydaySize, history: true, strategies: append([]*strategy{batcher, onConflict}, quietStrategies...),
 	targets: []target{{batcher, onBarePool, 0},
 		{inTransaction, textbook, 0}, {onBarePool, textbookCTE, 0}, {onBarePool, onConflict, 0}},
 	request: everydayRequest,
 }, {
 	name: "everyday-1", about: "The same as everyday, with one caller.",
-	size: size{attempts: 1500, units: 1000, connections: 1}, history: true, strategies: []*strategy{batcher, releaseBatcher, onBarePool},
+	size: size{attempts: 1500, units: 1000, connections: 1}, history: true, strategies: []*strategy{batcher, onBarePool},
 	targets: []target{{batcher, onBarePool, 0}},
 	request: everydayRequest,
 }, {
 	name: "everyday-64", about: "The same as everyday, with 64 callers.",
 	size: size{attempts: 8000, units: 1000, connections: 64}, history: true,
-	strategies: []*strategy{batcher, keyedBatcher, releaseBatcher, releaseKeyedBatcher, textbook, onConflict, multiRow},
+	strategies: []*strategy{batcher, keyedBatcher, textbook, onConflict, multiRow},
 	targets:    []target{{batcher, textbook, 0}, {keyedBatcher, textbook, 0}, {batcher, onConflict, 0}, {batcher, multiRow, 0}},
 	request:    everydayRequest,
 }, {
 	name: "checkout", about: "The same as everyday, with each booking a hold that has a key and MaxWait.",
-	size: everydaySize, history: true, strategies: []*strategy{keyedInTransaction, releaseKeyed, inTransaction},
+	size: everydaySize, history: true, strategies: []*strategy{keyedInTransaction, inTransaction},
 	targets: []target{{keyedInTransaction, inTransaction, 0}},
 	request: everydayRequest,
 }}

@@ -36,14 +36,10 @@ type layout string
 
 const (
 	libraryTables   layout = "library"
-	releaseTables   layout = "release"
 	exclusionTables layout = "exclusion"
 	indexedTables   layout = "indexed"
 	slotTables      layout = "slot"
 )
-
-// isOurs reports whether l is some version of the library's schema.
-func (l layout) isOurs() bool { return l == libraryTables || l == releaseTables }
 
 const plainTables = `
 	create table reservation (
@@ -119,15 +115,8 @@ func (b *bench) load(ctx context.Context, sites []*site) error {
 }
 
 func (b *bench) create(ctx context.Context, s *site) error {
-	if s.layout.isOurs() {
-		version := schema.Latest()
-		if s.layout == releaseTables {
-			version = releaseVersion
-		}
-		sql, err := schema.SQL(s.schema, 1, version)
-		if err == nil {
-			_, err = b.admin.Exec(ctx, sql)
-		}
+	if s.layout == libraryTables {
+		err := schema.Migrate(ctx, b.admin, s.schema)
 		if err == nil && s.pooled {
 			_, err = b.admin.Exec(ctx, "insert into "+s.schema+".pool (tenant, name, rooms) values ('', $1, $2)", poolName, s.rooms)
 		}
@@ -147,7 +136,7 @@ func (b *bench) create(ctx context.Context, s *site) error {
 func (b *bench) fill(ctx context.Context, s *site) error {
 	const batch = 100_000
 	columns, values := "during", "tstzrange(t, t + interval '1 hour')"
-	if s.layout.isOurs() {
+	if s.layout == libraryTables {
 		columns, values = "starts_at, ends_at", "t, t + interval '1 hour'"
 	}
 	insert := fmt.Sprintf(`
@@ -178,7 +167,7 @@ func (b *bench) fill(ctx context.Context, s *site) error {
 		return err
 	}
 	vacuum := "vacuum (analyze) reservation, reservation_room"
-	if !s.layout.isOurs() {
+	if s.layout != libraryTables {
 		vacuum += ", unit"
 	}
 	_, err = pool.Exec(ctx, vacuum)

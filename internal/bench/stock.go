@@ -87,17 +87,12 @@ func (f *stockFindings) print(w io.Writer) {
 }
 
 func (b *bench) measureStocks(ctx context.Context) (findings, error) {
-	of := func(l layout) *site {
-		return b.site(stocksName, site{layout: l, rooms: roomNames(1), earlier: growthFactor})
-	}
-	at, released := of(libraryTables), of(releaseTables)
-	if err := b.load(ctx, []*site{at, released}); err != nil {
+	at := b.site(stocksName, site{layout: libraryTables, rooms: roomNames(1), earlier: growthFactor})
+	if err := b.load(ctx, []*site{at}); err != nil {
 		return nil, err
 	}
-	for _, s := range []*site{at, released} {
-		if _, err := b.admin.Exec(ctx, "set local search_path = "+s.schema+"; "+counterTables); err != nil {
-			return nil, err
-		}
+	if _, err := b.admin.Exec(ctx, "set local search_path = "+at.schema+"; "+counterTables); err != nil {
+		return nil, err
 	}
 	f := &stockFindings{loads: table{{"load", "strategy", "attempts/s", "winners", "p99 ms"}}}
 	for _, s := range sales {
@@ -108,11 +103,11 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			attempts: cmp.Or(b.size.attempts, s.attempts), units: cmp.Or(b.size.units, s.units),
 			connections: cmp.Or(b.size.connections, s.connections),
 		}
-		entries := []entry{{strategy: s.ours}, {strategy: asReleased(s.ours)}, {strategy: counter}}
+		entries := []entry{{strategy: s.ours}, {strategy: counter}}
 		for repeat := range b.repeats {
 			for i := range entries {
 				e := &entries[(i+repeat)%len(entries)]
-				t, err := b.sell(ctx, of(cmp.Or(e.layout, libraryTables)), s, e.strategy)
+				t, err := b.sell(ctx, at, s, e.strategy)
 				if err != nil {
 					return nil, fmt.Errorf("%s: %s: %w", s.name, e.name, err)
 				}
@@ -125,7 +120,7 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			f.loads = append(f.loads, []string{s.name, e.name, e.rates().spread("%.0f"), strconv.Itoa(e.trials[0].winners), fmt.Sprintf("%.0f", p99)})
 		}
 		r := result{scenario: scenario{name: s.name}}
-		f.targets = append(f.targets, r.compare(entries[0], entries[1], asFast), r.compare(entries[0], entries[2], 0))
+		f.targets = append(f.targets, r.compare(entries[0], entries[1], 0))
 	}
 	if !slices.Contains(b.scenarios, stocksName) {
 		return f, nil

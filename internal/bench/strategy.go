@@ -72,7 +72,7 @@ var (
 		}}
 
 	strategies = []*strategy{
-		inTransaction, onBarePool, keyedInTransaction, batcher, keyedBatcher, release, releaseKeyed, releaseBatcher, releaseKeyedBatcher,
+		inTransaction, onBarePool, keyedInTransaction, batcher, keyedBatcher,
 		textbook, textbookCTE, onConflict, multiRow, optimistic, pessimistic, serializable, slots, naive,
 	}
 )

@@ -119,7 +119,7 @@ func (b *bench) trial(ctx context.Context, sc scenario, s *strategy, at *site, r
 	}
 
 	timed := ctx
-	if !s.layout.isOurs() {
+	if s.layout != libraryTables {
 		var cancel context.CancelFunc
 		timed, cancel = context.WithTimeout(ctx, b.cap)
 		defer cancel()

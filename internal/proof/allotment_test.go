@@ -36,7 +36,7 @@ func TestAnAllotmentIsExactUnderLoad(t *testing.T) {
 }
 
 func TestAnOversoldAllotmentIsCaught(t *testing.T) {
-	const lockBy = `create or replace function booking.lock_allotments(c booking.caller, wanted booking.allotment[])
+	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, wanted booking.allotment[])
 		returns booking.allotment[] language plpgsql as $$ begin %s return null; end $$`
 	for name, c := range map[string]struct {
 		level pgx.TxIsoLevel

@@ -26,10 +26,10 @@ func TestSoakWithTheOutbox(t *testing.T) {
 }
 
 const noticesInAnyOrder = `
-	create or replace function booking.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
+	create or replace function fn.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
 	language sql as $$
 		delete from booking.outbox where seq = (select seq from booking.outbox where seq = p_seq for update skip locked)
-		returning booking.notice_json(outbox)
+		returning fn.notice_json(outbox)
 	$$`
 
 func TestWithDrainersThatIgnoreEachOtherNoticesComeOutOfOrder(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // These tests break the library in a database of their own, and pass only if
@@ -24,13 +25,13 @@ const (
 		add constraint no_overlap exclude using gist (reservation_id with =, room with =, version with =)`
 
 	claimsInAnyOrder = `
-		create or replace function booking.in_claim_order(claims booking.claim[])
-		returns setof booking.claim language sql as $$
+		create or replace function fn.in_claim_order(claims fn.claim[])
+		returns setof fn.claim language sql as $$
 			select * from unnest(claims) order by random()
 		$$`
 
 	shortPathInAnyOrder = `
-		create or replace function booking.in_room_order(rooms text[]) returns text[] language sql as $$
+		create or replace function fn.in_room_order(rooms text[]) returns text[] language sql as $$
 			select array(select * from unnest(rooms) order by random())
 		$$`
 
@@ -46,7 +47,7 @@ func sabotaged(t *testing.T, statements ...string) *pgxpool.Pool {
 	t.Helper()
 	db := openPool(t, bookingtest.NewURL(t))
 	for _, sql := range statements {
-		_, err := db.Exec(t.Context(), sql)
+		_, err := db.Exec(t.Context(), testdb.Stamped(sql))
 		require.NoError(t, err)
 	}
 	return db
@@ -115,7 +116,7 @@ func TestWithRoomsInOrderSlowInsertsDoNotDeadlock(t *testing.T) {
 func TestWithHoldsThatNeverLapseTheModelDisagrees(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, `
-		create or replace function booking.live(active boolean, held_until timestamptz, as_of timestamptz)
+		create or replace function fn.live(active boolean, held_until timestamptz, as_of timestamptz)
 		returns boolean language sql immutable as 'select active'`)
 	assert.ErrorContains(t, untilRed(func(round int) error {
 		m, err := newMachine(t.Context(), db, inModel)
@@ -127,8 +128,8 @@ func TestWithHoldsThatNeverLapseTheModelDisagrees(t *testing.T) {
 func TestWithARoomLeftOutTheSoakFindsAPartialBooking(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, `
-		create or replace function booking.in_claim_order(claims booking.claim[])
-		returns setof booking.claim language sql as $$
+		create or replace function fn.in_claim_order(claims fn.claim[])
+		returns setof fn.claim language sql as $$
 			select * from unnest(claims) c
 			where (select count(*) from unnest(claims) other where other.room < c.room
 				and other.reservation_id is not distinct from c.reservation_id) < 2

@@ -52,15 +52,15 @@ func TestSoakForFairness(t *testing.T) {
 func TestTheSoakForFairnessCanFail(t *testing.T) {
 	// These widen the moment between the start of an attempt and its count, and between its choice of places and their storing.
 	const (
-		slowToCount = `create or replace function booking.glance_at_places(need booking.reservation_stock, as_of timestamptz)
+		slowToCount = `create or replace function fn.glance_at_places(need booking.reservation_stock, as_of timestamptz)
 			returns booking.reservation_stock[] language plpgsql as 'begin perform pg_sleep(0.02); return null; end';`
 		slowToStore = `create function pause() returns trigger language plpgsql as 'begin perform pg_sleep(0.1); return new; end';
 			create trigger pause before insert on booking.reservation for each row
 			when (new.stock = 'S' and new.ends_at - new.starts_at > interval '1 hour') execute function pause();`
 	)
 	replaceBy := func(call string) string { // with no marks to keep the small ones away
-		return `create or replace function booking.try_mark(mark integer) returns boolean language sql as 'select true';
-			create or replace function booking.replace_rectangles(c booking.caller, lost booking.reservation_stock[], new_ids bigint[])
+		return `create or replace function fn.try_mark(mark integer) returns boolean language sql as 'select true';
+			create or replace function fn.replace_rectangles(c fn.caller, lost booking.reservation_stock[], new_ids bigint[])
 			returns booking.reservation_stock[] language plpgsql as $$ begin perform booking.` + call + `; end $$`
 	}
 	for name, c := range map[string]struct {
@@ -70,7 +70,7 @@ func TestTheSoakForFairnessCanFail(t *testing.T) {
 		"a loss is busy":      {slowToStore + replaceBy("refuse('busy')"), errBusyWithoutLimit},
 		"a loss starts again": {slowToStore + replaceBy("try_again('{}')"), errTooManyAttempts},
 		"holds are judged by an old clock": {slowToCount + `
-			create or replace function booking.clock(frozen_now timestamptz) returns timestamptz language sql as 'select statement_timestamp()'`,
+			create or replace function fn.clock(frozen_now timestamptz) returns timestamptz language sql as 'select statement_timestamp()'`,
 			errFalseSoldOut},
 		"the pauses alone do no harm": {slowToCount + slowToStore, nil},
 	} {

@@ -25,7 +25,7 @@ var record = flag.Bool("record", false, "write the files of the latest schema ve
 
 // A snapshot is what a release read from the database that it dumped.
 type snapshot struct {
-	SQLDigest    string                         `json:"sql_digest"`
+	SQLDigest    string                         `json:"sql_digest"` // of the version's migration, with its functions
 	Reservations []booking.Reservation          `json:"reservations"`
 	History      map[booking.ID][]booking.Entry `json:"history"`
 	Notices      []booking.Notice               `json:"notices,omitempty"`
@@ -55,10 +55,21 @@ func connect(t *testing.T, url string) *pgxpool.Pool {
 	return db
 }
 
-func take(t *testing.T, db *pgxpool.Pool, version int) snapshot {
+// recorded is the last version that has a dump. The latest has none until it is released.
+func recorded() int { return len(must(filepath.Glob("testdata/schema-*.sql"))) }
+
+// restored has a release's dump: its tables, functions and data.
+func restored(t *testing.T, version int) *pgxpool.Pool {
 	t.Helper()
-	sql, err := schema.SQL("", version, version)
-	require.NoError(t, err)
+	db := connect(t, testdb.EmptyURL(t))
+	execute(t, db, string(must(os.ReadFile(path(version, "sql")))))
+	db.Reset() // the dump changed its session's settings
+	return db
+}
+
+func take(t *testing.T, db *pgxpool.Pool) snapshot {
+	t.Helper()
+	sql := must(schema.SQL("", schema.Latest(), schema.Latest()))
 	shot := snapshot{SQLDigest: fmt.Sprintf("%x", sha256.Sum256([]byte(sql))), History: map[booking.ID][]booking.Entry{}}
 	for _, s := range stores(dumpedAt) {
 		page, err := s.List(t.Context(), db, booking.Filter{})
@@ -83,7 +94,7 @@ func write(t *testing.T) {
 	dump, err := exec.CommandContext(t.Context(), testdb.PgDump(t, url), "--inserts", "--no-owner", url).Output()
 	require.NoError(t, err)
 	dump = regexp.MustCompile(`(?m)^(\\(un)?restrict .*|--( (Name|Data for Name): .*)?|)\n`).ReplaceAll(dump, nil) // psql's commands, and padding
-	shot, err := json.MarshalIndent(take(t, db, schema.Latest()), "", "\t")
+	shot, err := json.MarshalIndent(take(t, db), "", "\t")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path(schema.Latest(), "sql"), dump, 0o644))
 	require.NoError(t, os.WriteFile(path(schema.Latest(), "json"), append(shot, '\n'), 0o644))
@@ -93,28 +104,22 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 	if *record {
 		write(t)
 	}
-	// The latest version has no dump until it is released.
-	for version := 1; version <= max(len(releases), len(must(filepath.Glob("testdata/schema-*.sql")))); version++ {
+	require.GreaterOrEqual(t, recorded(), schema.Latest()-1)
+	for version := 1; version <= recorded(); version++ {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
-			ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
-			dump, err := os.ReadFile(path(version, "sql"))
-			require.NoError(t, err)
-			_, err = db.Exec(ctx, string(dump))
-			require.NoError(t, err)
-			db.Reset() // the dump changed its session's settings
-
-			before := functions(t, db, versioned)
-			require.NoError(t, schema.Migrate(ctx, db, ""))
-			require.Subset(t, functions(t, db, versioned), before, "a function that the release calls has gone")
+			t.Parallel()
+			db := restored(t, version)
+			require.NoError(t, schema.Migrate(t.Context(), db, ""))
 
 			var want, got snapshot
-			recorded, err := os.ReadFile(path(version, "json"))
-			require.NoError(t, err)
-			require.NoError(t, json.Unmarshal(recorded, &want))
-			read, err := json.MarshalIndent(take(t, db, version), "", "\t") // as when recorded, which respaces metadata
+			require.NoError(t, json.Unmarshal(must(os.ReadFile(path(version, "json"))), &want))
+			read, err := json.MarshalIndent(take(t, db), "", "\t") // as when recorded, which respaces metadata
 			require.NoError(t, err)
 			require.NoError(t, json.Unmarshal(read, &got))
-			require.Equal(t, want.SQLDigest, got.SQLDigest, "the SQL of a released version has changed: see CONTRIBUTING.md")
+			if version == schema.Latest() {
+				require.Equal(t, want.SQLDigest, got.SQLDigest, "this version is released, so a change to the SQL must start a new one: see CONTRIBUTING.md")
+			}
+			want.SQLDigest = got.SQLDigest
 			if version < 3 {
 				want.addStocks()
 			}
@@ -130,15 +135,4 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 			bookingtest.AssertInvariants(t, db, booking.Store{Now: func() time.Time { return dumpedAt }})
 		})
 	}
-}
-
-const versioned = `_v\d+$`
-
-// functions returns the signatures of those whose names match a pattern.
-func functions(t *testing.T, db *pgxpool.Pool, pattern string) (signatures []string) {
-	t.Helper()
-	require.NoError(t, db.QueryRow(t.Context(), `select array(select oid::regprocedure::text from pg_proc
-		where pronamespace = 'booking'::regnamespace and proname ~ $1 order by 1)`, pattern).Scan(&signatures))
-	require.NotEmpty(t, signatures)
-	return signatures
 }

@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -23,22 +23,11 @@ import (
 	"github.com/booking/booking/schema"
 )
 
-// A release is a commit, and its schema version.
-type release struct {
-	commit  string
-	version int
-}
+// previous is the commit of the release that has the schema version before the latest.
+const previous = "81b6d68"
 
-var releases = []release{{"0c37c8a", 1}, {"0482c9b", 2}}
-
-func eachRelease(t *testing.T, test func(*testing.T, release)) {
-	for _, r := range releases {
-		t.Run(r.commit, func(t *testing.T) { test(t, r) })
-	}
-}
-
-// checkOut returns a directory with the release's files, and as much of testdata/program as it can build.
-func (r release) checkOut(t *testing.T) (dir string) {
+// checkOut returns a directory with the previous release's files, and testdata/program built against them as "run".
+func checkOut(t *testing.T) (dir string) {
 	dir = t.TempDir()
 	run := func(in string, command ...string) error {
 		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
@@ -49,14 +38,10 @@ func (r release) checkOut(t *testing.T) (dir string) {
 		return nil
 	}
 	// A copy of the module without its history has no release to check out.
-	testdb.NeedTool(t, run("../..", "git", "archive", "--output", filepath.Join(dir, "release.tar"), r.commit))
+	testdb.NeedTool(t, run("../..", "git", "archive", "--output", filepath.Join(dir, "release.tar"), previous))
 	require.NoError(t, run(dir, "tar", "-xf", "release.tar"))
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "program"), os.DirFS("testdata/program")))
-	build := []string{"go", "build", "-buildvcs=false", "-o", "run", "program/main.go"}
-	for version := 1; version <= r.version; version++ {
-		build = append(build, fmt.Sprintf("program/version%d.go", version))
-	}
-	require.NoError(t, run(dir, build...))
+	require.NoError(t, run(dir, "go", "build", "-buildvcs=false", "-o", "run", "./program"))
 	return dir
 }
 
@@ -73,55 +58,71 @@ func appRole(t *testing.T, db *pgxpool.Pool, manual []byte) (role, roleURL strin
 	return role, u.String()
 }
 
-func TestEachReleaseRunsThroughAnUpgrade(t *testing.T) {
+// The program has no more privileges than its manual gives it, and only its role may execute the functions.
+func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
 	t.Parallel()
-	eachRelease(t, runThroughAnUpgrade)
+	ctx, dir, db := t.Context(), checkOut(t), connect(t, testdb.EmptyURL(t))
+	itsMigrate := func() {
+		out, err := exec.CommandContext(ctx, filepath.Join(dir, "run"), db.Config().ConnString(), "migrate").CombinedOutput()
+		require.NoError(t, err, string(out))
+	}
+	itsMigrate()
+	role, roleURL := appRole(t, db, must(os.ReadFile(filepath.Join(dir, "docs/schema.md"))))
+	execute(t, db, "revoke execute on all functions in schema booking from public; grant execute on all functions in schema booking to "+role)
+
+	var complaints strings.Builder
+	program := exec.CommandContext(ctx, filepath.Join(dir, "run"), roleURL)
+	program.Stderr = &complaints
+	input, output := must(program.StdinPipe()), bufio.NewScanner(must(program.StdoutPipe()))
+	require.NoError(t, program.Start())
+	anotherRound := func() {
+		fmt.Fprintln(input)
+		if !output.Scan() {
+			t.Fatal(program.Wait(), complaints.String())
+		}
+	}
+	for range 3 { // a connection settles on its plans at their sixth use
+		anotherRound()
+	}
+	require.NoError(t, schema.Migrate(ctx, db, ""))
+	anotherRound()
+	itsMigrate() // as after a rollback
+	require.NoError(t, schema.SetOutbox(ctx, db, "", true))
+	anotherRound()
+	require.NoError(t, input.Close())
+	require.NoError(t, program.Wait(), complaints.String())
+
+	require.Equal(t, []string{"false"}, catalog(t, db,
+		"select distinct has_function_privilege('public', oid, 'execute')::text from pg_proc where pronamespace = 'booking'::regnamespace"))
+	// Today's program needs no more privileges than the release's.
+	app := connect(t, roleURL)
+	must(booking.Book(ctx, app, "A", day(1), full))
+	require.NoError(t, booking.Retry(ctx, app, func(tx pgx.Tx) error {
+		require.Len(t, must(booking.Store{}.Drain(ctx, tx, 50)), 50, "the release's writes file notices")
+		return nil
+	}))
+	bookingtest.AssertInvariants(t, app, booking.Store{})
 }
 
-func runThroughAnUpgrade(t *testing.T, r release) {
-	dir := r.checkOut(t)
-	for name, revoked := range map[string]bool{"anyone may execute": false, "only the application may execute": true} {
-		t.Run(name, func(t *testing.T) {
-			db := installed(t, r.version)
-			role, roleURL := appRole(t, db, must(os.ReadFile(filepath.Join(dir, "docs/schema.md"))))
-			if revoked {
-				execute(t, db, "revoke execute on all functions in schema booking from public;"+
-					"grant execute on all functions in schema booking to "+role)
-			}
+func TestAFunctionKeepsItsPrivileges(t *testing.T) {
+	t.Parallel()
+	db := restored(t, 3)
+	execute(t, db, "revoke execute on function booking.purge_v2, booking.swap_v3 from public; create function booking.mine_v4() returns void language sql as ''")
+	execute(t, db, "revoke execute on function booking.mine_v4 from public")
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	require.Equal(t, []string{"mine_v4", "purge_v2", "purge_v4", "swap_v3", "swap_v4"}, catalog(t, db,
+		"select proname::text from pg_proc where pronamespace = 'booking'::regnamespace and not has_function_privilege('public', oid, 'execute')"))
+}
 
-			var complaints strings.Builder
-			program := exec.CommandContext(t.Context(), filepath.Join(dir, "run"), roleURL)
-			program.Stderr = &complaints
-			input, output := must(program.StdinPipe()), bufio.NewScanner(must(program.StdoutPipe()))
-			require.NoError(t, program.Start())
-			anotherRound := func() {
-				fmt.Fprintln(input)
-				if !output.Scan() {
-					t.Fatal(program.Wait(), complaints.String())
-				}
-			}
-			for range 3 { // a connection settles on its plans at their sixth use
-				anotherRound()
-			}
-			require.NoError(t, schema.Migrate(t.Context(), db, ""))
-			anotherRound()
-			require.NoError(t, schema.SetOutbox(t.Context(), db, "", true))
-			anotherRound()
-			require.NoError(t, input.Close())
-			require.NoError(t, program.Wait(), complaints.String())
-
-			var public bool
-			require.NoError(t, db.QueryRow(t.Context(), `select bool_or(has_function_privilege('public', oid, 'execute'))
-				from pg_proc where pronamespace = 'booking'::regnamespace`).Scan(&public))
-			require.Equal(t, !revoked, public)
-			require.Equal(t, functions(t, installed(t, schema.Latest()), "."), functions(t, db, "."), "the retired functions have gone")
-			// Today's program needs no more privileges than the release's.
-			app := connect(t, roleURL)
-			must(booking.Book(t.Context(), app, "A", day(1), full))
-			require.Len(t, must(booking.Store{}.Drain(t.Context(), app, 50)), 50, "the release's writes file notices")
-			bookingtest.AssertInvariants(t, app, booking.Store{})
-		})
-	}
+// On a new database, the application's own migration may have run when there were no functions yet but those of the tables.
+func TestPrivilegesThatWereSetBeforeTheFunctionsCameApplyToThem(t *testing.T) {
+	t.Parallel()
+	db := installed(t, 3)
+	role, _ := appRole(t, db, nil)
+	execute(t, db, "revoke execute on all functions in schema booking from public; grant execute on all functions in schema booking to "+role)
+	execute(t, db, must(schema.SQL("", 4, 4)))
+	require.Equal(t, []string{"(f,t)"}, catalog(t, db, `select distinct row(has_function_privilege('public', oid, 'execute'),
+		has_function_privilege('`+role+`', oid, 'execute'))::text from pg_proc where pronamespace = 'booking'::regnamespace`))
 }
 
 func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
@@ -134,33 +135,6 @@ func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
 		has_table_privilege($1::text, 'booking.outbox', 'select')`, role).Scan(&places, &notices))
 	require.True(t, places)
 	require.False(t, notices)
-}
-
-// Version 1 has no stocks, but its calls can change a reservation that has one. Version 2's functions
-// need no test here, as today's Go calls them too.
-func TestTheCallsOfVersion1RespectAllotments(t *testing.T) {
-	t.Parallel()
-	ctx, db, s := t.Context(), installed(t, schema.Latest()), booking.Store{}
-	require.NoError(t, s.DefineStock(ctx, db, "S", 9))
-	x := must(s.BookAll(ctx, db, []booking.Request{
-		{Stock: "S", Rooms: []string{"A"}, During: day(1), Series: booking.NewSeries},
-		{Stock: "S", During: day(2), Details: booking.Details{Hold: time.Microsecond}},
-		{Rooms: []string{"B"}, During: day(2)},
-	}))
-	require.NoError(t, s.Allot(ctx, db, "S", []booking.Allotment{{During: day(2)}}))
-	for action, c := range map[string]struct {
-		id   booking.ID
-		args string
-	}{
-		"move":         {x[0].ID, `{"during": ` + string(must(day(2).MarshalJSON())) + `}`},
-		"move_series":  {x[0].ID, `{"shift": 86400000000, "zone": "UTC"}`},
-		"swap":         {x[0].ID, fmt.Sprintf(`{"id": %d, "rooms": false, "times": true}`, x[2].ID)},
-		"confirm_late": {x[1].ID, `{}`},
-	} {
-		var refusal string
-		require.NoError(t, db.QueryRow(ctx, "select booking.change_v1('', null, null, $1, $2, null, $3) ->> 'refused'", action, c.id, c.args).Scan(&refusal), action)
-		require.Equal(t, "sold_out", refusal, action)
-	}
 }
 
 func TestAfterAnUpgradeATenantsRoleSeesOnlyItsOwnAllotments(t *testing.T) {
@@ -205,25 +179,4 @@ func TestAfterAnUpgradeATenantsRoleSeesOnlyItsOwnAllotments(t *testing.T) {
 			require.Equal(t, c.sees, seen)
 		})
 	}
-}
-
-func TestATransactionThatOutlastsAnUpgradeCanStillCall(t *testing.T) {
-	t.Parallel()
-	eachRelease(t, outlastAnUpgrade)
-}
-
-func outlastAnUpgrade(t *testing.T, r release) {
-	t.Parallel()
-	db := installed(t, r.version)
-	const book = `select booking.book_v1('', null, '{A}', $1, $2, '', '', null, '{"hold": 1000000}') ->> 'ok'`
-	conn := must(db.Acquire(t.Context()))
-	defer conn.Release()
-	var booked string
-	require.NoError(t, conn.QueryRow(t.Context(), book, day(1).Start(), day(1).End()).Scan(&booked))
-
-	// It has locked nothing, so it does not hear of the new functions until it is inside the old.
-	tx := must(conn.Begin(t.Context()))
-	require.NoError(t, schema.Migrate(t.Context(), db, ""))
-	require.NoError(t, tx.QueryRow(t.Context(), book, day(2).Start(), day(2).End()).Scan(&booked))
-	require.NoError(t, tx.Commit(t.Context()))
 }

@@ -14,21 +14,21 @@ import (
 
 var withExtension = flag.Bool("plpgsql_check", false, "run plpgsql_check, which the server must have")
 
-// The server checks a function in SQL as it is created, and plpgsql_check the others. A polymorphic one is checked for each operation.
+// A polymorphic function is checked for each operation.
 const complaints = `
 	select format('%s, line %s: %s: %s', f.oid::regprocedure, c.lineno, c.level, concat_ws(': ', c.message, c.detail))
 	from pg_proc f join pg_language l on l.oid = f.prolang and l.lanname = 'plpgsql'
-	left join pg_proc operation on 'anyelement'::regtype = any (f.proargtypes) and operation.proname = 'operate',
+	left join pg_proc operation on 'anyelement'::regtype = any (f.proargtypes) and operation.proname ~ '^operate_v',
 		plpgsql_check_function_tb(f.oid, fatal_errors => false, other_warnings => true, extra_warnings => true,
 			anyelememttype => coalesce(operation.proargtypes[1]::regtype, 'integer')) c
 	where f.pronamespace = 'booking'::regnamespace`
 
-// A function is in use if a versioned function, a view or an index calls it, or one that is in use does.
+// A function is in use if an entry point, a view or an index calls it, or one that is in use does.
 const unused = `
 	with recursive function as (
-		select oid, proname, regexp_replace(prosrc, '--.*', '', 'gn') as code from pg_proc where pronamespace = 'booking'::regnamespace
+		select oid, proname, prorettype, regexp_replace(prosrc, '--.*', '', 'gn') as code from pg_proc where pronamespace = 'booking'::regnamespace
 	), used as (
-		select * from function where proname ~ '_v\d+$' or oid in (select refobjid from pg_depend where refclassid = 'pg_proc'::regclass)
+		select * from function where prorettype = pg_typeof(null::fn.reply) or oid in (select refobjid from pg_depend where refclassid = 'pg_proc'::regclass)
 		union
 		select called.* from used join function called on strpos(used.code, 'booking.' || called.proname || '(') > 0
 	)
@@ -36,7 +36,7 @@ const unused = `
 
 func findings(t *testing.T, db *pgxpool.Pool, query string) []string {
 	t.Helper()
-	rows, _ := db.Query(t.Context(), query)
+	rows, _ := db.Query(t.Context(), testdb.Stamped(query))
 	found, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(t, err)
 	return found
@@ -44,7 +44,7 @@ func findings(t *testing.T, db *pgxpool.Pool, query string) []string {
 
 func execute(t *testing.T, db *pgxpool.Pool, sql string) {
 	t.Helper()
-	_, err := db.Exec(t.Context(), sql)
+	_, err := db.Exec(t.Context(), testdb.Stamped(sql))
 	require.NoError(t, err)
 }
 
@@ -66,6 +66,18 @@ func TestPlpgsqlCheckHasNoComplaint(t *testing.T) {
 	}, "the check can fail")
 }
 
+// A migration leaves the bodies unchecked, and plpgsql_check reads only PL/pgSQL.
+func TestTheServerAcceptsEveryFunctionInSQL(t *testing.T) {
+	const validate = `select fmgr_sql_validator(f.oid) from pg_proc f join pg_language l on l.oid = prolang
+		where lanname = 'sql' and pronamespace = 'booking'::regnamespace`
+	db := testdb.Pool(t)
+	execute(t, db, validate)
+
+	execute(t, db, "set local check_function_bodies = off; create function booking.faulty() returns void language sql as 'select no_column'")
+	_, err := db.Exec(t.Context(), validate)
+	assert.ErrorContains(t, err, `column "no_column" does not exist`, "the check can fail")
+}
+
 func TestEveryFunctionIsCalled(t *testing.T) {
 	db := testdb.Pool(t)
 	require.Empty(t, findings(t, db, unused))
@@ -73,7 +85,7 @@ func TestEveryFunctionIsCalled(t *testing.T) {
 	execute(t, db, `
 		create function booking.ping() returns void language plpgsql as 'begin perform booking.pong(); end';
 		create function booking.pong() returns void language plpgsql as 'begin perform booking.ping(); end';
-		create function booking.mention_v9() returns integer language sql as 'select 1 -- booking.ping()'`)
+		create function booking.mention() returns fn.reply language sql as 'select null::json -- booking.ping()'`)
 	assert.Equal(t, []string{"booking.ping()", "booking.pong()"}, findings(t, db, unused), "the check can fail")
 }
 

@@ -1,4 +1,4 @@
-// Package sqlname writes a schema's name into SQL.
+// Package sqlname writes a schema's name, and its version, into SQL.
 //
 // A name is spelled with escapes wherever it is not a letter, a digit or an
 // underscore. It then holds no quote, dollar sign, semicolon or newline, so it
@@ -9,12 +9,31 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
 // Default is the schema that the empty name stands for.
 const Default = "booking"
+
+// Version is the version of the schema that this release installs and calls.
+const Version = 4
+
+// Stamp returns the name that a function or a type has in a version of the schema, such as move_v4.
+func Stamp(name string, version int) string { return name + "_v" + strconv.Itoa(version) }
+
+var standIn = regexp.MustCompile(`\bfn\.(\w+)`)
+
+// Render turns SQL as the source has it into SQL for a version of the named schema. The source names
+// tables as booking.reservation, and functions and types, which each version has its own of, as fn.move.
+func Render(sql, name string, version int) string {
+	sql = standIn.ReplaceAllString(sql, "booking."+Stamp("${1}", version))
+	// These are all the ways in which the source names its schema.
+	identifier := Identifier(name)
+	return strings.NewReplacer("'booking'", Literal(name), "booking.", identifier+".", "schema booking", "schema "+identifier).Replace(sql)
+}
 
 // maxLen is the length at which PostgreSQL silently cuts an identifier.
 const maxLen = 63

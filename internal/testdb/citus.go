@@ -19,8 +19,8 @@ import (
 // coordinator and then of each worker.
 const EnvCitus = "BOOKING_TEST_CITUS"
 
-// EnvCitusBefore names a file of SQL to run in the template before the migration,
-// such as that which installs and distributes an earlier release.
+// EnvCitusBefore names a file of SQL that installs and distributes an earlier release.
+// The template then gets to today's version by an upgrade.
 const EnvCitusBefore = "BOOKING_TEST_CITUS_BEFORE"
 
 // OnCitus reports whether [EnvCitus] is set.
@@ -157,7 +157,7 @@ func (c cluster) template() (string, error) {
 			if _, err := conn.Exec(ctx, "set citus.shard_count = 4;"+string(before)); err != nil {
 				return err
 			}
-			if err := schema.Migrate(ctx, conn, ""); err != nil {
+			if err := schema.Migrate(ctx, conn, ""); err != nil || before != nil { // which has distributed it
 				return err
 			}
 			_, err := conn.Exec(ctx, distribute)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/booking/booking/internal/pgserver"
+	"github.com/booking/booking/internal/sqlname"
 )
 
 // emptyTemplate accepts no connections, so unlike template1 it is never busy
@@ -84,3 +85,6 @@ func (db database) drop() error {
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// Stamped names today's functions and types in a test's own SQL, which writes them as the source does: fn.move.
+func Stamped(sql string) string { return sqlname.Render(sql, "", sqlname.Version) }

@@ -168,11 +168,15 @@ create table booking.pool (
   primary key (tenant, name)
 );
 
--- What every step of a write needs to know. See functions/10_attempt.sql.
-create type booking.attempt as (
-  tenant     text,
-  frozen_now timestamptz,  -- a test's clock; null means the server's
-  deadline   timestamptz,  -- when to stop waiting for rivals; null means never
-  lost       text[],       -- the rooms that earlier attempts lost to a rival's commit
-  contested  text[]        -- the rooms that they gave up waiting for
-);
+create view booking.drift as
+select coalesce(r.tenant, rr.tenant) collate "C" as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
+from booking.reservation r
+full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+where (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+  r.starts_at - coalesce((r.room_buffers -> rr.room ->> 'before')::bigint * interval '1 microsecond', r.buffer_before),
+  r.ends_at + coalesce((r.room_buffers -> rr.room ->> 'after')::bigint * interval '1 microsecond', r.buffer_after),
+  r.held_until,
+  r.cancelled_at is null);
+
+-- Whether Citus has distributed the tables. citus.sql replaces the body, and the planner folds it away.
+create function booking.distributed() returns boolean language sql immutable as 'select false';

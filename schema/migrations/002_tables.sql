@@ -1,5 +1,5 @@
--- Version 2: stocks, the outbox, a view, a few columns and indexes, and the types that
--- the write path passes around. No table is rewritten, and no_overlap is left alone.
+-- Version 2: stocks, the outbox, a view, and a few columns and indexes.
+-- No table is rewritten, and no_overlap is left alone.
 
 -- Only a new installation is refused. A database that has run version 1 goes on.
 do $$
@@ -33,18 +33,6 @@ alter table booking.reservation
   add actor text,           -- who made this version, and why
   add reason text;
 alter table booking.past_version add quantity integer, add actor text, add reason text;
-
--- Version 1 built this row by position. Its calls that are still running need it until it is dropped.
-create or replace function booking.latest_entry(r booking.reservation) returns booking.past_version
-language plpgsql stable as $$
-declare
-  entry booking.past_version;
-begin
-  select r.tenant, r.id, r.version, coalesce(r.changed_at, r.created_at), r.starts_at, r.ends_at, booking.rooms_of(r),
-    coalesce(r.last_event, case when r.held_until is null then 'booked' else 'held' end)
-  into entry.tenant, entry.reservation_id, entry.version, entry.happened_at, entry.starts_at, entry.ends_at, entry.rooms, entry.event;
-  return entry;
-end $$;
 
 create index reservation_ref on booking.reservation (tenant, ref, starts_at, id) where ref is not null;
 create index reservation_of_stock on booking.reservation
@@ -191,127 +179,33 @@ select r.tenant, r.id, r.version,
 from booking.reservation r;
 grant select on booking.reservation_view to public;
 
--- One call to the library, as its attempts see it.
-create type booking.call as (
-  tenant       text,         -- null for a batch, whose requests have their own
-  actor        text,
-  reason       text,
-  frozen_now   timestamptz,  -- a test's clock; null means the server's
-  max_wait     interval,     -- null means no limit
-  met_rival_at timestamptz,  -- when it first waited; max_wait counts from here
-  timeouts     integer,      -- how many of its waits have run out
-  last_look    interval,     -- once max_wait has run out, how long the final attempt may wait
-  spare_looks  integer,      -- how many more final attempts it may make
-  losses       text[],       -- a refusal for each attempt that lost to a rival's commit
-  tried_rooms  text[]        -- a room for each time that it was lost, or waited for in vain
-);
+create or replace view booking.drift as
+with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
+  select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
+  from booking.reservation r
+  full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+  where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+    r.starts_at - coalesce((r.room_buffers -> rr.room ->> 'before')::bigint * interval '1 microsecond', r.buffer_before),
+    r.ends_at + coalesce((r.room_buffers -> rr.room ->> 'after')::bigint * interval '1 microsecond', r.buffer_after),
+    r.held_until,
+    r.cancelled_at is null)
+), of_stocks as materialized (
+  select tenant, reservation_id, stock from (
+    select tenant, id as reservation_id, stock, held_until,
+      unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+      unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
+    from booking.reservation where stock is not null and cancelled_at is null
+    union all
+    select tenant, reservation_id, stock, held_until,
+      unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+    from booking.reservation_stock where reservation_id is not null) changes
+  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0
+)
+select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
+union all
+select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
 
--- What a reservation wants of one room: a row of reservation_room that is not stored yet.
-create type booking.claim as (
-  tenant         text,
-  reservation_id bigint,
-  room           text collate "C",
-  starts_at      timestamptz,
-  ends_at        timestamptz,
-  live_from      timestamptz,
-  held_until     timestamptz,
-  version        integer,
-  active         boolean,
-  pool           text
-);
-
--- What is in the way of one of a reservation's claims.
-create type booking.conflict as (
-  reservation_id bigint,
-  blocker        json
-);
-
--- Any count free rooms of a pool, or among a list, and the rooms of "with" besides.
--- The column reservation.choice stores one as JSON.
-create type booking.choice as (
-  pool   text,
-  among  text[],
-  count  integer,
-  "with" text[]
-);
-
--- The rooms that a pick has found.
-create type booking.pick as (
-  rooms   text[],
-  clear   integer,  -- how many of them, from the first on, no rival is suspected in
-  avoided integer   -- how many more were free, but claimed by its own set
-);
-
--- What a look at a stock has found: a refusal, or places that are free throughout, or rectangles.
-create type booking.stock_look as (
-  refusal    json,
-  ranges     int4range[],  -- best first
-  count      integer,      -- of the places in them
-  clear      integer,      -- how many of those, from the first on, no rival is suspected in
-  rectangles booking.reservation_stock[]
-);
-
--- One booking of a set, as Go sends it in JSON. Instants and durations are microseconds.
-create type booking.request as (
-  tenant        text,  -- these three only in a batch
-  actor         text,
-  reason        text,
-  rooms         text[],
-  choice        booking.choice,
-  stock         text,
-  quantity      integer,
-  starts_at     bigint,
-  ends_at       bigint,
-  buffer_before bigint,
-  buffer_after  bigint,
-  room_buffers  jsonb,
-  title         text,
-  owner         text,
-  metadata      text,
-  ref           text,
-  hold          bigint,
-  key           text,
-  digest        text,
-  sorted_digest text,
-  series_id     bigint,  -- or -1 for a new series that the set shares, or -2 for one of its own
-  created_at    bigint
-);
-
--- What is to become of one request of a set. With neither reply nor twin, it is to be booked.
-create type booking.verdict as (
-  reply      json,           -- a refusal, or the replay of a stored key
-  twin       integer,        -- the earlier request that is to be booked under the same key
-  blocker    booking.claim,  -- the claim of an earlier request that is in its way
-  rooms      text[],         -- the rooms that it is to have, if they were picked
-  rectangles booking.reservation_stock[]
-);
-
--- One move of a set, as Go sends it in JSON. A null keeps what is there.
-create type booking.relocation as (
-  id        bigint,
-  version   integer,
-  starts_at bigint,
-  ends_at   bigint,
-  rooms     text[],
-  choice    booking.choice,
-  quantity  integer
-);
-
--- What a list asks for.
-create type booking.filter as (
-  tenant      text,
-  room        text,
-  owner       text,
-  ref         text,
-  stock       text,
-  series_id   bigint,
-  statuses    text[],
-  starts_at   timestamptz,  -- the window
-  ends_at     timestamptz,
-  after_start timestamptz,  -- the cursor
-  after_id    bigint,
-  page_size   integer,
-  as_of       timestamptz
-);
+-- schema.SetOutbox replaces the body, and the planner folds it away. A migration that did so would switch the outbox off.
+create function booking.outbox_is_on() returns boolean language sql immutable as 'select false';
 
 insert into booking.booking_version (version) values (2);

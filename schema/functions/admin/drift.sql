@@ -1,37 +1,8 @@
 -- Drift: room rows or rectangles that disagree with their reservation. The functions
--- never cause it; an edit by hand to one table and not the other does.
+-- never cause it; an edit by hand to one table and not the other does. See the view drift in tables.sql.
 
--- A row for each such room row, one with a null room for a reservation that has neither
--- rooms nor a stock, and one with a stock for a reservation whose rectangles are wrong.
-create or replace view booking.drift as
-with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
-  select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
-  from booking.reservation r
-  full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
-  where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
-    r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
-    r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
-    r.held_until,
-    r.cancelled_at is null)
-), of_stocks as materialized (
-  -- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
-  select tenant, reservation_id, stock from (
-    select tenant, id as reservation_id, stock, held_until,
-      unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
-      unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
-    from booking.reservation where stock is not null and cancelled_at is null
-    union all
-    select tenant, reservation_id, stock, held_until,
-      unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
-    from booking.reservation_stock where reservation_id is not null) changes
-  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0
-)
-select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
-union all
-select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
-
--- The next two join whole tables, which the settings of their callers would slow.
-create or replace function booking.drifted(p_tenant text) returns bigint[]
+-- These two join whole tables, which the settings of their callers would slow.
+create function fn.drifted(p_tenant text) returns bigint[]
 language plpgsql stable set enable_seqscan = on as $$
 begin
   -- The view, for one tenant. A filter would not reach through it to the tables.
@@ -40,8 +11,8 @@ begin
     from (select * from booking.reservation where tenant = p_tenant) r
     full join (select * from booking.reservation_room where tenant = p_tenant) rr on rr.reservation_id = r.id
     where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
-      r.starts_at - booking.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
-      r.ends_at + booking.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
+      r.starts_at - fn.buffer(r.room_buffers, rr.room, 'before', r.buffer_before),
+      r.ends_at + fn.buffer(r.room_buffers, rr.room, 'after', r.buffer_after),
       r.held_until,
       r.cancelled_at is null)
     union
@@ -57,7 +28,7 @@ begin
     group by reservation_id, stock, held_until, instant having sum(change) <> 0);
 end $$;
 
-create or replace function booking.drifted_tenants() returns text[]
+create function fn.drifted_tenants() returns text[]
 language plpgsql stable set enable_seqscan = on as $$
 begin
   return array(select distinct tenant from booking.drift order by 1);

@@ -6,7 +6,7 @@
 
 -- Adds all that the stuck reservations block, directly or not. stuck has a blocker by
 -- reservation ID, and blocks has, by ID, the conflicts that its stored rows cause.
-create or replace function booking.spread_stuck(stuck jsonb, blocks jsonb) returns jsonb
+create function fn.spread_stuck(stuck jsonb, blocks jsonb) returns jsonb
 language plpgsql stable as $$
 begin
   return (
@@ -19,16 +19,16 @@ begin
     from reached, jsonb_array_elements(blocks -> id) conflict);
 end $$;
 
-create or replace function booking.repair_reservations(c booking.caller) returns json
+create function fn.repair_reservations(c fn.caller) returns json
 language plpgsql as $$
 declare
-  locked  constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.drifted(c.tenant));
+  locked  constant booking.reservation[] := fn.lock_reservations(c.tenant, fn.drifted(c.tenant));
   -- Whoever held those locks may have mended some. "is true" makes the planner hash the list, as NOT IN does below.
-  ids     bigint[] := booking.drifted(c.tenant);
+  ids     bigint[] := fn.drifted(c.tenant);
   drifted constant booking.reservation[] := array(
     select r from unnest(locked) r where (r.id in (select unnest(ids))) is true);
-  as_of   constant timestamptz := booking.clock(c.frozen_now);
-  claims  booking.claim[] := booking.claims_of_all(drifted, null, as_of);
+  as_of   constant timestamptz := fn.clock(c.frozen_now);
+  claims  fn.claim[] := fn.claims_of_all(drifted, null, as_of);
   blocks  jsonb;
   stuck   jsonb;
   mended  booking.reservation[];
@@ -36,9 +36,9 @@ declare
 begin
   select coalesce(jsonb_object_agg(blocker_id, conflicts), '{}') into blocks from (
     select live.reservation_id as blocker_id, jsonb_agg(jsonb_build_object('reservation_id', claim.reservation_id,
-      'blocker', booking.blocker_json(claim.room, live.reservation_id, live.starts_at, live.ends_at))) as conflicts
+      'blocker', fn.blocker_json(claim.room, live.reservation_id, live.starts_at, live.ends_at))) as conflicts
     from unnest(claims) claim,
-      booking.live_rows(c.tenant, claim.room collate "default", claim.starts_at, claim.ends_at, claim.live_from) live
+      fn.live_rows(c.tenant, claim.room collate "default", claim.starts_at, claim.ends_at, claim.live_from) live
     where claim.active group by live.reservation_id) by_blocker;
 
   -- Stuck from the start, with no blocker, are the reservations with neither rooms nor a stock, and
@@ -46,28 +46,28 @@ begin
   select coalesce(jsonb_object_agg(id, null), '{}') into stuck
   from (select id from unnest(drifted) where stock is null union select jsonb_object_keys(blocks)::bigint) involved
   where id not in (select reservation_id from unnest(claims));
-  stuck := booking.spread_stuck(stuck, blocks);
+  stuck := fn.spread_stuck(stuck, blocks);
   -- Of two others that want one time, the earlier gets it.
-  stuck := booking.spread_stuck(stuck || booking.blockers_by_id(booking.find_collisions(array(
+  stuck := fn.spread_stuck(stuck || fn.blockers_by_id(fn.find_collisions(array(
     select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text))), blocks);
   -- One that finds too few places keeps its old ones, which the others then cannot count on.
   loop
     mended := array(select r from unnest(drifted) r where not stuck ? r.id::text);
     begin
       select jsonb_object_agg(mended[ordinality].id, reply) into short
-      from unnest(booking.exchange_places(c, mended)) with ordinality where reply is not null;
+      from unnest(fn.exchange_places(c, mended)) with ordinality where reply is not null;
       exit when short is null;
       raise sqlstate 'BK003';
     exception when sqlstate 'BK003' then
-      stuck := booking.spread_stuck(stuck || short, blocks);
+      stuck := fn.spread_stuck(stuck || short, blocks);
     end;
   end loop;
 
   ids := array(select id from unnest(mended));
-  perform booking.save_versions(c, mended, 'repaired', as_of);
-  perform booking.exchange_claims(
+  perform fn.save_versions(c, mended, 'repaired', as_of);
+  perform fn.exchange_claims(
     c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
-  perform booking.file_notices(c.tenant, ids, as_of);
+  perform fn.file_notices(c.tenant, ids, as_of);
   return json_build_object('repaired', ids, 'stuck', (
     select jsonb_object_agg(id, stuck -> id::text) from unnest(drifted) where stuck ? id::text));
 end $$;

@@ -1,6 +1,6 @@
 -- The writes that concern a pool, a stock or a whole tenant, and deleting a reservation.
 
-create or replace function booking.operate(c booking.caller, o booking.upkeep) returns json
+create function fn.operate(c fn.caller, o fn.upkeep) returns json
 language plpgsql as $$
 begin
   case o.action
@@ -10,13 +10,13 @@ begin
     when 'delete_pool' then
       delete from booking.pool where tenant = c.tenant and name = o.name;
       if not found then
-        perform booking.refuse('unknown_pool', json_build_object('pool', o.name));
+        perform fn.refuse('unknown_pool', json_build_object('pool', o.name));
       end if;
-    when 'define_stock' then perform booking.set_capacity(c, o.name, o.number::integer);
-    when 'delete_stock' then perform booking.remove_stock(c, o.name);
-    when 'delete' then perform booking.delete_reservations(c, array[booking.lock_reservation(c.tenant, o.number)]);
-    when 'delete_tenant' then return to_json(booking.erase_tenant(c, o.number));
-    when 'repair' then return booking.repair_reservations(c);
+    when 'define_stock' then perform fn.set_capacity(c, o.name, o.number::integer);
+    when 'delete_stock' then perform fn.remove_stock(c, o.name);
+    when 'delete' then perform fn.delete_reservations(c, array[fn.lock_reservation(c.tenant, o.number)]);
+    when 'delete_tenant' then return to_json(fn.erase_tenant(c, o.number));
+    when 'repair' then return fn.repair_reservations(c);
   end case;
   return null;
 end $$;

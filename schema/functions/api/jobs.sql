@@ -1,18 +1,18 @@
--- The versioned functions of jobs that go through many reservations or notices. Reaping, purging
+-- The entry points of jobs that go through many reservations or notices. Reaping, purging
 -- and draining pass over what is locked, so they need no attempts.
 
 -- Ends lapsed holds, of every tenant. It passes over any that is locked, and no
 -- booker waits for it, as the constraint already ignores the rows that it changes.
-create or replace function booking.reap_v2(p_now bigint, p_actor text, p_reason text, p_limit bigint) returns json
+create function fn.reap(p_store fn.store, p_limit bigint) returns fn.reply
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  as_of  constant timestamptz := booking.clock(booking.instant(p_now));
+  c      fn.caller := fn.new_caller(null, p_store);
+  as_of  constant timestamptz := fn.clock(c.frozen_now);
   lapsed record;
   r      booking.reservation;
   locked booking.reservation[] := '{}'::booking.reservation[];
-  c      booking.caller;
   share  record;
   reaped json[];
 begin
@@ -28,12 +28,10 @@ begin
     exit when cardinality(locked) = p_limit;
   end loop;
 
-  c.actor := p_actor;
-  c.reason := p_reason;
   for share in select tenant, array_agg(hold) as holds, array_agg(id) as ids from unnest(locked) hold group by tenant loop
     c.tenant := share.tenant;
-    perform booking.end_all(c, share.holds, 'expired', as_of);
-    reaped := reaped || booking.reservations_json(c.tenant, share.ids, as_of);
+    perform fn.end_all(c, share.holds, 'expired', as_of);
+    reaped := reaped || fn.reservations_json(c.tenant, share.ids, as_of);
   end loop;
   return json_build_object('ok', array(
     select hold from unnest(reaped) hold order by (hold ->> 'held_until')::bigint, (hold ->> 'id')::bigint));
@@ -42,13 +40,13 @@ end $$;
 -- Deletes reservations that ended before p_before, and never one that blocks
 -- time yet to come. A lapsed hold is left until Reap has returned it to the application. Allotments
 -- that have passed go too, and are not counted.
-create or replace function booking.purge_v2(p_tenant text, p_now bigint, p_before bigint, p_limit bigint)
-returns json language plpgsql
+create function fn.purge(p_tenant text, p_now bigint, p_before bigint, p_limit bigint)
+returns fn.reply language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  before       constant timestamptz := booking.instant(p_before);
-  cutoff       constant timestamptz := least(before, booking.clock(booking.instant(p_now)));
+  before       constant timestamptz := fn.instant(p_before);
+  cutoff       constant timestamptz := least(before, fn.clock(fn.instant(p_now)));
   ended        record;
   keyed_series bigint;
   purged       bigint := 0;
@@ -56,7 +54,7 @@ begin
   for ended in
     (select id, version from booking.reservation where tenant = p_tenant and cancelled_at < before order by cancelled_at)
     union all
-    select r.* from booking.spans() span, lateral (
+    select r.* from fn.spans() span, lateral (
       select id, version from booking.reservation r
       where tenant = p_tenant and booking.span(starts_at, ends_at) = span and starts_at < cutoff and ends_at < cutoff
         and (stock is null or ends_at + buffer_after < cutoff)
@@ -74,11 +72,11 @@ begin
     purged := purged + 1;
     exit when purged = p_limit;
   end loop;
-  perform booking.purge_allotments(p_tenant, cutoff);
+  perform fn.purge_allotments(p_tenant, cutoff);
   return json_build_object('ok', purged);
 end $$;
 
-create or replace function booking.drain_v2(p_limit bigint) returns json
+create function fn.drain(p_limit bigint) returns fn.reply
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -94,7 +92,7 @@ begin
   loop
     for next in select tenant, seq, reservation_id, version from booking.outbox where seq > passed order by seq limit page_size loop
       passed := next.seq;
-      notice := booking.take_notice(next.tenant collate "default", next.seq, next.reservation_id, next.version);
+      notice := fn.take_notice(next.tenant collate "default", next.seq, next.reservation_id, next.version);
       continue when notice is null;
       notices := notices || notice;
       exit pages when cardinality(notices) = p_limit;
@@ -108,39 +106,38 @@ begin
   return json_build_object('ok', notices);
 end $$;
 
-create or replace function booking.count_drift_v2() returns json
+create function fn.count_drift() returns fn.reply
 language plpgsql stable as $$
 begin
   return json_build_object('ok', (select count(*) from booking.drift));
 end $$;
 
--- The reply is repair_tenant_v2's for each tenant that has drift. Once one has
--- used up p_max_wait, the others do not wait.
-create or replace function booking.repair_drift_v2(p_now bigint, p_max_wait bigint, p_actor text, p_reason text) returns json
+-- The reply is repair_tenant's for each tenant that has drift. Once one has
+-- used up max_wait, the others do not wait.
+create function fn.repair_drift(p_store fn.store) returns fn.reply
 language plpgsql as $$
 declare
   tenant  text;
   reply   json;
   replies json[] := '{}'::json[];
 begin
-  foreach tenant in array booking.drifted_tenants() loop
-    -- Citus delegates a call in FROM, but not one in an expression.
-    select repaired into reply from booking.repair_tenant_v2(tenant, p_now, p_max_wait, p_actor, p_reason) repaired;
+  foreach tenant in array fn.drifted_tenants() loop
+    execute format('select * from fn.repair_tenant($1, %L)', p_store) into reply using tenant;  -- for Citus, as in book_batch
     replies := replies || json_build_object('tenant', tenant, 'reply', reply);
-    if reply ->> 'refused' = 'busy' and p_max_wait is not null then
-      p_max_wait := 0;
+    if reply ->> 'refused' = 'busy' and p_store.max_wait is not null then
+      p_store.max_wait := 0;
     end if;
   end loop;
   return json_build_object('ok', replies);
 end $$;
 
-create or replace function booking.verify_v2(p_now bigint, p_limit integer) returns json
+create function fn.verify(p_now bigint, p_limit integer) returns fn.reply
 language plpgsql stable
 set enable_seqscan = on set enable_indexscan = off set enable_indexonlyscan = off set enable_bitmapscan = off
 set enable_nestloop = off set jit = off set quote_all_identifiers = off
 as $$
 declare
-  as_of    timestamptz := booking.clock(booking.instant(p_now));
+  as_of    timestamptz := fn.clock(fn.instant(p_now));
   overlap  json;
   drift    json;
   faults   text[];
@@ -152,11 +149,11 @@ begin
     from booking.reservation_room where active::integer = 1
   ), swept as (
     -- Of the rows that start earlier, the one that ends last.
-    select tenant, room, reservation_id, booking.micros(starts_at) as starts, booking.micros(ends_at) as ends,
-      max(array[booking.micros(ends_at), reservation_id]) over (
+    select tenant, room, reservation_id, fn.micros(starts_at) as starts, fn.micros(ends_at) as ends,
+      max(array[fn.micros(ends_at), reservation_id]) over (
         partition by tenant, room order by starts_at, reservation_id
         rows between unbounded preceding and 1 preceding) as longest
-    from active where booking.live(active, held_until, room_now)
+    from active where fn.live(active, held_until, room_now)
   )
   select json_agg(o) into overlap from (
     select tenant, room, longest[2] as first, reservation_id as second,
@@ -201,19 +198,18 @@ begin
 
   faults := faults || array(
     select format('reservation %s has a %s outside the years 1 to 9999', id, case
-      when starts_at <> booking.nearest_valid(starts_at) then 'starts_at'
-      when ends_at <> booking.nearest_valid(ends_at) then 'ends_at'
-      when held_until <> booking.nearest_valid(held_until) then 'held_until'
-      when created_at <> booking.nearest_valid(created_at) then 'created_at'
-      when changed_at <> booking.nearest_valid(changed_at) then 'changed_at'
+      when starts_at <> fn.nearest_valid(starts_at) then 'starts_at'
+      when ends_at <> fn.nearest_valid(ends_at) then 'ends_at'
+      when held_until <> fn.nearest_valid(held_until) then 'held_until'
+      when created_at <> fn.nearest_valid(created_at) then 'created_at'
+      when changed_at <> fn.nearest_valid(changed_at) then 'changed_at'
       else 'cancelled_at' end)
     from booking.reservation
-    where least(starts_at, held_until, created_at, changed_at, cancelled_at) < booking.nearest_valid('-infinity')
-      or greatest(ends_at, held_until, created_at, changed_at, cancelled_at) > booking.nearest_valid('infinity')
+    where least(starts_at, held_until, created_at, changed_at, cancelled_at) < fn.nearest_valid('-infinity')
+      or greatest(ends_at, held_until, created_at, changed_at, cancelled_at) > fn.nearest_valid('infinity')
     order by id limit p_limit);
 
-  faults := faults || booking.stock_faults(as_of, p_limit);
+  faults := faults || fn.stock_faults(as_of, p_limit);
   return json_build_object('ok', json_build_object(
-    'overlaps', overlap, 'drift', drift, 'faults', faults, 'schema_version', 3,
-    'server_version', current_setting('server_version_num')::integer));
+    'overlaps', overlap, 'drift', drift, 'faults', faults, 'server_version', current_setting('server_version_num')::integer));
 end $$;

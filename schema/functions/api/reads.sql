@@ -1,37 +1,37 @@
--- The versioned functions that read. Each is stable, and so reads from one snapshot.
+-- The entry points that read. Each is stable, and so reads from one snapshot.
 
-create or replace function booking.get_v2(p_tenant text, p_now bigint, p_id bigint) returns json
+create function fn.get(p_tenant text, p_now bigint, p_id bigint) returns fn.reply
 language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  reservation json := booking.reservation_json(p_tenant, p_id, booking.clock(booking.instant(p_now)));
+  reservation json := fn.reservation_json(p_tenant, p_id, fn.clock(fn.instant(p_now)));
 begin
   if reservation is null then
-    return booking.refusal('not_found', booking.id_facts(p_id));
+    return fn.refusal('not_found', fn.id_facts(p_id));
   end if;
   return json_build_object('ok', reservation);
 end $$;
 
-create or replace function booking.get_pool_v2(p_tenant text, p_pool text) returns json
+create function fn.get_pool(p_tenant text, p_pool text) returns fn.reply
 language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 begin
   return coalesce((select json_build_object('ok', rooms) from booking.pool where tenant = p_tenant and name = p_pool),
-    booking.refusal('unknown_pool', json_build_object('pool', p_pool)));
+    fn.refusal('unknown_pool', json_build_object('pool', p_pool)));
 end $$;
 
-create or replace function booking.get_stock_v2(p_tenant text, p_stock text) returns json
+create function fn.get_stock(p_tenant text, p_stock text) returns fn.reply
 language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 begin
   return coalesce((select json_build_object('ok', capacity) from booking.stock where tenant = p_tenant and name = p_stock),
-    booking.refusal('unknown_stock', json_build_object('stock', p_stock)));
+    fn.refusal('unknown_stock', json_build_object('stock', p_stock)));
 end $$;
 
-create or replace function booking.history_v2(p_tenant text, p_id bigint) returns json
+create function fn.history(p_tenant text, p_id bigint) returns fn.reply
 language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -42,27 +42,27 @@ declare
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    return booking.refusal('not_found', booking.id_facts(p_id));
+    return fn.refusal('not_found', fn.id_facts(p_id));
   end if;
   first_stock := coalesce((
     select stock from booking.past_version where tenant = p_tenant and reservation_id = p_id and stock is not null order by version limit 1),
     r.stock);
   past := array(
-    select booking.entry_json(event, happened_at, actor, reason, version, rooms, starts_at, ends_at, coalesce(stock, first_stock), quantity)
+    select fn.entry_json(event, happened_at, actor, reason, version, rooms, starts_at, ends_at, coalesce(stock, first_stock), quantity)
     from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
-  return json_build_object('ok', past || booking.entry_json(booking.latest_event(r.last_event, r.held_until),
-    coalesce(r.changed_at, r.created_at), r.actor, r.reason, r.version, booking.rooms_of(r), r.starts_at, r.ends_at, r.stock, r.quantity));
+  return json_build_object('ok', past || fn.entry_json(fn.latest_event(r.last_event, r.held_until),
+    coalesce(r.changed_at, r.created_at), r.actor, r.reason, r.version, fn.rooms_of(r), r.starts_at, r.ends_at, r.stock, r.quantity));
 end $$;
 
 -- A null argument does not filter.
-create or replace function booking.list_v2(
+create function fn.list(
   p_tenant text, p_now bigint, p_room text, p_owner text, p_ref text, p_stock text, p_series bigint, p_statuses text[],
   p_starts_at bigint, p_ends_at bigint, p_after_start bigint, p_after_id bigint, p_limit integer)
-returns json language plpgsql stable
+returns fn.reply language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  f booking.filter;
+  f fn.filter;
 begin
   f.tenant := p_tenant;
   f.room := p_room;
@@ -71,52 +71,92 @@ begin
   f.stock := p_stock;
   f.series_id := p_series;
   f.statuses := p_statuses;
-  f.starts_at := coalesce(booking.instant(p_starts_at), '-infinity');
-  f.ends_at := coalesce(booking.instant(p_ends_at), 'infinity');
-  f.after_start := coalesce(booking.instant(p_after_start), '-infinity');
+  f.starts_at := coalesce(fn.instant(p_starts_at), '-infinity');
+  f.ends_at := coalesce(fn.instant(p_ends_at), 'infinity');
+  f.after_start := coalesce(fn.instant(p_after_start), '-infinity');
   f.after_id := coalesce(p_after_id, 0);
   f.page_size := p_limit;
-  f.as_of := booking.clock(booking.instant(p_now));
-  return json_build_object('ok', booking.reservations_json(p_tenant, case
-    when p_ref is not null then booking.list_by_ref(f)
-    when p_series is not null then booking.list_by_series(f)
-    when p_owner is not null then booking.list_by_owner(f)
-    when p_stock is not null then booking.list_by_stock(f)
-    when p_room is not null then booking.list_by_room(f)
-    else booking.list_by_window(f)
+  f.as_of := fn.clock(fn.instant(p_now));
+  return json_build_object('ok', fn.reservations_json(p_tenant, case
+    when p_ref is not null then fn.list_by_ref(f)
+    when p_series is not null then fn.list_by_series(f)
+    when p_owner is not null then fn.list_by_owner(f)
+    when p_stock is not null then fn.list_by_stock(f)
+    when p_room is not null then fn.list_by_room(f)
+    else fn.list_by_window(f)
   end, f.as_of));
 end $$;
 
-create or replace function booking.free_v2(
+create function fn.free(
   p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
-returns json language sql as $$
-  select booking.free_ranges_reply(
-    booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
+returns fn.reply language sql as $$
+  select fn.free_ranges_reply(
+    fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
     p_rooms, p_now, p_by_room => false)
 $$;
 
-create or replace function booking.free_by_room_v2(
+create function fn.free_by_room(
   p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
-returns json language sql as $$
-  select booking.free_ranges_reply(
-    booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
+returns fn.reply language sql as $$
+  select fn.free_ranges_reply(
+    fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
     p_rooms, p_now, p_by_room => true)
 $$;
 
-create or replace function booking.free_rooms_v2(
+create function fn.free_rooms(
   p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
-returns json language sql as $$
-  select booking.free_rooms_reply(
-    booking.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
+returns fn.reply language sql as $$
+  select fn.free_rooms_reply(
+    fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
     p_rooms, p_now)
 $$;
 
-create or replace function booking.left_v2(
+-- A stock's allotments, cut to a range.
+create function fn.allotments(p_tenant text, p_stock text, p_starts_at bigint, p_ends_at bigint) returns fn.reply
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  since constant timestamptz := fn.instant(p_starts_at);
+  until constant timestamptz := fn.instant(p_ends_at);
+begin
+  if not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
+    return fn.refusal('unknown_stock', json_build_object('stock', p_stock));
+  end if;
+  return json_build_object('ok', array(
+    select json_build_object('during', fn.range_json(greatest(starts_at, since), least(ends_at, until)), 'quantity', quantity)
+    from fn.allotments_near(p_tenant, p_stock, since, until) order by ends_at));
+end $$;
+
+-- For each range, how many rooms are free throughout it, or how much of the stock is.
+create function fn.left(
   p_tenant text, p_now bigint, p_stock text, p_pool text, p_rooms text[], p_starts bigint[], p_ends bigint[],
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
-returns json language sql stable as $$
-  select booking.left_v3(p_tenant, p_now, p_stock, p_pool, p_rooms, p_starts, p_ends, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore, false)
-$$;
+  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint, p_ignore_allotments boolean)
+returns fn.reply language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  as_of      constant timestamptz := fn.clock(fn.instant(p_now));
+  candidates constant text[] := fn.rooms_named(p_tenant, p_pool, p_rooms);
+  s          booking.stock;
+  r          booking.reservation;
+  counts     integer[] := '{}'::integer[];
+begin
+  select * into s from booking.stock where tenant = p_tenant and name = p_stock;
+  if p_stock is null and candidates is null then
+    return fn.refusal('unknown_pool', json_build_object('pool', p_pool));
+  elsif p_stock is not null and not found then
+    return fn.refusal('unknown_stock', json_build_object('stock', p_stock));
+  end if;
+  for n in 1 .. cardinality(p_starts) loop
+    r := fn.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_buffer_before, p_buffer_after, p_room_buffers, p_ignore);
+    r.stock := p_stock;
+    counts := counts || case when p_stock is null then cardinality(fn.all_free_rooms(r, candidates, null, array[r.id], as_of))
+      else least((fn.capacity_left(fn.need_of(r), s, as_of, null)).quantity,
+        case when not p_ignore_allotments then (fn.allotment_left(fn.need_of(r), array[r.id], as_of, null)).quantity end) end;
+  end loop;
+  return json_build_object('ok', counts);
+end $$;

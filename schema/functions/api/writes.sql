@@ -1,207 +1,219 @@
--- The versioned functions that write. Each makes a caller and an operation of its arguments, for run_attempts.
--- Programs of released versions call them, so their arguments and meanings never change.
+-- The entry points that write. Each makes a caller and an operation of its arguments, for run_attempts.
 
-create or replace function booking.book_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_room text, p_starts_at bigint, p_ends_at bigint,
+create function fn.book(
+  p_tenant text, p_store fn.store, p_room text, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
-returns json language sql as $$
-  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_actor, p_reason, array[p_room], p_starts_at, p_ends_at,
+returns fn.reply language sql as $$
+  select fn.book_named_rooms(p_tenant, p_store, array[p_room], p_starts_at, p_ends_at,
     p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
-create or replace function booking.book_linked_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+create function fn.book_linked(
+  p_tenant text, p_store fn.store, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
-returns json language sql as $$
-  select booking.book_named_rooms(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_rooms, p_starts_at, p_ends_at,
+returns fn.reply language sql as $$
+  select fn.book_named_rooms(p_tenant, p_store, p_rooms, p_starts_at, p_ends_at,
     p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
 $$;
 
-create or replace function booking.book_any_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_pool text, p_among text[], p_count integer, p_with text[],
+create function fn.book_any(
+  p_tenant text, p_store fn.store, p_pool text, p_among text[], p_count integer, p_with text[], p_groups text[],
   p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason, chooses => true),
-    row(booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
+    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest),
-      null, row(p_pool, p_among, coalesce(p_count, 1), p_with, null), booking.duration(p_hold))::booking.new_booking,
+      null, row(p_pool, p_among, coalesce(p_count, 1), p_with, p_groups::int4multirange[]), fn.duration(p_hold))::fn.new_booking,
     json_build_object('pool', p_pool), p_key, array[p_digest, p_sorted_digest])
 $$;
 
-create or replace function booking.book_stock_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
+create function fn.book_stock(
+  p_tenant text, p_store fn.store, p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason, chooses => true),
-    row(booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
+    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, stock => p_stock, quantity => p_quantity),
-      '{}', null, booking.duration(p_hold))::booking.new_booking,
+      '{}', null, fn.duration(p_hold))::fn.new_booking,
     json_build_object('stock', p_stock), p_key, array[p_digest])
 $$;
 
-create or replace function booking.book_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
+create function fn.book_series(
+  p_tenant text, p_store fn.store, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row(booking.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(fn.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest),
-      p_rooms, booking.duration(p_hold), booking.ranges(p_starts, p_ends), p_skip_clashes)::booking.new_series,
+      p_rooms, fn.duration(p_hold), fn.ranges(p_starts, p_ends), p_skip_clashes)::fn.new_series,
     null, p_key, array[p_digest])
 $$;
 
-create or replace function booking.book_all_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_requests json)
-returns json language sql as $$
-  select booking.book_all_v3(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_requests, false)
-$$;
-
-create or replace function booking.book_each_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_requests json)
-returns json language sql as $$
-  select booking.book_each_v3(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_requests, false)
-$$;
-
-create or replace function booking.book_batch_v2(p_now bigint, p_max_wait bigint, p_requests json)
-returns json language sql as $$
-  select booking.book_batch_v3(p_now, p_max_wait, p_requests, false)
-$$;
-
-create or replace function booking.move_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_id bigint, p_version integer, p_starts_at bigint, p_ends_at bigint,
-  p_rooms text[], p_pool text, p_among text[], p_count integer, p_with text[], p_quantity integer)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason, chooses => true),
-    row(p_id, p_version, p_starts_at, p_ends_at, p_rooms, row(p_pool, p_among, p_count, p_with, null), p_quantity, null)::booking.change,
-    json_build_object('id', p_id, 'pool', p_pool))
-$$;
-
-create or replace function booking.move_all_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_moves json)
-returns json language sql as $$
-  select booking.move_all_v3(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_moves, false)
-$$;
-
-create or replace function booking.move_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_id bigint, p_version integer,
-  p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
-returns json language sql as $$
-  select booking.move_series_v3(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id, p_version, p_shift, p_zone, p_length, p_rooms, false)
-$$;
-
-create or replace function booking.swap_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_id bigint, p_version integer,
-  p_other_id bigint, p_other_version integer, p_trade_rooms boolean, p_trade_times boolean)
-returns json language sql as $$
-  select booking.swap_v3(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times, false)
-$$;
-
-create or replace function booking.edit_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row(p_id, p_version, p_title, p_owner, p_metadata)::booking.edits, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.confirm_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('confirm', array[p_id], p_version, null, false)::booking.step, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.confirm_late_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
-returns json language sql as $$
-  select booking.confirm_late_v3(p_tenant, p_now, p_max_wait, p_actor, p_reason, p_id, p_version, false)
-$$;
-
-create or replace function booking.extend_hold_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer, p_hold bigint)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('extend_hold', array[p_id], p_version, booking.duration(p_hold), false)::booking.step, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.release_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('release', array[p_id], null, null, false)::booking.step, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.cancel_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('cancel', array[p_id], p_version, null, false)::booking.step, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.cancel_series_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint, p_version integer)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row(p_id, p_version)::booking.series_end, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.delete_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_id bigint)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('delete', null, null, p_id)::booking.upkeep, booking.id_facts(p_id))
-$$;
-
-create or replace function booking.define_pool_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_pool text, p_rooms text[])
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('define_pool', p_pool, p_rooms, null)::booking.upkeep, json_build_object('pool', p_pool))
-$$;
-
-create or replace function booking.delete_pool_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_pool text)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('delete_pool', p_pool, null, null)::booking.upkeep, json_build_object('pool', p_pool))
-$$;
-
-create or replace function booking.define_stock_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_stock text, p_capacity integer)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('define_stock', p_stock, null, p_capacity)::booking.upkeep, json_build_object('stock', p_stock))
-$$;
-
-create or replace function booking.delete_stock_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_stock text)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('delete_stock', p_stock, null, null)::booking.upkeep, json_build_object('stock', p_stock))
-$$;
-
-create or replace function booking.delete_tenant_v2(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text, p_limit bigint)
-returns json language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('delete_tenant', null, null, p_limit)::booking.upkeep)
-$$;
-
-create or replace function booking.repair_tenant_v2(p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text) returns json
+create function fn.book_all(p_tenant text, p_store fn.store, p_requests json) returns fn.reply
 language sql as $$
-  select booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row('repair', null, null, null)::booking.upkeep)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(fn.requests_of(p_requests), true)::fn.new_set)
+$$;
+
+create function fn.book_each(p_tenant text, p_store fn.store, p_requests json) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(fn.requests_of(p_requests), false)::fn.new_set)
+$$;
+
+-- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant.
+create function fn.book_batch(p_store fn.store, p_requests json) returns fn.reply
+language plpgsql as $$
+declare
+  share   record;
+  reply   json;
+  replies json[];
+begin
+  if not booking.distributed() then
+    return fn.book_each(null, p_store, p_requests);
+  end if;
+  for share in
+    select q ->> 'tenant' as tenant, json_agg(q order by n) as requests, count(*)::integer as size
+    from json_array_elements(p_requests) with ordinality request (q, n) group by 1 order by min(n)
+  loop
+    -- Citus delegates a call in FROM, and only if no variable of a type of ours is in the statement's scope.
+    execute format('select * from fn.book_each($1, %L, $2)', p_store) into reply using share.tenant, share.requests;
+    replies := replies || case when reply -> 'ok' is null then array_fill(fn.refusal('busy'), array[share.size])
+      else array(select json_array_elements(reply -> 'ok')) end;
+  end loop;
+  return json_build_object('ok', replies);
+end $$;
+
+create function fn.move(p_tenant text, p_store fn.store, p_move json) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
+    json_populate_record(null::fn.change, p_move), json_build_object('id', p_move -> 'id', 'pool', p_move -> 'choice' -> 'pool'))
+$$;
+
+create function fn.move_all(p_tenant text, p_store fn.store, p_moves json) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), fn.changes_of(p_moves))
+$$;
+
+create function fn.move_series(
+  p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(p_id, p_version, fn.duration(p_shift), p_zone, fn.duration(p_length), p_rooms)::fn.series_move, fn.id_facts(p_id))
+$$;
+
+create function fn.swap(
+  p_tenant text, p_store fn.store, p_id bigint, p_version integer,
+  p_other_id bigint, p_other_version integer, p_trade_rooms boolean, p_trade_times boolean)
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times)::fn.trade, fn.id_facts(p_id))
+$$;
+
+create function fn.edit(p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, p_title, p_owner, p_metadata)::fn.edits, fn.id_facts(p_id))
+$$;
+
+create function fn.confirm(p_tenant text, p_store fn.store, p_id bigint, p_version integer) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('confirm', array[p_id], p_version, null, false)::fn.step, fn.id_facts(p_id))
+$$;
+
+create function fn.confirm_late(p_tenant text, p_store fn.store, p_id bigint, p_version integer) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
+    row('confirm_late', array[p_id], p_version, null, false)::fn.step, fn.id_facts(p_id))
+$$;
+
+create function fn.extend_hold(p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_hold bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row('extend_hold', array[p_id], p_version, fn.duration(p_hold), false)::fn.step, fn.id_facts(p_id))
+$$;
+
+create function fn.release(p_tenant text, p_store fn.store, p_id bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('release', array[p_id], null, null, false)::fn.step, fn.id_facts(p_id))
+$$;
+
+create function fn.cancel(p_tenant text, p_store fn.store, p_id bigint, p_version integer) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('cancel', array[p_id], p_version, null, false)::fn.step, fn.id_facts(p_id))
+$$;
+
+create function fn.confirm_all(p_tenant text, p_store fn.store, p_ids bigint[]) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row('confirm', p_ids, null, null, true)::fn.step)
+$$;
+
+create function fn.confirm_late_all(p_tenant text, p_store fn.store, p_ids bigint[]) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row('confirm_late', p_ids, null, null, true)::fn.step)
+$$;
+
+create function fn.extend_all(p_tenant text, p_store fn.store, p_ids bigint[], p_hold bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row('extend_hold', p_ids, null, fn.duration(p_hold), true)::fn.step)
+$$;
+
+create function fn.release_all(p_tenant text, p_store fn.store, p_ids bigint[]) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row('release', p_ids, null, null, true)::fn.step)
+$$;
+
+create function fn.cancel_all(p_tenant text, p_store fn.store, p_ids bigint[]) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row('cancel', p_ids, null, null, true)::fn.step)
+$$;
+
+create function fn.cancel_series(p_tenant text, p_store fn.store, p_id bigint, p_version integer) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version)::fn.series_end, fn.id_facts(p_id))
+$$;
+
+create function fn.delete(p_tenant text, p_store fn.store, p_id bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('delete', null, null, p_id)::fn.upkeep, fn.id_facts(p_id))
+$$;
+
+create function fn.define_pool(p_tenant text, p_store fn.store, p_pool text, p_rooms text[]) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('define_pool', p_pool, p_rooms, null)::fn.upkeep, json_build_object('pool', p_pool))
+$$;
+
+create function fn.delete_pool(p_tenant text, p_store fn.store, p_pool text) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('delete_pool', p_pool, null, null)::fn.upkeep, json_build_object('pool', p_pool))
+$$;
+
+create function fn.define_stock(p_tenant text, p_store fn.store, p_stock text, p_capacity integer) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row('define_stock', p_stock, null, p_capacity)::fn.upkeep, json_build_object('stock', p_stock))
+$$;
+
+create function fn.delete_stock(p_tenant text, p_store fn.store, p_stock text) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row('delete_stock', p_stock, null, null)::fn.upkeep, json_build_object('stock', p_stock))
+$$;
+
+create function fn.allot(p_tenant text, p_store fn.store, p_stock text, p_starts bigint[], p_ends bigint[], p_quantities bigint[])
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(p_stock, fn.ranges(p_starts, p_ends), p_quantities)::fn.allotting, json_build_object('stock', p_stock))
+$$;
+
+create function fn.delete_tenant(p_tenant text, p_store fn.store, p_limit bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('delete_tenant', null, null, p_limit)::fn.upkeep)
+$$;
+
+create function fn.repair_tenant(p_tenant text, p_store fn.store) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('repair', null, null, null)::fn.upkeep)
 $$;

@@ -8,12 +8,10 @@
 -- caller's transaction goes on. A cancel or a statement timeout is never caught.
 
 -- chooses says that another attempt may take other rooms or places, and so pass a rival by.
-create or replace function booking.new_caller(
-  tenant text, frozen_now bigint, max_wait bigint, actor text, reason text,
-  chooses boolean default false, ignore_allotments boolean default false)
-returns booking.caller language sql stable as $$
-  select row(tenant, actor, reason, booking.instant(frozen_now), ignore_allotments,
-    booking.new_wait(booking.duration(max_wait), chooses), null)::booking.caller
+create function fn.new_caller(tenant text, store fn.store, chooses boolean default false) returns fn.caller
+language sql stable as $$
+  select row(tenant, store.actor, store.reason, fn.instant(store.frozen_now), store.ignore_allotments,
+    fn.new_wait(fn.duration(store.max_wait), chooses), null)::fn.caller
 $$;
 
 -- Runs an operation until it succeeds or is refused. An operation is a value of a type of its own, and
@@ -23,8 +21,8 @@ $$;
 -- index scan, and a connection keeps its plans for as long as it lives. Left alone
 -- the planner would choose a sequential scan while the tables are empty and keep it
 -- as they grow, or plan afresh on every call, which costs more than the query.
-create or replace function booking.run_attempts(
-  c booking.caller, operation anyelement, about json default null, key text default null, digests text[] default null)
+create function fn.run_attempts(
+  c fn.caller, operation anyelement, about json default null, key text default null, digests text[] default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -41,10 +39,10 @@ begin
     began := clock_timestamp();
     begin
       if (c.wait).max_wait is not null then
-        perform booking.limit_wait(c.wait, 'named');
+        perform fn.limit_wait(c.wait, 'named');
       end if;
-      reply := booking.operate(c, operation);
-      return case when booking.restore_wait(c.wait) then json_build_object('ok', reply) end;
+      reply := fn.operate(c, operation);
+      return case when fn.restore_wait(c.wait) then json_build_object('ok', reply) end;
     exception
       when sqlstate 'BK001' then
         reply := sqlerrm::json;
@@ -52,15 +50,15 @@ begin
       when sqlstate 'BK002' or lock_not_available then
         -- The hint has the rooms that were contested. insert_picked_claims passes a timeout's context on as the detail.
         get stacked diagnostics rooms = pg_exception_hint, detail = pg_exception_detail, context = pg_exception_context;
-        setback := case sqlstate when 'BK002' then 'loss' else booking.cause_of_timeout(detail || context) end;
+        setback := case sqlstate when 'BK002' then 'loss' else fn.cause_of_timeout(detail || context) end;
         c.tried_rooms := c.tried_rooms || nullif(rooms, '')::text[];
-        c.wait := booking.after_setback(c.wait, setback, began, clock_timestamp());
+        c.wait := fn.after_setback(c.wait, setback, began, clock_timestamp());
         raise debug 'booking: setback (%), next phase %', setback, (c.wait).phase;
-        reply := case (c.wait).phase when 'busy' then booking.refusal('busy', about) when 'beaten' then sqlerrm::json end;
+        reply := case (c.wait).phase when 'busy' then fn.refusal('busy', about) when 'beaten' then sqlerrm::json end;
     end;
 
     if key is not null and setback is distinct from 'other lock' then  -- or the lookup might wait for the same table
-      replay := booking.replay_reply(c.tenant, key, digests, booking.clock(c.frozen_now));
+      replay := fn.replay_reply(c.tenant, key, digests, fn.clock(c.frozen_now));
     end if;
     exit when replay is not null or reply is not null;
   end loop;

@@ -6,7 +6,7 @@
 -- also catches a twin that committed a moment ago.
 
 -- The reply that takes the place of a request's refusal; null if it has no key, or an unused one.
-create or replace function booking.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
+create function fn.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
 language plpgsql stable strict as $$
 declare
   r      booking.reservation;
@@ -16,24 +16,24 @@ begin
   if not found then
     return null;
   elsif not array[r.request_digest, r.sorted_digest] && digests then
-    return booking.refusal('key_reused', booking.id_facts(r.id));
+    return fn.refusal('key_reused', fn.id_facts(r.id));
   elsif r.series_skipped is not null then  -- the key is a whole series', and not of a date that joined one
-    series := booking.replayed_series_json(r, as_of);
+    series := fn.replayed_series_json(r, as_of);
     if series is not null then
       return json_build_object('ok', series);
     end if;
   end if;
   return case
-    when booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then booking.refusal('hold_expired', booking.id_facts(r.id))
-    when r.cancelled_at is not null then booking.refusal('cancelled', booking.id_facts(r.id))
-    when r.stock is null and booking.rooms_of(r) = '{}' then booking.refusal('invalid', booking.no_rooms_json(r.id))
-    else json_build_object('ok', booking.reservation_json(r.tenant, r.id, as_of, replayed => true))
+    when fn.status(r.held_until, r.cancelled_at, as_of) = 'expired' then fn.refusal('hold_expired', fn.id_facts(r.id))
+    when r.cancelled_at is not null then fn.refusal('cancelled', fn.id_facts(r.id))
+    when r.stock is null and fn.rooms_of(r) = '{}' then fn.refusal('invalid', fn.no_rooms_json(r.id))
+    else json_build_object('ok', fn.reservation_json(r.tenant, r.id, as_of, replayed => true))
   end;
 end $$;
 
 -- The reply to a draft whose key is stored already, or else null.
-create or replace function booking.replay_of(r booking.reservation, as_of timestamptz) returns json
+create function fn.replay_of(r booking.reservation, as_of timestamptz) returns json
 language sql stable as $$
-  select booking.replay_reply(
+  select fn.replay_reply(
     r.tenant collate "default", r.idempotency_key collate "default", array[r.request_digest, r.sorted_digest], as_of)
 $$;

@@ -10,42 +10,42 @@
 --
 -- Each mark takes room in the server's table of locks, which has about 7,800 by default. So there are 1,024 pairs
 -- of marks in a database, and a tenant has 256 of them however much it books, from a place that its name decides.
-create or replace function booking.mark(tenant text, name text, lane integer, starts_at timestamptz) returns integer
+create function fn.mark(tenant text, name text, lane integer, starts_at timestamptz) returns integer
 language sql stable as $$
   select 2 * ((hashtext(tenant) + ((hashtextextended(name, coalesce(date_part('epoch', starts_at)::bigint, 0)) & 255) + lane) % 256) & 1023)::integer
     + (starts_at is not null)::integer
 $$;
 
 -- The first key of each mark's advisory lock: "book" in ASCII.
-create or replace function booking.mark_class() returns integer
+create function fn.mark_class() returns integer
 language sql immutable as $$
   select x'626f6f6b'::integer
 $$;
 
 -- Takes the mark until the transaction ends, unless another transaction has it.
-create or replace function booking.try_mark(mark integer) returns boolean
+create function fn.try_mark(mark integer) returns boolean
 language sql as $$
-  select pg_try_advisory_xact_lock(booking.mark_class(), mark)
+  select pg_try_advisory_xact_lock(fn.mark_class(), mark)
 $$;
 
 -- Tries for both marks. Always true, so that it can stand in a WHERE clause.
-create or replace function booking.leave_marks(tenant text, name text, lane integer, starts_at timestamptz) returns boolean
+create function fn.leave_marks(tenant text, name text, lane integer, starts_at timestamptz) returns boolean
 language sql as $$
-  select num_nulls(booking.try_mark(booking.mark(tenant, name, lane, null)), booking.try_mark(booking.mark(tenant, name, lane, starts_at))) = 0
+  select num_nulls(fn.try_mark(fn.mark(tenant, name, lane, null)), fn.try_mark(fn.mark(tenant, name, lane, starts_at))) = 0
 $$;
 
 -- Whether another transaction has the mark. This keeps no lock.
-create or replace function booking.is_marked(mark integer) returns boolean
+create function fn.is_marked(mark integer) returns boolean
 language sql as $$
-  select not (pg_try_advisory_lock_shared(booking.mark_class(), mark) and pg_advisory_unlock_shared(booking.mark_class(), mark))
+  select not (pg_try_advisory_lock_shared(fn.mark_class(), mark) and pg_advisory_unlock_shared(fn.mark_class(), mark))
 $$;
 
 -- How many of the two marks speak for a rival.
-create or replace function booking.suspicion(tenant text, name text, lane integer, starts_at timestamptz) returns integer
+create function fn.suspicion(tenant text, name text, lane integer, starts_at timestamptz) returns integer
 language sql as $$
   select case
-    when not booking.is_marked(booking.mark(tenant, name, lane, null)) then 0
-    when not booking.is_marked(booking.mark(tenant, name, lane, starts_at)) then 1
+    when not fn.is_marked(fn.mark(tenant, name, lane, null)) then 0
+    when not fn.is_marked(fn.mark(tenant, name, lane, starts_at)) then 1
     else 2
   end
 $$;

@@ -5,22 +5,15 @@
 -- so whoever sees a notice sees the earlier ones too. A drainer takes a notice only if
 -- none of those is left, and one that another drainer has taken is left until that commits.
 
--- schema.SetOutbox replaces this body, and the planner folds it away. A migration that
--- changed this definition would switch the outbox off.
-create or replace function booking.outbox_is_on() returns boolean
-language sql immutable as $$
-  select false
-$$;
-
 -- Call this once the reservations and their room rows are stored.
-create or replace function booking.file_notices(p_tenant text, p_ids bigint[], p_as_of timestamptz) returns void
+create function fn.file_notices(p_tenant text, p_ids bigint[], p_as_of timestamptz) returns void
 language plpgsql as $$
 begin
   if booking.outbox_is_on() then
     -- Citus cannot route a query that also draws a sequence's next value, so the query stands apart.
     with versions as materialized (
-      select p_tenant, id, version, booking.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
-        booking.status(held_until, cancelled_at, p_as_of),
+      select p_tenant, id, version, fn.latest_event(last_event, held_until), coalesce(changed_at, created_at), actor, reason,
+        fn.status(held_until, cancelled_at, p_as_of),
         array(select room from booking.reservation_room where tenant = p_tenant and reservation_id = r.id), stock, quantity,
         starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until, title, owner, ref, metadata, series_id
       from unnest(p_ids) changed, lateral (select * from booking.reservation where tenant = p_tenant and id = changed offset 0) r)
@@ -32,7 +25,7 @@ begin
 end $$;
 
 -- The drafts that have an ID are stored. Those of a batch can be of several tenants.
-create or replace function booking.file_notices_of_set(drafts booking.reservation[], ids bigint[], as_of timestamptz)
+create function fn.file_notices_of_set(drafts booking.reservation[], ids bigint[], as_of timestamptz)
 returns void language plpgsql as $$
 declare
   share record;
@@ -40,30 +33,30 @@ begin
   for share in
     select tenant, array_agg(ids[-id] order by -id) as stored from unnest(drafts) where ids[-id] is not null group by tenant
   loop
-    perform booking.file_notices(share.tenant collate "default", share.stored, as_of);
+    perform fn.file_notices(share.tenant collate "default", share.stored, as_of);
   end loop;
 end $$;
 
 -- Its reservation has the form that reservations_json gives.
-create or replace function booking.notice_json(n booking.outbox) returns json
+create function fn.notice_json(n booking.outbox) returns json
 language plpgsql stable as $$
 begin
   return json_build_object(
-    'seq', n.seq, 'event', n.event, 'at', booking.micros(booking.nearest_valid(n.happened_at)), 'actor', n.actor, 'reason', n.reason,
+    'seq', n.seq, 'event', n.event, 'at', fn.micros(fn.nearest_valid(n.happened_at)), 'actor', n.actor, 'reason', n.reason,
     'reservation', json_build_object(
       'id', n.reservation_id, 'version', n.version, 'status', n.status, 'tenant', n.tenant,
-      'during', booking.range_json(n.starts_at, n.ends_at),
-      'rooms', case when cardinality(n.rooms) > 1 then booking.in_room_order(n.rooms) else n.rooms end,
-      'held_until', booking.micros(booking.nearest_valid(n.held_until)),
-      'created_at', booking.micros(booking.nearest_valid(n.created_at)),
+      'during', fn.range_json(n.starts_at, n.ends_at),
+      'rooms', case when cardinality(n.rooms) > 1 then fn.in_room_order(n.rooms) else n.rooms end,
+      'held_until', fn.micros(fn.nearest_valid(n.held_until)),
+      'created_at', fn.micros(fn.nearest_valid(n.created_at)),
       'title', n.title, 'owner', n.owner, 'metadata', n.metadata::text,
       'ref', n.ref, 'series', n.series_id, 'stock', n.stock, 'quantity', n.quantity,
-      'buffer', json_build_object('before', booking.micros(n.buffer_before), 'after', booking.micros(n.buffer_after)),
+      'buffer', json_build_object('before', fn.micros(n.buffer_before), 'after', fn.micros(n.buffer_after)),
       'room_buffers', n.room_buffers));
 end $$;
 
 -- Deletes and returns a notice, unless another drainer has it or it must wait for an earlier one.
-create or replace function booking.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
+create function fn.take_notice(p_tenant text, p_seq bigint, p_id bigint, p_version integer) returns json
 language plpgsql as $$
 declare
   notice booking.outbox;
@@ -76,5 +69,5 @@ begin
     return null;
   end if;
   delete from booking.outbox where tenant = p_tenant and seq = p_seq;
-  return booking.notice_json(notice);
+  return fn.notice_json(notice);
 end $$;

@@ -2,48 +2,48 @@
 -- planner inlines them.
 
 -- now() stands still inside a transaction, and a hold may lapse during one.
-create or replace function booking.clock(frozen_now timestamptz) returns timestamptz
+create function fn.clock(frozen_now timestamptz) returns timestamptz
 language sql as $$
   select coalesce(frozen_now, clock_timestamp())
 $$;
 
 -- Instants and durations arrive and leave as microseconds, so that no time zone
 -- or DateStyle can change their meaning.
-create or replace function booking.duration(microseconds bigint) returns interval
+create function fn.duration(microseconds bigint) returns interval
 language sql immutable as $$
   select microseconds * interval '1 microsecond'
 $$;
 
 -- An interval is multiplied as a float, which holds whole seconds exactly, but microseconds only for 285 years.
-create or replace function booking.instant(microseconds bigint) returns timestamptz
+create function fn.instant(microseconds bigint) returns timestamptz
 language sql stable as $$
   select timestamptz 'epoch' + (microseconds / 1000000 * interval '1 second' + microseconds % 1000000 * interval '1 microsecond')
 $$;
 
-create or replace function booking.micros(instant timestamptz) returns bigint
+create function fn.micros(instant timestamptz) returns bigint
 language sql immutable as $$
   select (extract(epoch from instant at time zone 'UTC') * 1000000)::bigint
 $$;
 
-create or replace function booking.micros(length interval) returns bigint
+create function fn.micros(length interval) returns bigint
 language sql immutable as $$
   select (extract(epoch from length) * 1000000)::bigint
 $$;
 
 -- An edit by hand can store an instant that Go has no value for, such as
 -- infinity. It is read as the nearest that Go has, and Verify lists it.
-create or replace function booking.nearest_valid(instant timestamptz) returns timestamptz
+create function fn.nearest_valid(instant timestamptz) returns timestamptz
 language sql immutable as $$
   select timestamptz_smaller(timestamptz_larger(instant, '0001-01-01 00:00:00.000001Z'), '9999-12-31 23:59:59.999999Z')
 $$;
 
-create or replace function booking.range_json(starts_at timestamptz, ends_at timestamptz) returns json
+create function fn.range_json(starts_at timestamptz, ends_at timestamptz) returns json
 language sql stable as $$
-  select json_build_array(booking.micros(starts_at), booking.micros(ends_at))
+  select json_build_array(fn.micros(starts_at), fn.micros(ends_at))
 $$;
 
 -- A hold has expired from its deadline on, whether or not it has been reaped.
-create or replace function booking.status(held_until timestamptz, cancelled_at timestamptz, as_of timestamptz)
+create function fn.status(held_until timestamptz, cancelled_at timestamptz, as_of timestamptz)
 returns text language sql immutable as $$
   select case
     when held_until <= coalesce(cancelled_at, as_of) then 'expired'
@@ -54,49 +54,55 @@ returns text language sql immutable as $$
 $$;
 
 -- Whether a room row blocks its room.
-create or replace function booking.live(active boolean, held_until timestamptz, as_of timestamptz) returns boolean
+create function fn.live(active boolean, held_until timestamptz, as_of timestamptz) returns boolean
 language sql immutable as $$
   select active and (held_until is null or held_until > as_of)
 $$;
 
 -- One side, 'before' or 'after', of a room's buffer.
-create or replace function booking.buffer(room_buffers jsonb, room text, side text, otherwise interval)
+create function fn.buffer(room_buffers jsonb, room text, side text, otherwise interval)
 returns interval language sql immutable as $$
-  select coalesce(booking.duration((room_buffers -> room ->> side)::bigint), otherwise)
+  select coalesce(fn.duration((room_buffers -> room ->> side)::bigint), otherwise)
 $$;
 
 -- Whether this transaction reads from a snapshot that may be out of date.
-create or replace function booking.snapshot_may_be_stale() returns boolean
+create function fn.snapshot_may_be_stale() returns boolean
 language sql stable as $$
   select current_setting('transaction_isolation') in ('repeatable read', 'serializable')
 $$;
 
 -- Every value of the function span, which sorts ranges by their length for the indexes.
-create or replace function booking.spans() returns setof integer
+create function fn.spans() returns setof integer
 language sql immutable as $$
   select span from generate_series(0, booking.span('1970-01-01Z', '9999-01-01Z')) span
 $$;
 
 -- The earliest start of a range of this span that is still running at the instant.
-create or replace function booking.earliest_start(span integer, instant timestamptz) returns timestamptz
+create function fn.earliest_start(span integer, instant timestamptz) returns timestamptz
 language sql stable as $$
   select case when span < 5 then instant - make_interval(secs => 10 ^ (span + 4)) else '-infinity' end
 $$;
 
 -- The start of the lifetime of a row that is written now. A lifetime is never empty, even if the hold has lapsed.
-create or replace function booking.lifetime_start(as_of timestamptz, held_until timestamptz) returns timestamptz
+create function fn.lifetime_start(as_of timestamptz, held_until timestamptz) returns timestamptz
 language sql stable as $$
   select least(as_of, held_until - interval '1 microsecond')
 $$;
 
 -- The ID that a claim's reservation has in the table. The nth draft of a set goes by -n until it is stored.
-create or replace function booking.stored_id(id bigint, new_ids bigint[]) returns bigint
+create function fn.stored_id(id bigint, new_ids bigint[]) returns bigint
 language sql immutable as $$
   select case when id < 0 then new_ids[-id] else id end
 $$;
 
 -- A copy of a value that may be stored compressed, which each use would otherwise unpack again.
-create or replace function booking.unpacked(object jsonb) returns jsonb
+create function fn.unpacked(object jsonb) returns jsonb
 language sql immutable as $$
   select object - '{""}'::text[]
+$$;
+
+-- The tenant to look for. A batch has one for each row, but Citus must see the call's own.
+create function fn.tenant_of(call_tenant text, row_tenant text) returns text
+language sql immutable as $$
+  select case when booking.distributed() then call_tenant else row_tenant end
 $$;

@@ -9,7 +9,7 @@
 
 -- Locks in the order of the IDs, and leaves out any that does not exist. Locking
 -- and reading are one statement, so a caller that waited sees what it waited for.
-create or replace function booking.lock_reservations(p_tenant text, p_ids bigint[]) returns booking.reservation[]
+create function fn.lock_reservations(p_tenant text, p_ids bigint[]) returns booking.reservation[]
 language plpgsql as $$
 begin
   return array(
@@ -17,67 +17,67 @@ begin
       lateral (select r from booking.reservation r where tenant = p_tenant and id = wanted.id for no key update) locked (stored));
 end $$;
 
-create or replace function booking.lock_reservation(p_tenant text, p_id bigint) returns booking.reservation
+create function fn.lock_reservation(p_tenant text, p_id bigint) returns booking.reservation
 language plpgsql as $$
 declare
   r booking.reservation;
 begin
   select * into r from booking.reservation where tenant = p_tenant and id = p_id for no key update;
   if not found then
-    perform booking.refuse('not_found', booking.id_facts(p_id));
+    perform fn.refuse('not_found', fn.id_facts(p_id));
   end if;
   return r;
 end $$;
 
 -- A null version stands for any.
-create or replace function booking.require_version(r booking.reservation, version integer) returns void
+create function fn.require_version(r booking.reservation, version integer) returns void
 language plpgsql as $$
 begin
   if r.version <> version then
-    perform booking.refuse('stale_version', json_build_object('id', r.id, 'current', r.version));
+    perform fn.refuse('stale_version', json_build_object('id', r.id, 'current', r.version));
   end if;
 end $$;
 
 -- Expiry comes before the version, which Reap raises: the answer is then the
 -- same whether or not Reap has run.
-create or replace function booking.require_unexpired(r booking.reservation, version integer, as_of timestamptz)
+create function fn.require_unexpired(r booking.reservation, version integer, as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  if booking.status(r.held_until, r.cancelled_at, as_of) = 'expired' then
-    perform booking.refuse('hold_expired', booking.id_facts(r.id));
+  if fn.status(r.held_until, r.cancelled_at, as_of) = 'expired' then
+    perform fn.refuse('hold_expired', fn.id_facts(r.id));
   end if;
-  perform booking.require_version(r, version);
+  perform fn.require_version(r, version);
 end $$;
 
-create or replace function booking.require_live(r booking.reservation, version integer, as_of timestamptz)
+create function fn.require_live(r booking.reservation, version integer, as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  perform booking.require_unexpired(r, version, as_of);
+  perform fn.require_unexpired(r, version, as_of);
   if r.cancelled_at is not null then
-    perform booking.refuse('cancelled', booking.id_facts(r.id));
+    perform fn.refuse('cancelled', fn.id_facts(r.id));
   end if;
 end $$;
 
-create or replace function booking.no_rooms_json(id bigint) returns json
+create function fn.no_rooms_json(id bigint) returns json
 language sql stable as $$
   select json_build_object('id', id, 'field', 'reservation', 'reason',
     'has no rooms, as its room rows were deleted by hand; run Verify, then cancel it or move it to named rooms')
 $$;
 
 -- r's rooms, for an operation that would be meaningless without any. One with a stock needs none.
-create or replace function booking.require_rooms(r booking.reservation) returns text[]
+create function fn.require_rooms(r booking.reservation) returns text[]
 language plpgsql as $$
 declare
-  rooms text[] := booking.rooms_of(r);
+  rooms text[] := fn.rooms_of(r);
 begin
   if rooms = '{}' and r.stock is null then
-    perform booking.refuse('invalid', booking.no_rooms_json(r.id));
+    perform fn.refuse('invalid', fn.no_rooms_json(r.id));
   end if;
   return rooms;
 end $$;
 
 -- What made a reservation's current version. A first version stores no event.
-create or replace function booking.latest_event(last_event text, held_until timestamptz) returns text
+create function fn.latest_event(last_event text, held_until timestamptz) returns text
 language sql immutable as $$
   select coalesce(last_event, case when held_until is null then 'booked' else 'held' end)
 $$;
@@ -85,13 +85,13 @@ $$;
 -- Files the stored versions of locked reservations in history, and stores the given
 -- values as the next. Call it before the room rows change, as they say which rooms
 -- the old versions had.
-create or replace function booking.save_versions(
-  c booking.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+create function fn.save_versions(
+  c fn.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 begin
   insert into booking.past_version (
     tenant, reservation_id, version, event, happened_at, actor, reason, starts_at, ends_at, stock, quantity, rooms)
-  select c.tenant, n.id, old.version, booking.latest_event(old.last_event, old.held_until),
+  select c.tenant, n.id, old.version, fn.latest_event(old.last_event, old.held_until),
     coalesce(old.changed_at, old.created_at), old.actor, old.reason, old.starts_at, old.ends_at, old.stock, old.quantity, array(
       select distinct room from booking.reservation_room where tenant = c.tenant and reservation_id = n.id order by room)
   from unnest(p_reservations) n, lateral (select * from booking.reservation where tenant = c.tenant and id = n.id offset 0) old;

@@ -8,46 +8,46 @@
 -- max_wait counts from when the call first meets a rival, so work that nobody hinders never uses it up.
 
 -- The slice that keeps a call close to its deadline. A shorter one would cost more attempts.
-create or replace function booking.short_wait() returns interval
+create function fn.short_wait() returns interval
 language sql immutable as $$
   select interval '100 ms'
 $$;
 
 -- How many rooms or places a call tries briefly, before it settles down to wait and again before it gives up.
-create or replace function booking.brief_tries() returns integer
+create function fn.brief_tries() returns integer
 language sql immutable as $$
   select 10
 $$;
 
 -- The attempt after a loss normally sees the winner, so even the largest set, losing a request at a time,
 -- stays below this. It ends the call that loses to a row which it cannot see, as after the clock is set back.
-create or replace function booking.max_losses() returns integer
+create function fn.max_losses() returns integer
 language sql immutable as $$
   select 2000
 $$;
 
 -- Without a max_wait of its own, a call keeps to the session's lock_timeout.
-create or replace function booking.new_wait(max_wait interval, chooses boolean) returns booking.wait
+create function fn.new_wait(max_wait interval, chooses boolean) returns fn.wait
 language sql stable as $$
   select row('start', coalesce(max_wait, nullif(current_setting('lock_timeout'), '0')::interval), current_setting('lock_timeout'),
-    null, 0, 0, case when chooses then booking.brief_tries() else 1 end)::booking.wait
+    null, 0, 0, case when chooses then fn.brief_tries() else 1 end)::fn.wait
 $$;
 
 -- How long an attempt may wait for one lock. It waits for something 'named', or for something
 -- 'chosen', or it is 'holding' rectangles, and must then stop before the server looks for a deadlock.
-create or replace function booking.next_slice(w booking.wait, manner text, as_of timestamptz, deadlock_timeout interval)
+create function fn.next_slice(w fn.wait, manner text, as_of timestamptz, deadlock_timeout interval)
 returns interval language plpgsql immutable as $$
 declare
   time_left constant interval := w.max_wait - coalesce(as_of - w.met_rival_at, interval '0');
-  longest   constant interval := deadlock_timeout + booking.short_wait() / 2;
+  longest   constant interval := deadlock_timeout + fn.short_wait() / 2;
 begin
   return least(
     case when manner = 'holding' then deadlock_timeout / 2 end,
     case
       when w.phase = 'last' then interval '1 ms'
       when w.phase = 'blocked' then least(interval '1 s', nullif(w.session_timeout, '0')::interval)
-      when w.phase in ('start', 'brief') and manner <> 'named' then least(booking.short_wait() / 2, w.max_wait / booking.brief_tries())
-      when w.phase in ('start', 'brief') or time_left <= longest then least(booking.short_wait(), time_left)
+      when w.phase in ('start', 'brief') and manner <> 'named' then least(fn.short_wait() / 2, w.max_wait / fn.brief_tries())
+      when w.phase in ('start', 'brief') or time_left <= longest then least(fn.short_wait(), time_left)
       when w.phase = 'medium' then deadlock_timeout / 2
       else longest
     end);
@@ -55,23 +55,23 @@ end $$;
 
 -- The wait as it goes on after an attempt that began and ended at the given times. The setback is
 -- a 'loss', a timeout for a 'rival', or one for some 'other lock'.
-create or replace function booking.after_setback(w booking.wait, setback text, began timestamptz, ended timestamptz)
-returns booking.wait language plpgsql immutable as $$
+create function fn.after_setback(w fn.wait, setback text, began timestamptz, ended timestamptz)
+returns fn.wait language plpgsql immutable as $$
 begin
   if setback = 'loss' then
     w.losses := w.losses + 1;
     w.met_rival_at := coalesce(w.met_rival_at, ended);
   else
     w.timeouts := w.timeouts + 1;
-    w.met_rival_at := coalesce(w.met_rival_at, greatest(began, ended - least(w.max_wait, booking.short_wait())));
+    w.met_rival_at := coalesce(w.met_rival_at, greatest(began, ended - least(w.max_wait, fn.short_wait())));
   end if;
   w.last_tries := w.last_tries - (w.phase = 'last')::integer;
   w.phase := case
-    when setback = 'loss' and w.losses >= booking.max_losses() then 'beaten'
+    when setback = 'loss' and w.losses >= fn.max_losses() then 'beaten'
     when w.phase = 'last' and setback = 'other lock' then 'blocked'
     when w.phase = 'blocked' or w.last_tries = 0 then 'busy'
     when ended >= w.met_rival_at + w.max_wait then 'last'
-    when w.timeouts < booking.brief_tries() then 'brief'
+    when w.timeouts < fn.brief_tries() then 'brief'
     when setback = 'loss' then w.phase
     -- These two alternate. Only a long slice finds a deadlock, and only a medium one keeps rectangles while it waits.
     when w.phase = 'medium' then 'long'
@@ -81,22 +81,22 @@ begin
 end $$;
 
 -- Whether max_wait has run out, so that the attempt takes only what it need not wait for.
-create or replace function booking.out_of_time(w booking.wait) returns boolean
+create function fn.out_of_time(w fn.wait) returns boolean
 language sql immutable as $$
   select w.phase in ('last', 'blocked')
 $$;
 
 -- Limits each wait from here to the end of the attempt. 0 would mean no limit, so the least is 1 ms.
-create or replace function booking.limit_wait(w booking.wait, manner text) returns void
+create function fn.limit_wait(w fn.wait, manner text) returns void
 language plpgsql as $$
 declare
-  slice constant interval := booking.next_slice(w, manner, clock_timestamp(), current_setting('deadlock_timeout')::interval);
+  slice constant interval := fn.next_slice(w, manner, clock_timestamp(), current_setting('deadlock_timeout')::interval);
 begin
   perform set_config('lock_timeout', greatest(1, ceil(date_part('epoch', slice) * 1000))::text, true);
 end $$;
 
 -- Gives the session its own setting back, as a rollback would have. Always true.
-create or replace function booking.restore_wait(w booking.wait) returns boolean
+create function fn.restore_wait(w fn.wait) returns boolean
 language sql as $$
   select current_setting('lock_timeout') = w.session_timeout or set_config('lock_timeout', w.session_timeout, true) is not null
 $$;
@@ -107,7 +107,7 @@ $$;
 -- No word or line of the server's own is relied on. A wait for the transaction that has a row gives
 -- the row's address, as "(page,item)" or, in Korean, "page,item". A wait in the queue behind other waiters
 -- gives none, but the context quotes the statement, and one that only locks rows extends no table.
-create or replace function booking.cause_of_timeout(error_context text) returns text
+create function fn.cause_of_timeout(error_context text) returns text
 language plpgsql as $$
 begin
   -- When the statement's timeout falls due with the lock's, the server reports only the lock's.

@@ -6,12 +6,12 @@
 -- security only a plain comparison of columns can bound an index scan.
 
 -- A search, as the draft that it asks about. It has the ID of the reservation to ignore.
-create or replace function booking.search_draft(
+create function fn.search_draft(
   tenant text, pool text, starts_at bigint, ends_at bigint,
   buffer_before bigint, buffer_after bigint, room_buffers jsonb, ignore bigint)
 returns booking.reservation language plpgsql stable as $$
 declare
-  r booking.reservation := booking.new_draft(tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers);
+  r booking.reservation := fn.new_draft(tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers);
 begin
   r.id := coalesce(ignore, r.id);
   r.pool := pool;
@@ -19,16 +19,16 @@ begin
 end $$;
 
 -- The free ranges of each room or, under the name "", of all of them together.
-create or replace function booking.free_ranges_reply(r booking.reservation, p_rooms text[], p_now bigint, p_by_room boolean)
+create function fn.free_ranges_reply(r booking.reservation, p_rooms text[], p_now bigint, p_by_room boolean)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  rooms constant text[] := booking.rooms_named(r.tenant, r.pool collate "default", p_rooms);
-  as_of constant timestamptz := booking.clock(booking.instant(p_now));
+  rooms constant text[] := fn.rooms_named(r.tenant, r.pool collate "default", p_rooms);
+  as_of constant timestamptz := fn.clock(fn.instant(p_now));
 begin
   if rooms is null then
-    return booking.refusal('unknown_pool', json_build_object('pool', r.pool));
+    return fn.refusal('unknown_pool', json_build_object('pool', r.pool));
   end if;
   return json_build_object('ok', (
     with busy as (
@@ -38,42 +38,42 @@ begin
       from (
         select room, before, after, r.starts_at - before as starts_at, r.ends_at + after as ends_at
         from unnest(rooms) room,
-          booking.buffer(r.room_buffers, room, 'before', r.buffer_before) before,
-          booking.buffer(r.room_buffers, room, 'after', r.buffer_after) after
+          fn.buffer(r.room_buffers, room, 'before', r.buffer_before) before,
+          fn.buffer(r.room_buffers, room, 'after', r.buffer_after) after
         offset 0) wanted
       left join lateral (
         (select rr.reservation_id, rr.starts_at, rr.ends_at from booking.reservation_room rr
-         where rr.tenant = r.tenant and rr.room = wanted.room and booking.live(rr.active, rr.held_until, as_of)
+         where rr.tenant = r.tenant and rr.room = wanted.room and fn.live(rr.active, rr.held_until, as_of)
            and rr.ends_at > wanted.starts_at and rr.ends_at < wanted.ends_at
          order by rr.ends_at)
         union all
         select last.* from (
-          select rr.reservation_id, rr.starts_at, rr.ends_at, booking.live(rr.active, rr.held_until, as_of) as live
+          select rr.reservation_id, rr.starts_at, rr.ends_at, fn.live(rr.active, rr.held_until, as_of) as live
           from booking.reservation_room rr
           where rr.tenant = r.tenant and rr.room = wanted.room and rr.active and rr.ends_at >= wanted.ends_at
           order by rr.ends_at limit 1) next, lateral (
             select next.reservation_id, next.starts_at, next.ends_at where next.live
             union all
-            select * from booking.live_rows(r.tenant, wanted.room, wanted.ends_at - interval '1 microsecond', wanted.ends_at, as_of)
+            select * from fn.live_rows(r.tenant, wanted.room, wanted.ends_at - interval '1 microsecond', wanted.ends_at, as_of)
             where not next.live) last
       ) booked on true
       group by 1
     )
     select json_object_agg(name, array(
-      select booking.range_json(lower(gap), upper(gap))
+      select fn.range_json(lower(gap), upper(gap))
       from unnest(multirange(tstzrange(r.starts_at, r.ends_at)) - coalesce(ranges, '{}')) gap))
     from busy));
 end $$;
 
-create or replace function booking.free_rooms_reply(r booking.reservation, p_rooms text[], p_now bigint)
+create function fn.free_rooms_reply(r booking.reservation, p_rooms text[], p_now bigint)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  candidates constant text[] := booking.rooms_named(r.tenant, r.pool collate "default", p_rooms);
+  candidates constant text[] := fn.rooms_named(r.tenant, r.pool collate "default", p_rooms);
 begin
   if candidates is null then
-    return booking.refusal('unknown_pool', json_build_object('pool', r.pool));
+    return fn.refusal('unknown_pool', json_build_object('pool', r.pool));
   end if;
-  return json_build_object('ok', booking.all_free_rooms(r, candidates, null, array[r.id], booking.instant(p_now)));
+  return json_build_object('ok', fn.all_free_rooms(r, candidates, null, array[r.id], fn.instant(p_now)));
 end $$;

@@ -4,93 +4,93 @@
 -- as Citus does not let a query on one table call a function that reads another.
 
 -- Where the scan of each span starts: at the cursor, or where the window could first be reached.
-create or replace function booking.span_starts(f booking.filter)
+create function fn.span_starts(f fn.filter)
 returns table (span integer, after_start timestamptz, after_id bigint) language sql stable as $$
   select span, greatest(earliest, f.after_start), case when f.after_start >= earliest then f.after_id else 0 end
-  from booking.spans() span, booking.earliest_start(span, f.starts_at) earliest
+  from fn.spans() span, fn.earliest_start(span, f.starts_at) earliest
   offset 0
 $$;
 
 -- Whether a reservation matches all of the filter but its room, ref and series. "is true"
 -- hides these conditions from the planner, so that each path keeps to its own index.
-create or replace function booking.matches_filter(
-  f booking.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text, stock text,
+create function fn.matches_filter(
+  f fn.filter, id bigint, starts_at timestamptz, ends_at timestamptz, owner text, stock text,
   held_until timestamptz, cancelled_at timestamptz)
 returns boolean language sql stable as $$
   select (starts_at < f.ends_at and ends_at > f.starts_at and (starts_at, id) > (f.after_start, f.after_id)
     and (f.owner is null or owner = f.owner) and (f.stock is null or stock = f.stock)
-    and (f.statuses is null or booking.status(held_until, cancelled_at, f.as_of) = any (f.statuses))) is true
+    and (f.statuses is null or fn.status(held_until, cancelled_at, f.as_of) = any (f.statuses))) is true
 $$;
 
-create or replace function booking.list_by_window(f booking.filter) returns bigint[]
+create function fn.list_by_window(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 begin
   return array(
-    select page.id from booking.span_starts(f) s, lateral (
+    select page.id from fn.span_starts(f) s, lateral (
       select id, starts_at from booking.reservation
       where tenant = f.tenant and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+        and fn.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
 
-create or replace function booking.list_by_owner(f booking.filter) returns bigint[]
+create function fn.list_by_owner(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 begin
   return array(
-    select page.id from booking.span_starts(f) s, lateral (
+    select page.id from fn.span_starts(f) s, lateral (
       select id, starts_at from booking.reservation r
       where tenant = f.tenant and owner = f.owner and owner <> '' and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+        and fn.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
         and (f.room is null or (
           select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
 
-create or replace function booking.list_by_stock(f booking.filter) returns bigint[]
+create function fn.list_by_stock(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 begin
   return array(
-    select page.id from booking.span_starts(f) s, lateral (
+    select page.id from fn.span_starts(f) s, lateral (
       select id, starts_at from booking.reservation r
       where tenant = f.tenant and stock = f.stock and booking.span(starts_at, ends_at) = s.span
         and (starts_at, id) > (s.after_start, s.after_id) and starts_at < f.ends_at
-        and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+        and fn.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
         and (f.room is null or (
           select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
       order by starts_at, id limit f.page_size) page
     order by page.starts_at, page.id limit f.page_size);
 end $$;
 
-create or replace function booking.list_by_series(f booking.filter) returns bigint[]
+create function fn.list_by_series(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and series_id = f.series_id
-      and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+      and fn.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
     order by starts_at, id limit f.page_size);
 end $$;
 
-create or replace function booking.list_by_ref(f booking.filter) returns bigint[]
+create function fn.list_by_ref(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 begin
   return array(
     select id from booking.reservation r
     where tenant = f.tenant and ref = f.ref and (starts_at, id) > (f.after_start, f.after_id)
-      and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+      and fn.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
       and (f.series_id is null or series_id = f.series_id)
       and (f.room is null or (
         select true from booking.reservation_room where tenant = f.tenant and reservation_id = r.id and room = f.room limit 1))
     order by starts_at, id limit f.page_size);
 end $$;
 
-create or replace function booking.list_by_room(f booking.filter) returns bigint[]
+create function fn.list_by_room(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 declare
   first_instant constant timestamptz := greatest(f.starts_at, f.after_start);
@@ -98,7 +98,7 @@ begin
   return array(
     with matching as not materialized (
       select id, starts_at from booking.reservation
-      where tenant = f.tenant and booking.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
+      where tenant = f.tenant and fn.matches_filter(f, id, starts_at, ends_at, owner, stock, held_until, cancelled_at)
     ), in_room as not materialized (
       select * from booking.reservation_room where tenant = f.tenant and room = f.room
     ), confirmed as not materialized (
@@ -119,7 +119,7 @@ begin
       -- Holds and ended reservations may overlap, and buffers may put their rows out
       -- of order. A page's worth of matches still says how far there is to read.
       select near.reservation_id from (
-        select span, booking.earliest_start(span, first_instant) as earliest from booking.spans() span offset 0
+        select span, fn.earliest_start(span, first_instant) as earliest from fn.spans() span offset 0
       ) s, lateral (
         select case when count(*) = f.page_size then max(starts_at) else f.ends_at end as latest from (
           select m.starts_at from unconfirmed u, lateral (select starts_at from matching where id = u.reservation_id limit 1) m

@@ -1,7 +1,7 @@
 -- Reading reservations. A stable function reads from one snapshot, so a
 -- reservation and its rooms agree.
 
-create or replace function booking.rooms_of(r booking.reservation) returns text[]
+create function fn.rooms_of(r booking.reservation) returns text[]
 language plpgsql stable as $$
 begin
   return array(
@@ -10,35 +10,35 @@ begin
 end $$;
 
 -- The reservations as they are stored, in the order of the IDs.
-create or replace function booking.reservations_json(
+create function fn.reservations_json(
   p_tenant text, p_ids bigint[], p_as_of timestamptz, p_replayed boolean default false)
 returns json[] language plpgsql stable as $$
 begin
   return array(
     select json_build_object(
-      'id', r.id, 'version', r.version, 'status', booking.status(r.held_until, r.cancelled_at, p_as_of),
-      'tenant', r.tenant, 'during', booking.range_json(r.starts_at, r.ends_at),
+      'id', r.id, 'version', r.version, 'status', fn.status(r.held_until, r.cancelled_at, p_as_of),
+      'tenant', r.tenant, 'during', fn.range_json(r.starts_at, r.ends_at),
       'rooms', array(
         select distinct rr.room from booking.reservation_room rr
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
-      'held_until', booking.micros(booking.nearest_valid(r.held_until)),
-      'created_at', booking.micros(booking.nearest_valid(r.created_at)),
+      'held_until', fn.micros(fn.nearest_valid(r.held_until)),
+      'created_at', fn.micros(fn.nearest_valid(r.created_at)),
       'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text,
       'ref', r.ref, 'series', r.series_id, 'stock', r.stock, 'quantity', r.quantity,
-      'buffer', json_build_object('before', booking.micros(r.buffer_before), 'after', booking.micros(r.buffer_after)),
+      'buffer', json_build_object('before', fn.micros(r.buffer_before), 'after', fn.micros(r.buffer_after)),
       'room_buffers', r.room_buffers, 'replayed', p_replayed)
     from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);
 end $$;
 
-create or replace function booking.reservation_json(tenant text, id bigint, as_of timestamptz, replayed boolean default false)
+create function fn.reservation_json(tenant text, id bigint, as_of timestamptz, replayed boolean default false)
 returns json language sql stable as $$
-  select (booking.reservations_json(tenant, array[id], as_of, replayed))[1]
+  select (fn.reservations_json(tenant, array[id], as_of, replayed))[1]
 $$;
 
-create or replace function booking.entry_json(
+create function fn.entry_json(
   event text, happened_at timestamptz, actor text, reason text,
   version integer, rooms text[], starts_at timestamptz, ends_at timestamptz, stock text, quantity integer)
 returns json language sql stable as $$
-  select json_build_object('event', event, 'at', booking.micros(booking.nearest_valid(happened_at)), 'actor', actor, 'reason', reason,
-    'version', version, 'rooms', rooms, 'stock', stock, 'quantity', quantity, 'during', booking.range_json(starts_at, ends_at))
+  select json_build_object('event', event, 'at', fn.micros(fn.nearest_valid(happened_at)), 'actor', actor, 'reason', reason,
+    'version', version, 'rooms', rooms, 'stock', stock, 'quantity', quantity, 'during', fn.range_json(starts_at, ends_at))
 $$;

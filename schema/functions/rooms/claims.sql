@@ -7,43 +7,43 @@
 -- when they have no more to take, so no cycle of waits can form.
 
 -- The claims of r's next version in the given rooms.
-create or replace function booking.claims_of(r booking.reservation, rooms text[], as_of timestamptz)
-returns booking.claim[] language plpgsql stable as $$
+create function fn.claims_of(r booking.reservation, rooms text[], as_of timestamptz)
+returns fn.claim[] language plpgsql stable as $$
 declare
-  buffers constant jsonb := booking.unpacked(r.room_buffers);
-  claim   booking.claim;
-  claims  booking.claim[] := '{}'::booking.claim[];
+  buffers constant jsonb := fn.unpacked(r.room_buffers);
+  claim   fn.claim;
+  claims  fn.claim[] := '{}'::fn.claim[];
 begin
   claim.tenant := r.tenant;
   claim.reservation_id := r.id;
   claim.version := r.version + 1;
-  claim.live_from := booking.lifetime_start(as_of, r.held_until);
+  claim.live_from := fn.lifetime_start(as_of, r.held_until);
   claim.held_until := r.held_until;
   claim.active := r.cancelled_at is null;
   claim.pool := r.pool;
   foreach claim.room in array rooms loop
-    claim.starts_at := r.starts_at - booking.buffer(buffers, claim.room, 'before', r.buffer_before);
-    claim.ends_at := r.ends_at + booking.buffer(buffers, claim.room, 'after', r.buffer_after);
+    claim.starts_at := r.starts_at - fn.buffer(buffers, claim.room, 'before', r.buffer_before);
+    claim.ends_at := r.ends_at + fn.buffer(buffers, claim.room, 'after', r.buffer_after);
     claims := claims || claim;
   end loop;
   return claims;
 end $$;
 
 -- The claims of several reservations, in the given rooms or else in their own.
-create or replace function booking.claims_of_all(reservations booking.reservation[], rooms text[], as_of timestamptz)
-returns booking.claim[] language plpgsql stable as $$
+create function fn.claims_of_all(reservations booking.reservation[], rooms text[], as_of timestamptz)
+returns fn.claim[] language plpgsql stable as $$
 begin
   return array(
-    select unnest(booking.claims_of(r, coalesce(rooms, booking.rooms_of(r)), as_of)) from unnest(reservations) r);
+    select unnest(fn.claims_of(r, coalesce(rooms, fn.rooms_of(r)), as_of)) from unnest(reservations) r);
 end $$;
 
-create or replace function booking.in_room_order(rooms text[]) returns text[]
+create function fn.in_room_order(rooms text[]) returns text[]
 language plpgsql immutable as $$
 begin
   return array(select unnest(rooms) collate "C" order by 1);
 end $$;
 
-create or replace function booking.in_claim_order(claims booking.claim[]) returns setof booking.claim
+create function fn.in_claim_order(claims fn.claim[]) returns setof fn.claim
 language sql immutable as $$
   select * from unnest(claims) order by tenant collate "C", room, starts_at
 $$;
@@ -51,20 +51,20 @@ $$;
 -- Stores the claims and leaves their marks, waiting for any open transaction that
 -- overlaps one. If that transaction commits, the call tries again: the next attempt
 -- names the blocker, or finds that it was a hold which has lapsed meanwhile.
-create or replace function booking.insert_claims(p_tenant text, p_claims booking.claim[], p_new_ids bigint[] default null)
+create function fn.insert_claims(p_tenant text, p_claims fn.claim[], p_new_ids bigint[] default null)
 returns void language plpgsql as $$
 declare
   -- A long series would use up its tenant's marks on its starts, and then hide all other rivals.
   many     constant boolean := cardinality(p_claims) > 32;
   inserted integer;
-  lost     booking.claim;
+  lost     fn.claim;
 begin
   insert into booking.reservation_room (
     tenant, reservation_id, room, starts_at, ends_at, live_from, held_until, version, active, pool)
-  select booking.tenant_of(p_tenant, tenant), booking.stored_id(reservation_id, p_new_ids),
+  select fn.tenant_of(p_tenant, tenant), fn.stored_id(reservation_id, p_new_ids),
     room, starts_at, ends_at, live_from, held_until, version, active, pool
-  from booking.in_claim_order(p_claims)
-  where booking.leave_marks(tenant, room, 0, case when not many then starts_at end)
+  from fn.in_claim_order(p_claims)
+  where fn.leave_marks(tenant, room, 0, case when not many then starts_at end)
   on conflict on constraint no_overlap do nothing;
   get diagnostics inserted = row_count;
   if inserted = cardinality(p_claims) and not booking.distributed() then
@@ -72,15 +72,15 @@ begin
   end if;
 
   -- Citus counts the rows that ON CONFLICT skipped as inserted, so there this always runs.
-  select * into lost from booking.in_claim_order(p_claims) claim
+  select * into lost from fn.in_claim_order(p_claims) claim
   where not exists (
     select from booking.reservation_room rr
-    where rr.tenant = booking.tenant_of(p_tenant, claim.tenant)
-      and rr.reservation_id = booking.stored_id(claim.reservation_id, p_new_ids) and rr.room = claim.room and rr.version = claim.version
+    where rr.tenant = fn.tenant_of(p_tenant, claim.tenant)
+      and rr.reservation_id = fn.stored_id(claim.reservation_id, p_new_ids) and rr.room = claim.room and rr.version = claim.version
     offset 0);
   if found then
-    perform booking.try_again(
-      booking.refusal('already_booked', booking.blocker_json(lost.room, 0, lost.starts_at, lost.ends_at)), array[lost.room]);
+    perform fn.try_again(
+      fn.refusal('already_booked', fn.blocker_json(lost.room, 0, lost.starts_at, lost.ends_at)), array[lost.room]);
   end if;
 end $$;
 
@@ -90,7 +90,7 @@ end $$;
 -- commit, so nobody gets in between. Going room by room keeps to the common
 -- order between rooms; within one room it cannot, so this can deadlock with a
 -- rival that takes several ranges of that room at the same moment.
-create or replace function booking.exchange_claims(p_tenant text, p_ids bigint[], p_claims booking.claim[])
+create function fn.exchange_claims(p_tenant text, p_ids bigint[], p_claims fn.claim[])
 returns void language plpgsql as $$
 declare
   step record;
@@ -105,6 +105,6 @@ begin
   loop
     delete from booking.reservation_room where tenant = p_tenant and reservation_id = any (step.ids) and room = step.room;
     continue when step.claims is null;
-    perform booking.insert_claims(p_tenant, step.claims);
+    perform fn.insert_claims(p_tenant, step.claims);
   end loop;
 end $$;

@@ -6,14 +6,14 @@
 -- are reaped. A look steps over the ones that overlap its range, but stops at a
 -- later one, as any number may follow, and asks live_rows what lies behind it.
 
-create or replace function booking.blocker_json(room text, blocker bigint, starts_at timestamptz, ends_at timestamptz)
+create function fn.blocker_json(room text, blocker bigint, starts_at timestamptz, ends_at timestamptz)
 returns json language sql stable as $$
-  select json_build_object('room', room, 'with', blocker, 'during', booking.range_json(starts_at, ends_at))
+  select json_build_object('room', room, 'with', blocker, 'during', fn.range_json(starts_at, ends_at))
 $$;
 
 -- Every live row of a room that overlaps a range. A row that ends more than three
 -- hours after the range can overlap it only by being in reservation_room_long.
-create or replace function booking.live_rows(
+create function fn.live_rows(
   p_tenant text, p_room text, p_starts_at timestamptz, p_ends_at timestamptz, p_as_of timestamptz)
 returns table (reservation_id bigint, starts_at timestamptz, ends_at timestamptz) language plpgsql stable as $$
 #variable_conflict use_column
@@ -33,41 +33,41 @@ begin
       union all
       (select * from long where held_until > p_as_of order by held_until, ends_at)
     ) near
-    where starts_at < p_ends_at and booking.live(active, held_until, p_as_of);
+    where starts_at < p_ends_at and fn.live(active, held_until, p_as_of);
 end $$;
 
 -- A conflict for each claim that a committed row blocks, in the claims' order;
 -- null if there is none. The rows of the reservations p_ignore count as free.
-create or replace function booking.find_conflicts(p_tenant text, p_claims booking.claim[], p_ignore bigint[])
-returns booking.conflict[] language plpgsql as $$
+create function fn.find_conflicts(p_tenant text, p_claims fn.claim[], p_ignore bigint[])
+returns fn.conflict[] language plpgsql as $$
 declare
   hit       record;
-  conflict  booking.conflict;
-  conflicts booking.conflict[];
+  conflict  fn.conflict;
+  conflicts fn.conflict[];
 begin
   for hit in
     select claim.reservation_id as claimant, claim.tenant, claim.room, claim.live_from,
       claim.starts_at as wanted_from, claim.ends_at as wanted_to, next.reservation_id, next.starts_at, next.ends_at
     from unnest(p_claims) claim, lateral (
       select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
-      where rr.tenant = booking.tenant_of(p_tenant, claim.tenant) and rr.room = claim.room
+      where rr.tenant = fn.tenant_of(p_tenant, claim.tenant) and rr.room = claim.room
         and rr.active and rr.ends_at > claim.starts_at
         and (rr.starts_at >= claim.ends_at
-          or booking.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id not in (select unnest(p_ignore)))
+          or fn.live(rr.active, rr.held_until, claim.live_from) and rr.reservation_id not in (select unnest(p_ignore)))
       order by rr.ends_at limit 1) next
     where claim.active and (next.starts_at < claim.ends_at or next.held_until <= claim.live_from)
   loop
     if hit.starts_at >= hit.wanted_to then
       select reservation_id, starts_at, ends_at into hit.reservation_id, hit.starts_at, hit.ends_at
-      from booking.live_rows(hit.tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
+      from fn.live_rows(hit.tenant, hit.room collate "default", hit.wanted_from, hit.wanted_to, hit.live_from)
       where reservation_id <> all (p_ignore);
       continue when not found;
     end if;
-    if booking.snapshot_may_be_stale() then
-      perform booking.require_row_current(hit.tenant, hit.reservation_id, hit.room collate "default");
+    if fn.snapshot_may_be_stale() then
+      perform fn.require_row_current(hit.tenant, hit.reservation_id, hit.room collate "default");
     end if;
     conflict.reservation_id := hit.claimant;
-    conflict.blocker := booking.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
+    conflict.blocker := fn.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
     conflicts := conflicts || conflict;
   end loop;
   return conflicts;
@@ -75,7 +75,7 @@ end $$;
 
 -- Raises 40001 if a room row has changed since the snapshot. Only a row with an xmax can have, and
 -- locking that one tells. The call may yet succeed, so it lets go again.
-create or replace function booking.require_row_current(p_tenant text, p_id bigint, p_room text) returns void
+create function fn.require_row_current(p_tenant text, p_id bigint, p_room text) returns void
 language plpgsql as $$
 begin
   perform from booking.reservation_room
@@ -86,18 +86,18 @@ exception when sqlstate 'BK003' then
 end $$;
 
 -- A conflict for each claim that overlaps an earlier one of the same tenant's set; null if there is none.
-create or replace function booking.find_collisions(claims booking.claim[]) returns booking.conflict[]
+create function fn.find_collisions(claims fn.claim[]) returns fn.conflict[]
 language plpgsql stable as $$
 declare
-  claim     booking.claim;
-  earlier   booking.claim;
-  conflict  booking.conflict;
-  conflicts booking.conflict[];
+  claim     fn.claim;
+  earlier   fn.claim;
+  conflict  fn.conflict;
+  conflicts fn.conflict[];
 begin
   for claim in select * from unnest(claims) where active order by room, starts_at, reservation_id loop
     if claim.room = earlier.room and claim.starts_at < earlier.ends_at then
       conflict.reservation_id := claim.reservation_id;
-      conflict.blocker := booking.blocker_json(earlier.room, earlier.reservation_id, earlier.starts_at, earlier.ends_at);
+      conflict.blocker := fn.blocker_json(earlier.room, earlier.reservation_id, earlier.starts_at, earlier.ends_at);
       conflicts := conflicts || conflict;
     else
       earlier := claim;
@@ -107,7 +107,7 @@ begin
 end $$;
 
 -- The first of the claims that are taken to overlap one that is wanted; null if none does.
-create or replace function booking.first_overlap(taken booking.claim[], wanted booking.claim[]) returns booking.claim
+create function fn.first_overlap(taken fn.claim[], wanted fn.claim[]) returns fn.claim
 language plpgsql immutable strict as $$
 begin
   return (
@@ -117,34 +117,34 @@ begin
 end $$;
 
 -- The rooms where another's claim overlaps r, counting buffers.
-create or replace function booking.rooms_claimed(claims booking.claim[], r booking.reservation) returns text[]
+create function fn.rooms_claimed(claims fn.claim[], r booking.reservation) returns text[]
 language plpgsql immutable strict as $$
 declare
-  buffers constant jsonb := booking.unpacked(r.room_buffers);
+  buffers constant jsonb := fn.unpacked(r.room_buffers);
 begin
   return (
     select array_agg(room) from unnest(claims)
-    where starts_at < r.ends_at + booking.buffer(buffers, room, 'after', r.buffer_after)
-      and ends_at > r.starts_at - booking.buffer(buffers, room, 'before', r.buffer_before)
+    where starts_at < r.ends_at + fn.buffer(buffers, room, 'after', r.buffer_after)
+      and ends_at > r.starts_at - fn.buffer(buffers, room, 'before', r.buffer_before)
       and tenant = r.tenant and reservation_id <> r.id);
 end $$;
 
-create or replace function booking.refuse_first(conflicts booking.conflict[]) returns void
+create function fn.refuse_first(conflicts fn.conflict[]) returns void
 language plpgsql as $$
 begin
   if conflicts is not null then
-    perform booking.refuse('already_booked', conflicts[1].blocker);
+    perform fn.refuse('already_booked', conflicts[1].blocker);
   end if;
 end $$;
 
-create or replace function booking.require_rooms_free(r booking.reservation, rooms text[], as_of timestamptz)
+create function fn.require_rooms_free(r booking.reservation, rooms text[], as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  perform booking.refuse_first(booking.find_conflicts(r.tenant, booking.claims_of(r, rooms, as_of), array[r.id]));
+  perform fn.refuse_first(fn.find_conflicts(r.tenant, fn.claims_of(r, rooms, as_of), array[r.id]));
 end $$;
 
 -- Each reservation's first blocker, as an object by ID.
-create or replace function booking.blockers_by_id(conflicts booking.conflict[]) returns jsonb
+create function fn.blockers_by_id(conflicts fn.conflict[]) returns jsonb
 language sql stable as $$
   -- Of two values for one key, the later is kept.
   select coalesce(jsonb_object_agg(reservation_id, blocker order by ordinality desc), '{}')

@@ -5,53 +5,52 @@
 -- find_conflicts, insert_drafts, insert_claims and booked_json. It leaves to run_attempts
 -- whatever is unusual or does not go smoothly.
 
-create or replace function booking.book_named_rooms(
-  p_tenant text, p_now bigint, p_max_wait bigint, p_actor text, p_reason text,
-  p_rooms text[], p_starts_at bigint, p_ends_at bigint,
+create function fn.book_named_rooms(
+  p_tenant text, p_store fn.store, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
   p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
   p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  claim_start constant timestamptz := booking.instant(p_starts_at - p_buffer_before);
-  claim_end   constant timestamptz := booking.instant(p_ends_at + p_buffer_after);
-  before      constant interval := booking.duration(p_buffer_before);
-  after       constant interval := booking.duration(p_buffer_after);
+  claim_start constant timestamptz := fn.instant(p_starts_at - p_buffer_before);
+  claim_end   constant timestamptz := fn.instant(p_ends_at + p_buffer_after);
+  before      constant interval := fn.duration(p_buffer_before);
+  after       constant interval := fn.duration(p_buffer_after);
   as_of       timestamptz;
   deadline    timestamptz;
   wanted      text;
   next        record;
-  w           booking.wait;
+  w           fn.wait;
   new_id      bigint;
   reply       json;
 begin
   if cardinality(p_rooms) > 1 then
-    p_rooms := booking.in_room_order(p_rooms);
+    p_rooms := fn.in_room_order(p_rooms);
   end if;
 
   -- A second look only names the winner of a race that the first has lost.
   for look in 1 .. 2 loop
     exit when p_room_buffers is not null;
     begin
-      if p_max_wait is not null then
-        w := booking.new_wait(booking.duration(p_max_wait), chooses => false);
-        perform booking.limit_wait(w, 'named');
+      if p_store.max_wait is not null then
+        w := fn.new_wait(fn.duration(p_store.max_wait), chooses => false);
+        perform fn.limit_wait(w, 'named');
       end if;
-      if p_now is null then
+      if p_store.frozen_now is null then
         as_of := clock_timestamp();
       else
-        as_of := booking.instant(p_now);
+        as_of := fn.instant(p_store.frozen_now);
       end if;
       foreach wanted in array p_rooms loop
         select reservation_id, starts_at, ends_at, held_until into next from booking.reservation_room
         where tenant = p_tenant and room = wanted and active and ends_at > claim_start order by ends_at limit 1;
         if next.starts_at < claim_end or next.held_until <= as_of then
-          if next.held_until <= as_of or booking.snapshot_may_be_stale() then
+          if next.held_until <= as_of or fn.snapshot_may_be_stale() then
             raise sqlstate 'BK003';
           end if;
-          reply := coalesce(booking.replay_reply(p_tenant, p_key, array[p_digest], as_of),
-            booking.refusal('already_booked', booking.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
+          reply := coalesce(fn.replay_reply(p_tenant, p_key, array[p_digest], as_of),
+            fn.refusal('already_booked', fn.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
           exit;
         end if;
       end loop;
@@ -60,19 +59,19 @@ begin
         if look = 2 then
           raise sqlstate 'BK003';
         elsif p_hold is not null then
-          deadline := as_of + booking.duration(p_hold);
+          deadline := as_of + fn.duration(p_hold);
         end if;
         insert into booking.reservation (
           tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
           title, owner, metadata, ref, idempotency_key, request_digest, actor, reason)
         values (
           p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
-          p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_actor, p_reason)
+          p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_store.actor, p_store.reason)
         returning id into new_id;
         -- A row at a time, as Citus keeps the plan of no other insert. It also counts a row that was skipped
         -- as inserted, so it is the returned row that says whether the race was won.
         foreach wanted in array p_rooms loop
-          continue when not booking.leave_marks(p_tenant, wanted, 0, claim_start);  -- never, but cheaper than PERFORM
+          continue when not fn.leave_marks(p_tenant, wanted, 0, claim_start);  -- never, but cheaper than PERFORM
           insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
           values (p_tenant, new_id, wanted, claim_start, claim_end, as_of, deadline)
           on conflict on constraint no_overlap do nothing returning reservation_id into new_id;
@@ -81,18 +80,18 @@ begin
           end if;
         end loop;
         if booking.outbox_is_on() then
-          perform booking.file_notices(p_tenant, array[new_id], as_of);
+          perform fn.file_notices(p_tenant, array[new_id], as_of);
         end if;
         if deadline is null then
-          reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, booking.micros(as_of))::json;
+          reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, fn.micros(as_of))::json;
         else
           reply := format('{"ok": {"id": %s, "version": 1, "status": "held", "created_at": %s, "held_until": %s}}',
-            new_id, booking.micros(as_of), booking.micros(deadline))::json;
+            new_id, fn.micros(as_of), fn.micros(deadline))::json;
         end if;
       end if;
 
-      if p_max_wait is not null then
-        return case when booking.restore_wait(w) then reply end;
+      if p_store.max_wait is not null then
+        return case when fn.restore_wait(w) then reply end;
       end if;
       return reply;
     exception
@@ -101,17 +100,17 @@ begin
       when sqlstate 'BK003' then  -- too unusual for this path
         exit;
       when lock_not_available then
-        perform booking.cause_of_timeout('');  -- which raises a statement timeout that is due
-        if p_max_wait is null then  -- it was the session's own lock_timeout
-          return booking.refusal('busy');
+        perform fn.cause_of_timeout('');  -- which raises a statement timeout that is due
+        if p_store.max_wait is null then  -- it was the session's own lock_timeout
+          return fn.refusal('busy');
         end if;
-        p_max_wait := greatest(p_max_wait - booking.micros(booking.short_wait()), 0);
+        p_store.max_wait := greatest(p_store.max_wait - fn.micros(fn.short_wait()), 0);
         exit;
     end;
   end loop;
 
-  return booking.run_attempts(booking.new_caller(p_tenant, p_now, p_max_wait, p_actor, p_reason),
-    row(booking.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_ref, p_key, p_digest), p_rooms, null, booking.duration(p_hold))::booking.new_booking,
+  return fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest), p_rooms, null, fn.duration(p_hold))::fn.new_booking,
     key => p_key, digests => array[p_digest]);
 end $$;

@@ -2,16 +2,16 @@
 -- earlier. They are locked in the order of their IDs, and changed as one set.
 
 -- Their IDs, sorted. This date is among them even if it is cancelled; no other is.
-create or replace function booking.following_ids(p_tenant text, p_id bigint) returns bigint[]
+create function fn.following_ids(p_tenant text, p_id bigint) returns bigint[]
 language plpgsql stable as $$
 declare
   this booking.reservation;
 begin
   select * into this from booking.reservation where tenant = p_tenant and id = p_id;
   if not found then
-    perform booking.refuse('not_found', booking.id_facts(p_id));
+    perform fn.refuse('not_found', fn.id_facts(p_id));
   elsif this.series_id is null then
-    perform booking.refuse_invalid(p_id, 'id', 'is not a date of a series');
+    perform fn.refuse_invalid(p_id, 'id', 'is not a date of a series');
   end if;
   return array(
     select id from booking.reservation
@@ -21,37 +21,37 @@ begin
 end $$;
 
 -- Locks this and following. Returns those that are live at as_of, in order of time.
-create or replace function booking.lock_following_dates(
-  c booking.caller, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
+create function fn.lock_following_dates(
+  c fn.caller, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
 language plpgsql as $$
 declare
-  locked constant booking.reservation[] := booking.lock_reservations(c.tenant, booking.following_ids(c.tenant, this));
+  locked constant booking.reservation[] := fn.lock_reservations(c.tenant, fn.following_ids(c.tenant, this));
   -- Whoever held those locks may have moved dates past this one, or cancelled or purged some.
-  ids    constant bigint[] := booking.following_ids(c.tenant, this);
+  ids    constant bigint[] := fn.following_ids(c.tenant, this);
   missed constant bigint[] := array(select unnest(ids) except select id from unnest(locked));
 begin
   if missed <> '{}' then
-    perform booking.try_again(booking.refusal('busy', booking.id_facts(this)));
+    perform fn.try_again(fn.refusal('busy', fn.id_facts(this)));
   end if;
-  as_of := booking.clock(c.frozen_now);
-  perform booking.require_unexpired((select d from unnest(locked) d where d.id = this), version, as_of);
+  as_of := fn.clock(c.frozen_now);
+  perform fn.require_unexpired((select d from unnest(locked) d where d.id = this), version, as_of);
   dates := array(
     select d from unnest(locked) d
-    where d.id = any (ids) and booking.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
+    where d.id = any (ids) and fn.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
 end $$;
 
-create or replace function booking.operate(c booking.caller, o booking.series_end) returns json
+create function fn.operate(c fn.caller, o fn.series_end) returns json
 language plpgsql as $$
 declare
-  locked record := booking.lock_following_dates(c, o.id, o.version);
+  locked record := fn.lock_following_dates(c, o.id, o.version);
 begin
-  perform booking.end_all(c, locked.dates, 'cancelled', locked.as_of);
-  return to_json(booking.reservations_json(c.tenant, array(select id from unnest(locked.dates)), locked.as_of));
+  perform fn.end_all(c, locked.dates, 'cancelled', locked.as_of);
+  return to_json(fn.reservations_json(c.tenant, array(select id from unnest(locked.dates)), locked.as_of));
 end $$;
 
 -- Adds shift to the time on a zone's clocks. As in package calendar, a time that
 -- the clocks skip shifts forward, and one that they repeat takes the first.
-create or replace function booking.shifted(instant timestamptz, shift interval, zone text) returns timestamptz
+create function fn.shifted(instant timestamptz, shift interval, zone text) returns timestamptz
 language plpgsql stable as $$
 declare
   wall    timestamp := (instant at time zone zone) + shift;
@@ -65,49 +65,49 @@ begin
   end;
 end $$;
 
-create or replace function booking.require_zone(zone text) returns void
+create function fn.require_zone(zone text) returns void
 language plpgsql as $$
 begin
   perform now() at time zone zone;
 exception when invalid_parameter_value then
-  perform booking.refuse_invalid(null, 'Zone', 'is not known to the database server');
+  perform fn.refuse_invalid(null, 'Zone', 'is not known to the database server');
 end $$;
 
-create or replace function booking.operate(c booking.caller, o booking.series_move) returns json
+create function fn.operate(c fn.caller, o fn.series_move) returns json
 language plpgsql as $$
 declare
-  locked    record := booking.lock_following_dates(c, o.id, o.version);
+  locked    record := fn.lock_following_dates(c, o.id, o.version);
   r         booking.reservation;
   lasts     interval;
   moved     booking.reservation[];
-  claim     booking.claim;
-  claims    booking.claim[];
-  conflicts booking.conflict[];
+  claim     fn.claim;
+  claims    fn.claim[];
+  conflicts fn.conflict[];
   ids       bigint[];
 begin
   if cardinality(locked.dates) = 0 then
-    perform booking.refuse('cancelled', booking.id_facts(o.id));
+    perform fn.refuse('cancelled', fn.id_facts(o.id));
   end if;
-  perform booking.require_zone(o.zone);
+  perform fn.require_zone(o.zone);
   foreach r in array locked.dates loop
     lasts := coalesce(o.length, r.ends_at - r.starts_at);
-    r.starts_at := booking.shifted(r.starts_at, o.shift, o.zone);
+    r.starts_at := fn.shifted(r.starts_at, o.shift, o.zone);
     r.ends_at := ((r.starts_at at time zone 'UTC') + lasts) at time zone 'UTC';  -- where every day has 24 hours
-    if r.starts_at <> booking.nearest_valid(r.starts_at) or r.ends_at <> booking.nearest_valid(r.ends_at) then
-      perform booking.refuse_invalid(null, 'SeriesChange', 'would put a date outside the years 1 to 9999');
+    if r.starts_at <> fn.nearest_valid(r.starts_at) or r.ends_at <> fn.nearest_valid(r.ends_at) then
+      perform fn.refuse_invalid(null, 'SeriesChange', 'would put a date outside the years 1 to 9999');
     end if;
     r.choice := case when o.rooms is null then r.choice end;
     moved := moved || r;
     ids := ids || r.id;
-    foreach claim in array booking.claims_of(r, coalesce(o.rooms, booking.require_rooms(r)), locked.as_of) loop
+    foreach claim in array fn.claims_of(r, coalesce(o.rooms, fn.require_rooms(r)), locked.as_of) loop
       claims := claims || claim;  -- one at a time: joining arrays would copy the whole list for each date
     end loop;
   end loop;
 
-  perform booking.require_dates_disjoint('SeriesChange', claims);
-  conflicts := booking.relocate(c, moved, claims, 'moved', locked.as_of);
+  perform fn.require_dates_disjoint('SeriesChange', claims);
+  conflicts := fn.relocate(c, moved, claims, 'moved', locked.as_of);
   if conflicts is not null then
-    perform booking.refuse('clashes', booking.clashes_json(moved, booking.blockers_by_id(conflicts)));
+    perform fn.refuse('clashes', fn.clashes_json(moved, fn.blockers_by_id(conflicts)));
   end if;
-  return to_json(booking.reservations_json(c.tenant, ids, locked.as_of));
+  return to_json(fn.reservations_json(c.tenant, ids, locked.as_of));
 end $$;

@@ -6,24 +6,24 @@
 -- next attempt sees that date as a clash.
 
 -- The dates that have a blocker, in their order.
-create or replace function booking.clashes_json(dates booking.reservation[], blockers jsonb) returns json
+create function fn.clashes_json(dates booking.reservation[], blockers jsonb) returns json
 language plpgsql stable as $$
 begin
   return to_json(array(
-    select json_build_object('date', booking.range_json(starts_at, ends_at), 'conflict', blockers -> id::text)
+    select json_build_object('date', fn.range_json(starts_at, ends_at), 'conflict', blockers -> id::text)
     from unnest(dates) where blockers ? id::text));
 end $$;
 
-create or replace function booking.require_dates_disjoint(field text, claims booking.claim[]) returns void
+create function fn.require_dates_disjoint(field text, claims fn.claim[]) returns void
 language plpgsql as $$
 begin
-  if booking.find_collisions(claims) is not null then
-    perform booking.refuse_invalid(null, field, 'would make the series overlap itself, counting its buffers');
+  if fn.find_collisions(claims) is not null then
+    perform fn.refuse_invalid(null, field, 'would make the series overlap itself, counting its buffers');
   end if;
 end $$;
 
 -- A copy of a draft for each range, without its key.
-create or replace function booking.date_drafts(r booking.reservation, ranges tstzrange[]) returns booking.reservation[]
+create function fn.date_drafts(r booking.reservation, ranges tstzrange[]) returns booking.reservation[]
 language plpgsql immutable as $$
 declare
   dates booking.reservation[] := '{}'::booking.reservation[];
@@ -39,30 +39,30 @@ begin
   return dates;
 end $$;
 
-create or replace function booking.operate(c booking.caller, o booking.new_series) returns json
+create function fn.operate(c fn.caller, o fn.new_series) returns json
 language plpgsql as $$
 declare
-  r        constant booking.reservation := booking.signed(o.draft, c, o.hold);
+  r        constant booking.reservation := fn.signed(o.draft, c, o.hold);
   dates    booking.reservation[];
-  claims   booking.claim[];
+  claims   fn.claim[];
   blockers jsonb;
   clashes  json;
   last     integer;
   ids      bigint[];
 begin
-  dates := booking.date_drafts(r, o.ranges);
-  claims := booking.claims_of_all(dates, o.rooms, r.created_at);
-  perform booking.require_dates_disjoint('dates', claims);
+  dates := fn.date_drafts(r, o.ranges);
+  claims := fn.claims_of_all(dates, o.rooms, r.created_at);
+  perform fn.require_dates_disjoint('dates', claims);
 
-  blockers := booking.blockers_by_id(booking.find_conflicts(c.tenant, claims, '{}'));
-  clashes := booking.clashes_json(dates, blockers);
+  blockers := fn.blockers_by_id(fn.find_conflicts(c.tenant, claims, '{}'));
+  clashes := fn.clashes_json(dates, blockers);
   if blockers <> '{}' then
-    dates := booking.date_drafts(r, array(
+    dates := fn.date_drafts(r, array(
       select tstzrange(starts_at, ends_at) from unnest(dates) where not blockers ? id::text));
     if not o.skip_clashes or cardinality(dates) = 0 then
-      perform booking.refuse('clashes', clashes);
+      perform fn.refuse('clashes', clashes);
     end if;
-    claims := booking.claims_of_all(dates, o.rooms, r.created_at);
+    claims := fn.claims_of_all(dates, o.rooms, r.created_at);
   end if;
 
   -- The last date has the key, as it is the last to be purged.
@@ -72,37 +72,37 @@ begin
     dates[last].request_digest := r.request_digest;
     dates[last].series_skipped := clashes;
   end if;
-  ids := booking.insert_drafts(c.tenant, dates[:1]);
+  ids := fn.insert_drafts(c.tenant, dates[:1]);
   update booking.reservation set series_id = id where tenant = c.tenant and id = ids[1];
   for n in 1 .. last loop
     dates[n].series_id := ids[1];
   end loop;
-  ids := ids || booking.insert_drafts(c.tenant, dates[2:]);
-  perform booking.insert_claims(c.tenant, claims, ids);
-  perform booking.file_notices(c.tenant, ids, r.created_at);
+  ids := ids || fn.insert_drafts(c.tenant, dates[2:]);
+  perform fn.insert_claims(c.tenant, claims, ids);
+  perform fn.file_notices(c.tenant, ids, r.created_at);
 
   return json_build_object('skipped', clashes, 'dates', array(
-    select booking.booked_json(booking.stored_id(id, ids), created_at, held_until,
-      series_id => series_id, during => booking.range_json(starts_at, ends_at))
+    select fn.booked_json(fn.stored_id(id, ids), created_at, held_until,
+      series_id => series_id, during => fn.range_json(starts_at, ends_at))
     from unnest(dates)));
 end $$;
 
 -- The reply to a repeated request: every date as it now stands; null if all have ended.
-create or replace function booking.replayed_series_json(keyed booking.reservation, as_of timestamptz) returns json
+create function fn.replayed_series_json(keyed booking.reservation, as_of timestamptz) returns json
 language plpgsql stable as $$
 declare
   ids      bigint[];
   any_live boolean;
 begin
-  select array_agg(id order by starts_at, id), bool_or(booking.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
+  select array_agg(id order by starts_at, id), bool_or(fn.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
   into ids, any_live
   from (select * from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id offset 0) dates;
   return case when any_live then json_build_object(
-    'dates', booking.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
+    'dates', fn.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
 end $$;
 
-create or replace function booking.ranges(starts bigint[], ends bigint[]) returns tstzrange[]
+create function fn.ranges(starts bigint[], ends bigint[]) returns tstzrange[]
 language plpgsql stable as $$
 begin
-  return array(select tstzrange(booking.instant(s), booking.instant(e)) from unnest(starts, ends) bounds (s, e));
+  return array(select tstzrange(fn.instant(s), fn.instant(e)) from unnest(starts, ends) bounds (s, e));
 end $$;

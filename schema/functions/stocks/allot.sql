@@ -1,24 +1,24 @@
 -- Setting and deleting allotments. Whoever does either has the stock's row, so only buyers and Purge can be in the way.
 
 -- Takes the allotments of a stock that overlap some ranges, and so waits for the open transactions that are selling under them.
-create or replace function booking.seize_allotments(c booking.caller, p_stock text, ranges tstzrange[]) returns void
+create function fn.seize_allotments(c fn.caller, p_stock text, ranges tstzrange[]) returns void
 language plpgsql as $$
 begin
-  if booking.lock_allotments(c, array(
+  if fn.lock_allotments(c, array(
     select a from unnest((select range_agg(r) from unnest(ranges) r)) during,
-      booking.allotments_near(c.tenant, p_stock, lower(during), upper(during)) a)) is not null
+      fn.allotments_near(c.tenant, p_stock, lower(during), upper(during)) a)) is not null
   then
-    perform booking.refuse('busy', json_build_object('stock', p_stock));
+    perform fn.refuse('busy', json_build_object('stock', p_stock));
   end if;
 end $$;
 
 -- Lifts a stock's allotments within a range. One that reaches beyond it keeps the rest.
-create or replace function booking.lift_allotments(p_tenant text, p_stock text, during tstzrange) returns void
+create function fn.lift_allotments(p_tenant text, p_stock text, during tstzrange) returns void
 language plpgsql as $$
 declare
   a booking.allotment;
 begin
-  for a in select * from booking.allotments_near(p_tenant, p_stock, lower(during), upper(during)) loop
+  for a in select * from fn.allotments_near(p_tenant, p_stock, lower(during), upper(during)) loop
     delete from booking.allotment where stock = p_stock and tenant = p_tenant and ends_at = a.ends_at;
     continue when during @> tstzrange(a.starts_at, a.ends_at);
     insert into booking.allotment (tenant, stock, starts_at, ends_at, quantity)
@@ -26,15 +26,15 @@ begin
   end loop;
 end $$;
 
-create or replace function booking.operate(c booking.caller, o booking.allotting) returns json
+create function fn.operate(c fn.caller, o fn.allotting) returns json
 language plpgsql as $$
 begin
-  perform booking.lock_stock(c.tenant, o.stock);
+  perform fn.lock_stock(c.tenant, o.stock);
   -- This changes nothing, and tells a transaction with an older snapshot that the allotments have changed.
   update booking.stock set capacity = capacity where tenant = c.tenant and name = o.stock;
-  perform booking.seize_allotments(c, o.stock, o.ranges);
+  perform fn.seize_allotments(c, o.stock, o.ranges);
   for n in 1 .. cardinality(o.ranges) loop
-    perform booking.lift_allotments(c.tenant, o.stock, o.ranges[n]);
+    perform fn.lift_allotments(c.tenant, o.stock, o.ranges[n]);
     continue when o.quantities[n] < 0;  -- the whole stock
     insert into booking.allotment (tenant, stock, starts_at, ends_at, quantity)
     values (c.tenant, o.stock, lower(o.ranges[n]), upper(o.ranges[n]), o.quantities[n]);
@@ -42,15 +42,15 @@ begin
   return null;
 end $$;
 
-create or replace function booking.delete_allotments(c booking.caller, p_stock text) returns void
+create function fn.delete_allotments(c fn.caller, p_stock text) returns void
 language plpgsql as $$
 begin
-  perform booking.seize_allotments(c, p_stock, array[booking.all_time()]);
-  perform booking.lift_allotments(c.tenant, p_stock, booking.all_time());
+  perform fn.seize_allotments(c, p_stock, array[fn.all_time()]);
+  perform fn.lift_allotments(c.tenant, p_stock, fn.all_time());
 end $$;
 
 -- Deletes the tenant's allotments that have ended, but for any that is locked.
-create or replace function booking.purge_allotments(p_tenant text, cutoff timestamptz) returns void
+create function fn.purge_allotments(p_tenant text, cutoff timestamptz) returns void
 language plpgsql as $$
 declare
   a record;

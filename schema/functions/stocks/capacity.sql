@@ -4,12 +4,12 @@
 -- place from the highest capacity up, for all time. A lower capacity takes the difference
 -- from now on, as a booking would. So it touches no reservation, and bookers lock no row.
 
-create or replace function booking.all_time() returns tstzrange
+create function fn.all_time() returns tstzrange
 language sql immutable as $$
   select tstzrange '[4000-01-01 00:00Z BC, 20000-01-01 00:00Z)'
 $$;
 
-create or replace function booking.ceiling_end() returns integer
+create function fn.ceiling_end() returns integer
 language sql immutable as $$
   select 2000000000
 $$;
@@ -17,72 +17,71 @@ $$;
 -- The closures of a lowered stock. They ask for the places beyond the capacity, and insert_rectangles finds
 -- others where those are booked. They are cut at the end of the last booking, so that from then on the places on
 -- sale are the lowest, where a scan looks. Refuses if more than the capacity is booked.
-create or replace function booking.lowering(s booking.stock) returns booking.reservation_stock[]
+create function fn.lowering(s booking.stock) returns booking.reservation_stock[]
 language plpgsql as $$
 declare
-  closure constant booking.reservation_stock := booking.new_rectangle(
-    s.tenant, s.name, int4range(s.capacity, s.highest_capacity), tstzrange(s.lowered_at, upper(booking.all_time())));
-  fullest constant record := booking.fullest_instant(closure, s.lowered_at, null);
+  closure constant booking.reservation_stock := fn.new_rectangle(
+    s.tenant, s.name, int4range(s.capacity, s.highest_capacity), tstzrange(s.lowered_at, upper(fn.all_time())));
+  fullest constant record := fn.fullest_instant(closure, s.lowered_at, null);
   last    timestamptz;
 begin
   if fullest.booked > s.capacity then
-    if booking.snapshot_may_be_stale() then
-      perform booking.require_stock_current(closure, s.lowered_at);
+    if fn.snapshot_may_be_stale() then
+      perform fn.require_stock_current(closure, s.lowered_at);
     end if;
-    perform booking.refuse('below_booked',
-      json_build_object('stock', s.name, 'booked', fullest.booked, 'at', booking.micros(fullest.instant)));
+    perform fn.refuse('below_booked',
+      json_build_object('stock', s.name, 'booked', fullest.booked, 'at', fn.micros(fullest.instant)));
   end if;
-  select greatest(max(ends_at), s.lowered_at) into last from booking.rectangles_near(closure, s.lowered_at);
+  select greatest(max(ends_at), s.lowered_at) into last from fn.rectangles_near(closure, s.lowered_at);
   return array(
-    select booking.new_rectangle(s.tenant, s.name, int4range(s.capacity, s.highest_capacity), during)
+    select fn.new_rectangle(s.tenant, s.name, int4range(s.capacity, s.highest_capacity), during)
     from unnest(array[tstzrange(last, closure.ends_at), tstzrange(s.lowered_at, last)]) during where not isempty(during));
 end $$;
 
-create or replace function booking.set_capacity(c booking.caller, p_name text, p_capacity integer) returns void
+create function fn.set_capacity(c fn.caller, p_name text, p_capacity integer) returns void
 language plpgsql as $$
 declare
   s       booking.stock;
   ceiling booking.reservation_stock;
 begin
   -- A new stock starts with a capacity that no call can ask for.
-  insert into booking.stock (tenant, name, capacity, places, highest_capacity) values (c.tenant, p_name, -1, 0, 0)
+  insert into booking.stock (tenant, name, capacity, highest_capacity) values (c.tenant, p_name, -1, 0)
   on conflict do nothing;
   select * into s from booking.stock where tenant = c.tenant and name = p_name for no key update;
   if not found then  -- it has been deleted meanwhile
-    perform booking.try_again(booking.refusal('busy', json_build_object('stock', p_name)));
-  elsif s.capacity = p_capacity and booking.capacity_enforced(s) then
+    perform fn.try_again(fn.refusal('busy', json_build_object('stock', p_name)));
+  elsif s.capacity = p_capacity and fn.capacity_enforced(s) then
     return;
   end if;
 
-  s.lowered_at := case when p_capacity < s.highest_capacity then booking.clock(c.frozen_now) end;  -- Citus allows no clock in an update
-  update booking.stock set capacity = p_capacity, highest_capacity = greatest(highest_capacity, p_capacity),
-    places = greatest(highest_capacity, p_capacity), lowered_at = s.lowered_at
+  s.lowered_at := case when p_capacity < s.highest_capacity then fn.clock(c.frozen_now) end;  -- Citus allows no clock in an update
+  update booking.stock set capacity = p_capacity, highest_capacity = greatest(highest_capacity, p_capacity), lowered_at = s.lowered_at
   where tenant = c.tenant and name = p_name returning * into s;
   delete from booking.reservation_stock where tenant = c.tenant and reservation_id is null and stock = p_name;
-  ceiling := booking.new_rectangle(c.tenant, p_name, int4range(s.highest_capacity, booking.ceiling_end()), booking.all_time());
+  ceiling := fn.new_rectangle(c.tenant, p_name, int4range(s.highest_capacity, fn.ceiling_end()), fn.all_time());
   ceiling.live_from := '-infinity';
-  perform booking.insert_rectangles(c, array[ceiling] || case when s.lowered_at is not null then booking.lowering(s) end, null);
+  perform fn.insert_rectangles(c, array[ceiling] || case when s.lowered_at is not null then fn.lowering(s) end, null);
 end $$;
 
 -- Whether the rectangles without a reservation leave just the capacity, going by the end of time.
-create or replace function booking.capacity_enforced(s booking.stock) returns boolean
+create function fn.capacity_enforced(s booking.stock) returns boolean
 language plpgsql stable as $$
 begin
-  return s.capacity = booking.ceiling_end() - (
+  return s.capacity = fn.ceiling_end() - (
     select coalesce(sum(end_place - first_place), 0) from booking.reservation_stock
-    where tenant = s.tenant and reservation_id is null and stock = s.name and ends_at = upper(booking.all_time()));
+    where tenant = s.tenant and reservation_id is null and stock = s.name and ends_at = upper(fn.all_time()));
 end $$;
 
-create or replace function booking.lock_stock(p_tenant text, p_name text) returns void
+create function fn.lock_stock(p_tenant text, p_name text) returns void
 language plpgsql as $$
 begin
   perform from booking.stock where tenant = p_tenant and name = p_name for no key update;
   if not found then
-    perform booking.refuse('unknown_stock', json_build_object('stock', p_name));
+    perform fn.refuse('unknown_stock', json_build_object('stock', p_name));
   end if;
 end $$;
 
-create or replace function booking.delete_stock_rows(p_tenant text, p_name text) returns void
+create function fn.delete_stock_rows(p_tenant text, p_name text) returns void
 language plpgsql as $$
 begin
   delete from booking.stock where tenant = p_tenant and name = p_name;
@@ -91,23 +90,23 @@ end $$;
 
 -- The constraint says whether the stock is in use, as it sees what a snapshot may not:
 -- one rectangle over all places and all time goes in only if no reservation has another.
-create or replace function booking.remove_stock(c booking.caller, p_name text) returns void
+create function fn.remove_stock(c fn.caller, p_name text) returns void
 language plpgsql as $$
 declare
-  everything booking.reservation_stock := booking.new_rectangle(c.tenant, p_name, int4range(0, booking.ceiling_end()), booking.all_time());
+  everything booking.reservation_stock := fn.new_rectangle(c.tenant, p_name, int4range(0, fn.ceiling_end()), fn.all_time());
   in_use     boolean;
 begin
-  perform booking.lock_stock(c.tenant, p_name);
+  perform fn.lock_stock(c.tenant, p_name);
   everything.live_from := '-infinity';
   -- The query spares a call that is bound to be refused the wait for open transactions.
   in_use := exists (select from booking.reservation_stock where stock = p_name and tenant = c.tenant and block >= 0 and reservation_id + 0 > 0);
   if not in_use then
-    perform booking.delete_allotments(c, p_name);
-    in_use := booking.store_rectangles(c, array[everything], null) is not null;
+    perform fn.delete_allotments(c, p_name);
+    in_use := fn.store_rectangles(c, array[everything], null) is not null;
   end if;
   if in_use then
-    perform booking.refuse('invalid', json_build_object('stock', p_name, 'field', 'stock', 'reason',
+    perform fn.refuse('invalid', json_build_object('stock', p_name, 'field', 'stock', 'reason',
       'has reservations that are not cancelled, reaped or purged; to stop selling it, set its capacity to 0'));
   end if;
-  perform booking.delete_stock_rows(c.tenant, p_name);
+  perform fn.delete_stock_rows(c.tenant, p_name);
 end $$;

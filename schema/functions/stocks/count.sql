@@ -3,7 +3,7 @@
 -- A need is what a booking wants of a stock: a rectangle that has no places yet. It is
 -- written as the places from 0 up to its quantity.
 
-create or replace function booking.new_rectangle(tenant text, stock text, places int4range, during tstzrange)
+create function fn.new_rectangle(tenant text, stock text, places int4range, during tstzrange)
 returns booking.reservation_stock language plpgsql immutable as $$
 declare
   x booking.reservation_stock;
@@ -19,10 +19,10 @@ begin
 end $$;
 
 -- The need of r's next version.
-create or replace function booking.need_of(r booking.reservation) returns booking.reservation_stock
+create function fn.need_of(r booking.reservation) returns booking.reservation_stock
 language plpgsql stable as $$
 declare
-  need booking.reservation_stock := booking.new_rectangle(
+  need booking.reservation_stock := fn.new_rectangle(
     r.tenant, r.stock, int4range(0, r.quantity), tstzrange(r.starts_at - r.buffer_before, r.ends_at + r.buffer_after));
 begin
   need.reservation_id := r.id;
@@ -32,33 +32,33 @@ begin
 end $$;
 
 -- For each span, the earliest start of a rectangle that could be running at the instant.
-create or replace function booking.span_reach(instant timestamptz) returns table (span integer, earliest timestamptz)
+create function fn.span_reach(instant timestamptz) returns table (span integer, earliest timestamptz)
 language sql stable as $$
-  select span, booking.earliest_start(span, instant) from booking.spans() span offset 0
+  select span, fn.earliest_start(span, instant) from fn.spans() span offset 0
 $$;
 
 -- The live rectangles that overlap a need.
-create or replace function booking.rectangles_near(need booking.reservation_stock, as_of timestamptz)
+create function fn.rectangles_near(need booking.reservation_stock, as_of timestamptz)
 returns table (id bigint, reservation_id bigint, touched boolean, first_place integer, end_place integer, starts_at timestamptz, ends_at timestamptz)
 language plpgsql stable as $$
 #variable_conflict use_column
 begin
-  return query select x.* from booking.span_reach(need.starts_at) s, lateral (
+  return query select x.* from fn.span_reach(need.starts_at) s, lateral (
     select id, reservation_id, xmax <> 0, first_place, end_place, starts_at, ends_at from booking.reservation_stock
     where stock = need.stock and tenant = need.tenant and first_place >= 0 and span = s.span
-      and starts_at >= s.earliest and starts_at < need.ends_at and ends_at > need.starts_at and booking.live(true, held_until, as_of)
+      and starts_at >= s.earliest and starts_at < need.ends_at and ends_at > need.starts_at and fn.live(true, held_until, as_of)
     offset 0) x;
 end $$;
 
 -- Those of a set's planned rectangles that overlap a need.
-create or replace function booking.planned_near(need booking.reservation_stock, planned booking.reservation_stock[])
+create function fn.planned_near(need booking.reservation_stock, planned booking.reservation_stock[])
 returns setof booking.reservation_stock language sql immutable as $$
   select * from unnest(planned)
   where starts_at < need.ends_at and ends_at > need.starts_at and stock = need.stock and tenant = need.tenant
 $$;
 
 -- The most that others have booked or planned at one instant of a need, and the first such instant.
-create or replace function booking.fullest_instant(
+create function fn.fullest_instant(
   need booking.reservation_stock, as_of timestamptz, planned booking.reservation_stock[], out booked integer, out instant timestamptz)
 language plpgsql stable as $$
 declare
@@ -68,14 +68,14 @@ declare
 begin
   select sum(sum(change)) over (order by at), at into booked, instant
   from (
-    select x.* from booking.span_reach(since) s, lateral (
+    select x.* from fn.span_reach(since) s, lateral (
       select starts_at, ends_at, sum(end_place - first_place) as quantity from booking.reservation_stock
       where stock = need.stock and tenant = need.tenant and first_place >= 0 and span = s.span
         and starts_at >= s.earliest and starts_at < until and ends_at > since
-        and booking.live(true, held_until, as_of) and (reservation_id <> own) is true
+        and fn.live(true, held_until, as_of) and (reservation_id <> own) is true
       group by starts_at, ends_at) x  -- in the index's order, so a rush for one time needs no sort
     union all
-    select starts_at, ends_at, end_place - first_place from booking.planned_near(need, planned)
+    select starts_at, ends_at, end_place - first_place from fn.planned_near(need, planned)
   ) taken, lateral (values (greatest(starts_at, since), quantity), (ends_at, -quantity)) changes (at, change)
   group by at order by 1 desc, at limit 1;
   booked := coalesce(booked, 0);
@@ -84,22 +84,22 @@ end $$;
 
 -- How much more the stock has at every instant of a need. Before a lowering, a stored reservation needs only
 -- to fit the highest capacity, as a stay that is under way could otherwise be neither shortened nor extended.
-create or replace function booking.capacity_left(
+create function fn.capacity_left(
   need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[])
-returns booking.headroom language plpgsql stable as $$
+returns fn.headroom language plpgsql stable as $$
 declare
   past     booking.reservation_stock := need;
   fullest  record;
-  tightest booking.headroom;
+  tightest fn.headroom;
 begin
   if need.reservation_id > 0 and need.starts_at < s.lowered_at then
     past.ends_at := least(need.ends_at, s.lowered_at);
     need.starts_at := past.ends_at;
-    fullest := booking.fullest_instant(past, as_of, planned);
+    fullest := fn.fullest_instant(past, as_of, planned);
     tightest := row(greatest(s.highest_capacity - fullest.booked, 0), fullest.instant);
   end if;
   if need.starts_at < need.ends_at then
-    fullest := booking.fullest_instant(need, as_of, planned);
+    fullest := fn.fullest_instant(need, as_of, planned);
     if (tightest.quantity <= s.capacity - fullest.booked) is not true then
       tightest := row(greatest(s.capacity - fullest.booked, 0), fullest.instant);
     end if;
@@ -108,21 +108,21 @@ begin
 end $$;
 
 -- The refusal of a need for which too little is left at an instant. It is by the set if it would fit but for the others of its set.
-create or replace function booking.sold_out(need booking.reservation_stock, instant timestamptz, by_allotment boolean, by_set boolean)
+create function fn.sold_out(need booking.reservation_stock, instant timestamptz, by_allotment boolean, by_set boolean)
 returns json language sql stable as $$
-  select booking.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end, json_build_object(
-    'stock', need.stock, 'id', case when need.reservation_id > 0 then need.reservation_id end, 'at', booking.micros(instant), 'allotment', by_allotment))
+  select fn.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end, json_build_object(
+    'stock', need.stock, 'id', case when need.reservation_id > 0 then need.reservation_id end, 'at', fn.micros(instant), 'allotment', by_allotment))
 $$;
 
 -- Raises 40001 if the stock, or a rectangle in the need's way, has changed since the snapshot.
 -- As in require_row_current, it locks only rows that have an xmax, and keeps no lock.
-create or replace function booking.require_stock_current(need booking.reservation_stock, as_of timestamptz) returns void
+create function fn.require_stock_current(need booking.reservation_stock, as_of timestamptz) returns void
 language plpgsql as $$
 declare
   changed bigint;
 begin
   perform from booking.stock where tenant = need.tenant and name = need.stock and xmax <> 0 for share skip locked;
-  for changed in select id from booking.rectangles_near(need, as_of) where touched loop
+  for changed in select id from fn.rectangles_near(need, as_of) where touched loop
     perform from booking.reservation_stock where tenant = need.tenant and id = changed for share skip locked;
   end loop;
   raise sqlstate 'BK003';

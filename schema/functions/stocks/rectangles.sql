@@ -8,17 +8,17 @@
 -- What a large booking has stored is safe from small ones, so they cannot starve it unless they outlast its waits.
 
 -- Stores rectangles, waiting for any open transaction that overlaps one. Returns those that it has lost.
-create or replace function booking.store_rectangles(c booking.caller, rectangles booking.reservation_stock[], new_ids bigint[])
+create function fn.store_rectangles(c fn.caller, rectangles booking.reservation_stock[], new_ids bigint[])
 returns booking.reservation_stock[] language plpgsql as $$
 declare
-  as_of constant timestamptz := booking.clock(c.frozen_now);
+  as_of constant timestamptz := fn.clock(c.frozen_now);
   won   booking.reservation_stock[];
 begin
   with stored as (
     insert into booking.reservation_stock (
       tenant, stock, reservation_id, version, first_place, end_place, starts_at, ends_at, live_from, held_until)
-    select booking.tenant_of(c.tenant, tenant), stock, booking.stored_id(reservation_id, new_ids),
-      version, first_place, end_place, starts_at, ends_at, coalesce(live_from, booking.lifetime_start(as_of, held_until)), held_until
+    select fn.tenant_of(c.tenant, tenant), stock, fn.stored_id(reservation_id, new_ids),
+      version, first_place, end_place, starts_at, ends_at, coalesce(live_from, fn.lifetime_start(as_of, held_until)), held_until
     from unnest(rectangles)
     on conflict on constraint no_oversale do nothing
     returning *)
@@ -28,12 +28,12 @@ begin
   end if;
   return (
     select array_agg(x) from unnest(rectangles) x
-    where (coalesce(booking.stored_id(reservation_id, new_ids), 0), first_place, starts_at)
+    where (coalesce(fn.stored_id(reservation_id, new_ids), 0), first_place, starts_at)
       not in (select coalesce(reservation_id, 0), first_place, starts_at from unnest(won)));
 end $$;
 
 -- Other places for lost rectangles, or else the call tries again. Those of one range share a stitch.
-create or replace function booking.replace_rectangles(c booking.caller, lost booking.reservation_stock[], new_ids bigint[])
+create function fn.replace_rectangles(c fn.caller, lost booking.reservation_stock[], new_ids bigint[])
 returns booking.reservation_stock[] language plpgsql as $$
 declare
   alike      booking.reservation_stock[];
@@ -46,25 +46,25 @@ begin
     need := alike[1];
     select * into s from booking.stock where tenant = need.tenant and name = need.stock;
     others := case when found then
-      booking.stitch(alike, s, booking.find_gaps(need, s, booking.lifetime_start(booking.clock(c.frozen_now), need.held_until), null, c.wait)) end;
+      fn.stitch(alike, s, fn.find_gaps(need, s, fn.lifetime_start(fn.clock(c.frozen_now), need.held_until), null, c.wait)) end;
     if others is null then
-      perform booking.try_again(booking.refusal('busy', json_build_object('stock', need.stock)));
+      perform fn.try_again(fn.refusal('busy', json_build_object('stock', need.stock)));
     end if;
-    lost_again := lost_again || booking.store_rectangles(c, others, new_ids);
+    lost_again := lost_again || fn.store_rectangles(c, others, new_ids);
   end loop;
   return lost_again;
 end $$;
 
 -- Waits for the rivals of each rectangle in turn, holding none, so that the server can find a deadlock.
-create or replace function booking.await_rectangles(c booking.caller, rectangles booking.reservation_stock[], new_ids bigint[])
+create function fn.await_rectangles(c fn.caller, rectangles booking.reservation_stock[], new_ids bigint[])
 returns void language plpgsql as $$
 declare
   x booking.reservation_stock;
 begin
-  perform booking.limit_wait(c.wait, 'chosen');
+  perform fn.limit_wait(c.wait, 'chosen');
   foreach x in array rectangles loop
     begin
-      perform booking.store_rectangles(c, array[x], new_ids);
+      perform fn.store_rectangles(c, array[x], new_ids);
       raise sqlstate 'BK003';
     exception when sqlstate 'BK003' then
       null;
@@ -74,18 +74,18 @@ end $$;
 
 -- A stock that has been deleted since its places were chosen has no ceiling to refuse them. Once they
 -- are stored it cannot be deleted. An old snapshot still shows it, and there the lock raises 40001.
-create or replace function booking.require_stock_kept(p_tenant text, p_stock text) returns void
+create function fn.require_stock_kept(p_tenant text, p_stock text) returns void
 language plpgsql as $$
 begin
-  if booking.snapshot_may_be_stale() then
+  if fn.snapshot_may_be_stale() then
     perform from booking.stock where tenant = p_tenant and name = p_stock and xmax <> 0 for key share;
   elsif not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
-    perform booking.try_again(booking.refusal('unknown_stock', json_build_object('stock', p_stock)));
+    perform fn.try_again(fn.refusal('unknown_stock', json_build_object('stock', p_stock)));
   end if;
 end $$;
 
 -- Stores rectangles, or others in the place of those that it loses.
-create or replace function booking.insert_rectangles(c booking.caller, rectangles booking.reservation_stock[], new_ids bigint[])
+create function fn.insert_rectangles(c fn.caller, rectangles booking.reservation_stock[], new_ids bigint[])
 returns void language plpgsql as $$
 declare
   lost     booking.reservation_stock[];
@@ -93,30 +93,30 @@ declare
   previous booking.reservation_stock;
 begin
   if (c.wait).phase = 'long' then
-    perform booking.await_rectangles(c, rectangles, new_ids);
+    perform fn.await_rectangles(c, rectangles, new_ids);
   end if;
-  perform booking.limit_wait(c.wait, 'holding');
-  lost := booking.store_rectangles(c, rectangles, new_ids);
+  perform fn.limit_wait(c.wait, 'holding');
+  lost := fn.store_rectangles(c, rectangles, new_ids);
   while lost is not null loop
-    c.wait := booking.after_setback(c.wait, 'loss', null, clock_timestamp());
+    c.wait := fn.after_setback(c.wait, 'loss', null, clock_timestamp());
     if (c.wait).phase in ('busy', 'beaten') then
-      perform booking.refuse('busy', json_build_object('stock', lost[1].stock));
+      perform fn.refuse('busy', json_build_object('stock', lost[1].stock));
     end if;
-    perform booking.limit_wait(c.wait, 'holding');
-    lost := booking.replace_rectangles(c, lost, new_ids);
+    perform fn.limit_wait(c.wait, 'holding');
+    lost := fn.replace_rectangles(c, lost, new_ids);
   end loop;
 
   foreach x in array rectangles loop
     continue when x.stock = previous.stock and x.tenant = previous.tenant;
-    perform booking.require_stock_kept(x.tenant collate "default", x.stock collate "default");
+    perform fn.require_stock_kept(x.tenant collate "default", x.stock collate "default");
     previous := x;
   end loop;
   if (c.wait).phase = 'long' then  -- for the rooms that follow
-    perform booking.limit_wait(c.wait, 'chosen');
+    perform fn.limit_wait(c.wait, 'chosen');
   end if;
 end $$;
 
-create or replace function booking.delete_rectangles(p_tenant text, p_ids bigint[]) returns void
+create function fn.delete_rectangles(p_tenant text, p_ids bigint[]) returns void
 language plpgsql as $$
 begin
   delete from booking.reservation_stock where tenant = p_tenant and reservation_id = any (p_ids);

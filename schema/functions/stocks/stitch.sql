@@ -6,25 +6,25 @@
 -- fails only at an instant with too few.
 
 -- The free time within a need. The edges of lanes and of all rectangles cut the places into strips.
-create or replace function booking.free_strips(
+create function fn.free_strips(
   need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[])
 returns table (places int4range, during tstzrange) language plpgsql stable as $$
 declare
   top   constant integer := s.highest_capacity;
-  taken booking.gap[];
+  taken fn.gap[];
   edges integer[];
 begin
   -- Neighbours with one range count as one, which leaves little of a rush.
   taken := array(
-    select row(lower(part), least(upper(part), top), starts_at, ends_at, 0, 0)::booking.gap from (
+    select row(lower(part), least(upper(part), top), starts_at, ends_at, 0, 0)::fn.gap from (
       select starts_at, ends_at, unnest(range_agg(int4range(first_place, end_place))) as part from (
-        select first_place, end_place, starts_at, ends_at from booking.rectangles_near(need, as_of)
+        select first_place, end_place, starts_at, ends_at from fn.rectangles_near(need, as_of)
         union all
-        select first_place, end_place, starts_at, ends_at from booking.planned_near(need, planned)) both_kinds
+        select first_place, end_place, starts_at, ends_at from fn.planned_near(need, planned)) both_kinds
       where first_place < top group by starts_at, ends_at) merged);
   edges := array(
     select unnest(array[first_place, end_place]) from unnest(taken)
-    union select generate_series(0, s.capacity, booking.lane_width(s))
+    union select generate_series(0, s.capacity, fn.lane_width(s))
     union values (s.capacity), (top)
     order by 1);
   return query
@@ -42,19 +42,19 @@ end $$;
 -- first: a rival that marks do not show has most likely taken the first places.
 --
 -- Marks can mislead, and would lead each attempt to the same rival. So after every other timeout all marked gaps rank alike.
-create or replace function booking.find_gaps(
-  need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[], w booking.wait)
-returns booking.gap[] language plpgsql stable as $$
+create function fn.find_gaps(
+  need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[], w fn.wait)
+returns fn.gap[] language plpgsql stable as $$
 declare
   worst_rank constant integer := 2 - w.timeouts % 2;
 begin
   return array(
     with by_lane as (
-      select booking.lane_of(s, lower(places)) as lane, lower(places) < s.capacity as on_sale, array_agg(places) as places, array_agg(during) as during
-      from booking.free_strips(need, s, as_of, planned) group by 1, 2
+      select fn.lane_of(s, lower(places)) as lane, lower(places) < s.capacity as on_sale, array_agg(places) as places, array_agg(during) as during
+      from fn.free_strips(need, s, as_of, planned) group by 1, 2
     ), ranked as materialized (
       select places, during, case when need.reservation_id is null then on_sale::integer
-        else least(booking.suspicion(s.tenant, s.name, lane, need.starts_at), worst_rank) end as rank
+        else least(fn.suspicion(s.tenant, s.name, lane, need.starts_at), worst_rank) end as rank
       from by_lane
     ), merged as (
       select rank, strip.during, unnest(range_agg(strip.places)) as places
@@ -62,21 +62,21 @@ begin
     ), cut as materialized (
       select *, lower(places) + floor(random() * (upper(places) - lower(places)))::integer as middle from merged
     )
-    select row(first, past, lower(during), upper(during), rank, half + random())::booking.gap
+    select row(first, past, lower(during), upper(during), rank, half + random())::fn.gap
     from cut, lateral (values (middle, upper(places), 0), (lower(places), middle, 1)) halves (first, past, half)
     where first < past order by during);
 end $$;
 
 -- Gives each need its quantity from the gaps, in their order, for as long as each gap lasts. Returns
 -- what is left of the gaps too. The rectangles are null if there are too few places.
-create or replace function booking.cut_rectangles(
-  needs booking.reservation_stock[], s booking.stock, inout gaps booking.gap[], out rectangles booking.reservation_stock[])
+create function fn.cut_rectangles(
+  needs booking.reservation_stock[], s booking.stock, inout gaps fn.gap[], out rectangles booking.reservation_stock[])
 language plpgsql immutable as $$
 declare
   x       booking.reservation_stock;
   missing integer;
   n       integer := 1;
-  gap     booking.gap := gaps[1];
+  gap     fn.gap := gaps[1];
 begin
   foreach x in array needs loop
     missing := x.end_place - x.first_place;
@@ -88,7 +88,7 @@ begin
       x.first_place := gap.first_place;
       x.end_place := least(gap.end_place, x.first_place + missing,
         case when x.reservation_id is not null or x.first_place < s.capacity  -- no scan looks for a closure beyond that
-          then (x.first_place / booking.block_size() + 1) * booking.block_size() end);
+          then (x.first_place / fn.block_size() + 1) * fn.block_size() end);
       x.ends_at := gap.ends_at;
       rectangles := rectangles || x;
       missing := missing - (x.end_place - x.first_place);
@@ -103,7 +103,7 @@ begin
 end $$;
 
 -- Rectangles for some needs of one range, from the gaps within it; null if an instant has too few places.
-create or replace function booking.stitch(needs booking.reservation_stock[], s booking.stock, gaps booking.gap[])
+create function fn.stitch(needs booking.reservation_stock[], s booking.stock, gaps fn.gap[])
 returns booking.reservation_stock[] language plpgsql as $$
 declare
   since      constant timestamptz := needs[1].starts_at;
@@ -111,7 +111,7 @@ declare
   starts     constant timestamptz[] := array(select starts_at from unnest(gaps));
   instant    timestamptz := since;
   begun      integer := 0;  -- how many gaps had started by the instant before
-  open_gaps  booking.gap[];
+  open_gaps  fn.gap[];
   due        booking.reservation_stock[] := needs;
   later      booking.reservation_stock[];
   cut        booking.reservation_stock[];
@@ -123,7 +123,7 @@ begin
       select gap from unnest(open_gaps || gaps[begun + 1 : width_bucket(instant, starts)]) gap
       where ends_at > instant order by rank, ends_at desc, turn);
     begun := width_bucket(instant, starts);
-    select * into open_gaps, cut from booking.cut_rectangles(due, s, open_gaps);
+    select * into open_gaps, cut from fn.cut_rectangles(due, s, open_gaps);
     if cut is null then
       return null;
     end if;
@@ -139,7 +139,7 @@ begin
     into due, later from unnest(later) need;
   end loop;
 
-  perform booking.leave_marks(s.tenant, s.name, lane, since)
-  from (select distinct generate_series(booking.lane_of(s, first_place), booking.lane_of(s, end_place - 1)) from unnest(rectangles)) lanes (lane);
+  perform fn.leave_marks(s.tenant, s.name, lane, since)
+  from (select distinct generate_series(fn.lane_of(s, first_place), fn.lane_of(s, end_place - 1)) from unnest(rectangles)) lanes (lane);
   return rectangles;
 end $$;

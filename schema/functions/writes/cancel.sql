@@ -2,8 +2,8 @@
 -- and the constraint ignores them. Rectangles go. A rival for that time waits for the commit.
 
 -- Ends locked reservations. An expiry is dated at the deadline.
-create or replace function booking.end_all(
-  c booking.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+create function fn.end_all(
+  c fn.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 declare
   r     booking.reservation;
@@ -17,10 +17,10 @@ begin
     ids := ids || r.id;
     stock := coalesce(stock, r.stock);
   end loop;
-  perform booking.save_versions(c, ended, p_event, p_as_of);
+  perform fn.save_versions(c, ended, p_event, p_as_of);
   update booking.reservation_room set active = false where tenant = c.tenant and reservation_id = any (ids);
   if stock is not null then
-    perform booking.delete_rectangles(c.tenant, ids);
+    perform fn.delete_rectangles(c.tenant, ids);
   end if;
-  perform booking.file_notices(c.tenant, ids, p_as_of);
+  perform fn.file_notices(c.tenant, ids, p_as_of);
 end $$;

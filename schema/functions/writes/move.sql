@@ -5,7 +5,7 @@
 -- other's time are both refused rather than deadlocked.
 
 -- Deletes a locked reservation's rectangles, which keep rivals out until the commit, and returns them as those of its next version, r.
-create or replace function booking.lift_rectangles(p_tenant text, r booking.reservation) returns booking.reservation_stock[]
+create function fn.lift_rectangles(p_tenant text, r booking.reservation) returns booking.reservation_stock[]
 language plpgsql as $$
 declare
   x          booking.reservation_stock;
@@ -21,40 +21,40 @@ begin
 end $$;
 
 -- Saves locked reservations as their next versions, with these rectangles, and these claims in place of their room rows.
-create or replace function booking.retake(
-  c booking.caller, changed booking.reservation[], rectangles booking.reservation_stock[], claims booking.claim[], picked boolean,
+create function fn.retake(
+  c fn.caller, changed booking.reservation[], rectangles booking.reservation_stock[], claims fn.claim[], picked boolean,
   event text, as_of timestamptz)
 returns void language plpgsql as $$
 declare
   r booking.reservation;
 begin
   if rectangles is not null then
-    perform booking.insert_rectangles(c, rectangles, null);
+    perform fn.insert_rectangles(c, rectangles, null);
   end if;
-  perform booking.save_versions(c, changed, event, as_of);
+  perform fn.save_versions(c, changed, event, as_of);
   if cardinality(claims) > 0 then
-    perform booking.claim_rooms(c, claims, null, picked);
+    perform fn.claim_rooms(c, claims, null, picked);
   end if;
   foreach r in array changed loop
     delete from booking.reservation_room where tenant = c.tenant and reservation_id = r.id and version <> r.version + 1;
   end loop;
   if booking.outbox_is_on() then
-    perform booking.file_notices(c.tenant, array(select id from unnest(changed)), as_of);
+    perform fn.file_notices(c.tenant, array(select id from unnest(changed)), as_of);
   end if;
 end $$;
 
 -- What a move wants: the choice with its count filled in or, if it picks nothing, the rooms under "with".
-create or replace function booking.wish_of(r booking.reservation, m booking.change) returns booking.wish
+create function fn.wish_of(r booking.reservation, m fn.change) returns fn.wish
 language plpgsql as $$
 declare
-  has  constant text[] := case when m.rooms is null then booking.require_rooms(r) end;
-  wish booking.wish := m.choice;
+  has  constant text[] := case when m.rooms is null then fn.require_rooms(r) end;
+  wish fn.wish := m.choice;
 begin
   if m.choice is null then
     wish."with" := coalesce(m.rooms, has);
     return wish;
   elsif wish.count is null and wish.groups is null and 1 + coalesce(cardinality(wish."with"), 0) < cardinality(has) then
-    perform booking.refuse_invalid(r.id, 'Count', format(
+    perform fn.refuse_invalid(r.id, 'Count', format(
       'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With', cardinality(has)));
   end if;
   wish.count := coalesce(wish.count, 1);
@@ -62,49 +62,49 @@ begin
 end $$;
 
 -- A live reservation as it is after a move.
-create or replace function booking.after_move(r booking.reservation, m booking.change, wish booking.wish)
+create function fn.after_move(r booking.reservation, m fn.change, wish fn.wish)
 returns booking.reservation language plpgsql as $$
 begin
   if r.stock is null and (m.stock is not null or m.quantity is not null or m.rooms = '{}') then
-    perform booking.refuse_invalid(r.id, case when m.stock is not null then 'Stock' when m.quantity is not null then 'Quantity' else 'NoRooms' end,
+    perform fn.refuse_invalid(r.id, case when m.stock is not null then 'Stock' when m.quantity is not null then 'Quantity' else 'NoRooms' end,
       'is set for a reservation without a stock');
   end if;
   r.stock := coalesce(m.stock, r.stock);
   r.quantity := coalesce(m.quantity, r.quantity);
-  r.starts_at := coalesce(booking.instant(m.starts_at), r.starts_at);
-  r.ends_at := coalesce(booking.instant(m.ends_at), r.ends_at);
+  r.starts_at := coalesce(fn.instant(m.starts_at), r.starts_at);
+  r.ends_at := coalesce(fn.instant(m.ends_at), r.ends_at);
   r.choice := case when m.rooms is null then r.choice end;
-  return case when wish.count is null then r else booking.with_choice(r, wish) end;
+  return case when wish.count is null then r else fn.with_choice(r, wish) end;
 end $$;
 
-create or replace function booking.operate(c booking.caller, m booking.change) returns json
+create function fn.operate(c fn.caller, m fn.change) returns json
 language plpgsql as $$
 declare
-  r       booking.reservation := booking.lock_reservation(c.tenant, m.id);
-  as_of   constant timestamptz := booking.clock(c.frozen_now);
+  r       booking.reservation := fn.lock_reservation(c.tenant, m.id);
+  as_of   constant timestamptz := fn.clock(c.frozen_now);
   resells constant boolean := num_nonnulls(m.starts_at, m.stock, m.quantity) > 0;
-  wish    booking.wish;
+  wish    fn.wish;
   rooms   text[];
   own     booking.reservation_stock[];
 begin
-  perform booking.require_live(r, m.version, as_of);
-  wish := booking.wish_of(r, m);
-  r := booking.after_move(r, m, wish);
+  perform fn.require_live(r, m.version, as_of);
+  wish := fn.wish_of(r, m);
+  r := fn.after_move(r, m, wish);
   if wish.count is null then
     rooms := wish."with";
-    perform booking.require_rooms_free(r, rooms, as_of);
+    perform fn.require_rooms_free(r, rooms, as_of);
   else
-    rooms := booking.pick_rooms(c, r, wish, as_of);
+    rooms := fn.pick_rooms(c, r, wish, as_of);
   end if;
   if r.stock is not null then
-    if resells and booking.under_allotment(r) then
-      perform booking.require_allowed(c, array[r]);
+    if resells and fn.under_allotment(r) then
+      perform fn.require_allowed(c, array[r]);
     end if;
-    own := booking.lift_rectangles(c.tenant, r);
+    own := fn.lift_rectangles(c.tenant, r);
     if own is null or resells or (c.wait).losses > 0 then
-      own := booking.require_places(c, r);
+      own := fn.require_places(c, r);
     end if;
   end if;
-  perform booking.retake(c, array[r], own, booking.claims_of(r, rooms, as_of), wish.count is not null, 'moved', as_of);
-  return booking.reservation_json(c.tenant, r.id, as_of);
+  perform fn.retake(c, array[r], own, fn.claims_of(r, rooms, as_of), wish.count is not null, 'moved', as_of);
+  return fn.reservation_json(c.tenant, r.id, as_of);
 end $$;

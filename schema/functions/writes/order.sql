@@ -4,14 +4,14 @@
 -- rectangles, all claims in the common order, and only then the old room rows. So orders do not deadlock.
 
 -- Once the time is up, says which of an order's reservations a rival has locked. It keeps no lock.
-create or replace function booking.require_unlocked(c booking.caller, ids bigint[]) returns void
+create function fn.require_unlocked(c fn.caller, ids bigint[]) returns void
 language plpgsql as $$
 declare
   id      bigint;
   context text;
 begin
   foreach id in array ids loop
-    perform booking.lock_reservations(c.tenant, array[id]);
+    perform fn.lock_reservations(c.tenant, array[id]);
   end loop;
   raise sqlstate 'BK003';
 exception
@@ -19,32 +19,32 @@ exception
     null;
   when lock_not_available then
     get stacked diagnostics context = pg_exception_context;
-    if booking.cause_of_timeout(context) <> 'rival' then
+    if fn.cause_of_timeout(context) <> 'rival' then
       raise;
     end if;
-    perform booking.refuse_member(array_position(ids, id), booking.refusal('busy', booking.id_facts(id)));
+    perform fn.refuse_member(array_position(ids, id), fn.refusal('busy', fn.id_facts(id)));
 end $$;
 
 -- Takes the allotments of an order's holds. Call it before reading the clock: a buyer
 -- just past a deadline would otherwise count as lapsed a hold whose confirmation is about to commit.
-create or replace function booking.take_allotments_of_holds(c booking.caller, locked booking.reservation[], o booking.step) returns void
+create function fn.take_allotments_of_holds(c fn.caller, locked booking.reservation[], o fn.step) returns void
 language plpgsql as $$
 declare
   r     booking.reservation;
   holds booking.reservation[];
 begin
   foreach r in array locked loop
-    continue when r.stock is null or r.held_until is null or not booking.under_allotment(r);
+    continue when r.stock is null or r.held_until is null or not fn.under_allotment(r);
     holds := coalesce(holds, array_fill(null::booking.reservation, array[cardinality(o.ids)]));
     holds[array_position(o.ids, r.id)] := r;
   end loop;
   if holds is not null then
-    perform booking.refuse_first_member(booking.take_allotments(c, holds), o.whole_order);
+    perform fn.refuse_first_member(fn.take_allotments(c, holds), o.whole_order);
   end if;
 end $$;
 
 -- The reservations that the step changes, each at its number; null where it replays. Refuses for the first that cannot take it.
-create or replace function booking.judge_order(c booking.caller, locked booking.reservation[], o booking.step, as_of timestamptz)
+create function fn.judge_order(c fn.caller, locked booking.reservation[], o fn.step, as_of timestamptz)
 returns booking.reservation[] language plpgsql as $$
 declare
   r        booking.reservation;
@@ -59,20 +59,20 @@ begin
     n := n + 1;
     r := locked[array_position(ids, o.ids[n])];
     if r.id is null then
-      perform booking.refuse('not_found', booking.id_facts(o.ids[n]));
+      perform fn.refuse('not_found', fn.id_facts(o.ids[n]));
     end if;
-    changing[n] := case when not booking.is_replay(c, r, o, as_of) then r end;
+    changing[n] := case when not fn.is_replay(c, r, o, as_of) then r end;
   end loop;
   return changing;
 exception when sqlstate 'BK001' then
   if o.whole_order then
-    perform booking.refuse_member(n, sqlerrm::json);
+    perform fn.refuse_member(n, sqlerrm::json);
   end if;
   raise;
 end $$;
 
 -- The reservations in the order of the IDs or, for a single call, the one.
-create or replace function booking.operate(c booking.caller, o booking.step) returns json
+create function fn.operate(c fn.caller, o fn.step) returns json
 language plpgsql as $$
 declare
   locked   booking.reservation[];
@@ -82,29 +82,29 @@ declare
   changed  booking.reservation[];
   replies  json[];
 begin
-  if o.whole_order and booking.out_of_time(c.wait) then
-    perform booking.require_unlocked(c, o.ids);
+  if o.whole_order and fn.out_of_time(c.wait) then
+    perform fn.require_unlocked(c, o.ids);
   end if;
-  locked := booking.lock_reservations(c.tenant, o.ids);
+  locked := fn.lock_reservations(c.tenant, o.ids);
   if o.action not in ('cancel', 'release') then
-    perform booking.take_allotments_of_holds(c, locked, o);
+    perform fn.take_allotments_of_holds(c, locked, o);
   end if;
-  as_of := booking.clock(c.frozen_now);
-  changing := booking.judge_order(c, locked, o, as_of);
+  as_of := fn.clock(c.frozen_now);
+  changing := fn.judge_order(c, locked, o, as_of);
   foreach r in array changing loop
     continue when r.id is null;
     changed := changed || r;
   end loop;
 
   if changed is not null and o.action in ('cancel', 'release') then
-    perform booking.end_all(c, changed, case o.action when 'cancel' then 'cancelled' else 'released' end, as_of);
+    perform fn.end_all(c, changed, case o.action when 'cancel' then 'cancelled' else 'released' end, as_of);
   elsif changed is not null then
-    perform booking.prolong(c, changing, o, as_of);
+    perform fn.prolong(c, changing, o, as_of);
   end if;
-  replies := booking.reservations_json(c.tenant, o.ids, as_of);
+  replies := fn.reservations_json(c.tenant, o.ids, as_of);
   for n in 1 .. cardinality(o.ids) loop
     continue when changing[n].id is not null;
-    replies[n] := booking.reservation_json(c.tenant, o.ids[n], as_of, replayed => true);
+    replies[n] := fn.reservation_json(c.tenant, o.ids[n], as_of, replayed => true);
   end loop;
   return case when o.whole_order then to_json(replies) else replies[1] end;
 end $$;

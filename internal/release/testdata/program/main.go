@@ -1,6 +1,7 @@
-// This program is built against a release, and keeps making every kind of call until
+// This program is built against the previous release, and keeps making every kind of call until
 // its input ends. For each line of input it finishes another round on every
-// connection, and prints "ok". It exits at the first wrong answer.
+// connection, and prints "ok". It exits at the first wrong answer. Given "migrate" after
+// the URL, it only runs that release's Migrate.
 package main
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/schema"
 )
 
 const callers = 4
@@ -24,13 +26,16 @@ var (
 	ctx  = context.Background()
 	none = booking.Details{}
 
-	// Each version's file adds the calls that the version introduced.
-	parts []func(db *pgx.Conn, s booking.Store, n int)
+	parts = []func(db *pgx.Conn, s booking.Store, n int){rooms, stocks, orders}
 )
 
 const v = booking.AnyVersion
 
 func main() {
+	if len(os.Args) > 2 {
+		must(0, schema.Migrate(ctx, must(pgx.Connect(ctx, os.Args[1])), ""))
+		return
+	}
 	var rounds [callers]atomic.Int64
 	for i := range rounds {
 		conn := must(pgx.Connect(ctx, os.Args[1]))

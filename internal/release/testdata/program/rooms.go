@@ -10,9 +10,7 @@ import (
 	"github.com/booking/booking"
 )
 
-func init() { parts = append(parts, version1) }
-
-func version1(db *pgx.Conn, s booking.Store, n int) {
+func rooms(db *pgx.Conn, s booking.Store, n int) {
 	keyed := func(n int) (booking.Reservation, error) {
 		return s.BookAny(ctx, db, booking.Choice{Among: []string{"K2", "K1"}}, hour(n, 0),
 			booking.Details{IdempotencyKey: fmt.Sprint(n), Hold: time.Hour, Buffer: booking.Buffer{After: time.Minute}})

@@ -10,9 +10,7 @@ import (
 	"github.com/booking/booking"
 )
 
-func init() { parts = append(parts, version2) }
-
-func version2(db *pgx.Conn, s booking.Store, n int) {
+func stocks(db *pgx.Conn, s booking.Store, n int) {
 	s = s.By("user/1", "a reason")
 	stock := fmt.Sprint("S", n)
 	left := func(h int) int {

@@ -1,0 +1,4 @@
+package schema
+
+// FunctionsSQL lets tests install today's functions as those of a later version.
+var FunctionsSQL = functionsSQL

@@ -1,0 +1,15 @@
+-- Labels each of this version's types and functions, so that a later migration can tell them from the application's own.
+do $$
+declare
+  ours   constant oid := (select oid from pg_namespace where nspname = 'booking');
+  label  constant text := 'Part of version {{version}} of the booking library';
+  object text;
+begin
+  for object in
+    select 'function ' || oid::regprocedure from pg_proc where pronamespace = ours and proname = any ('{{functions}}')
+    union all
+    select 'type ' || oid::regtype from pg_type where typnamespace = ours and typname = any ('{{types}}')
+  loop
+    execute format('comment on %s is %L', object, label);
+  end loop;
+end $$;

@@ -1,0 +1,57 @@
+-- Version 4. No table is rewritten, and no index is rebuilt.
+
+-- On Citus, a transaction that changes tables and functions may use only one connection to each worker.
+select set_config('citus.multi_shard_modify_mode', 'sequential', true) where booking.distributed();
+
+-- Running calls take these locks in no fixed order, so holding one while waiting long for another could deadlock.
+-- Each try therefore waits briefly, and gives up what it has taken if it fails. Together they last as long as lock_timeout.
+do $$
+declare
+  patience constant text := current_setting('lock_timeout');
+  deadline constant timestamptz := clock_timestamp() + nullif(patience, '0')::interval;
+begin
+  loop
+    begin
+      set local lock_timeout = '200 ms';
+      alter view booking.drift reset (security_barrier);  -- locks the view alone, where LOCK would take its tables too
+      lock table booking.stock;
+      exit;
+    exception when lock_not_available then
+      if clock_timestamp() > deadline then
+        raise;
+      end if;
+    end;
+  end loop;
+  perform set_config('lock_timeout', patience, true);
+end $$;
+
+alter table booking.stock alter places set default 0;
+
+-- The view no longer calls a function, as those now come and go with each version.
+create or replace view booking.drift as
+with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
+  select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
+  from booking.reservation r
+  full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+  where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+    r.starts_at - coalesce((r.room_buffers -> rr.room ->> 'before')::bigint * interval '1 microsecond', r.buffer_before),
+    r.ends_at + coalesce((r.room_buffers -> rr.room ->> 'after')::bigint * interval '1 microsecond', r.buffer_after),
+    r.held_until,
+    r.cancelled_at is null)
+), of_stocks as materialized (
+  select tenant, reservation_id, stock from (
+    select tenant, id as reservation_id, stock, held_until,
+      unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+      unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
+    from booking.reservation where stock is not null and cancelled_at is null
+    union all
+    select tenant, reservation_id, stock, held_until,
+      unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+    from booking.reservation_stock where reservation_id is not null) changes
+  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0
+)
+select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
+union all
+select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
+
+insert into booking.booking_version (version) values (4);

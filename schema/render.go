@@ -1,0 +1,68 @@
+package schema
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/booking/booking/internal/sqlname"
+)
+
+//go:embed migrations types.sql functions install citus.sql
+var files embed.FS
+
+// tablesSQL returns the migrations of a range of versions.
+func tablesSQL(name string, from, to int) string {
+	var paths []string
+	for version := from; version <= to; version++ {
+		paths = append(paths, fmt.Sprintf("migrations/%03d_tables.sql", version))
+	}
+	return sqlname.Render(read(paths...), name, to)
+}
+
+// functionsSQL creates today's types and functions as those of a version, beside whatever the schema has.
+func functionsSQL(name string, version int) string {
+	// With their bodies unchecked, functions can be created in any order. Citus might send a plain SET to its workers.
+	const (
+		stopChecking = "select set_config('check_function_bodies', 'off', false);\n\n"
+		checkAgain   = "\nselect set_config('check_function_bodies', null, false);\n\n"
+	)
+	install := read("install/label.sql", "install/privileges.sql", "install/retire.sql", "install/citus.sql")
+	return render(stopChecking+definitions()+checkAgain+install, name, version)
+}
+
+func definitions() string { return read("types.sql", "functions/*/*.sql") }
+
+// render fills in what the files of install have in double braces, and names the schema and the version.
+func render(sql, name string, version int) string {
+	defined := func(kind string) string {
+		var names []string
+		for _, match := range regexp.MustCompile(`\ncreate (?:`+kind+`) fn\.(\w+)`).FindAllStringSubmatch(definitions(), -1) {
+			names = append(names, sqlname.Stamp(match[1], version))
+		}
+		slices.Sort(names)
+		return "{" + strings.Join(slices.Compact(names), ", ") + "}"
+	}
+	filler := strings.NewReplacer("{{version}}", strconv.Itoa(version), "{{functions}}", defined("function"), "{{types}}", defined("type|domain"))
+	return sqlname.Render(filler.Replace(sql), name, version)
+}
+
+// read joins the embedded files that match the patterns. Only a mistake in this package can make it fail.
+func read(patterns ...string) string {
+	var texts []string
+	for _, pattern := range patterns {
+		paths, _ := fs.Glob(files, pattern)
+		if len(paths) == 0 {
+			panic("schema: no file matches " + pattern)
+		}
+		for _, path := range paths {
+			text, _ := files.ReadFile(path)
+			texts = append(texts, string(text))
+		}
+	}
+	return strings.Join(texts, "\n")
+}
