@@ -6,9 +6,9 @@ demo:
 serve:
 	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/server $(ARGS)
 
-# The two longest packages go first. The lint target vets.
+# The longest package goes first. The lint target vets.
 test:
-	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -race -vet=off . ./internal/proof ./...
+	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -race -vet=off ./internal/proof ./...
 
 bench:
 	@go run ./internal/bench $(ARGS)
@@ -22,8 +22,8 @@ check-sql:
 	go test -count=1 ./internal/sqlcheck -plpgsql_check
 
 cover-sql:
-	go test -sqlcover
+	go test -count=1 -v -run Coverage ./internal/sqlcheck -sqlcover
 
 soak:
 	@BOOKING_SOAK=1 sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL \
-		go test -count=$(or $(COUNT),1) -p 1 -timeout 0 -v -run '$(or $(RUN),.)' . ./internal/proof
+		go test -count=$(or $(COUNT),1) -p 1 -timeout 0 -v -run '$(or $(RUN),.)' ./internal/suite/contention ./internal/proof

@@ -3,6 +3,8 @@ package booking
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"time"
 )
 
 // Book is [Store.Book] on the zero Store.
@@ -31,6 +33,47 @@ func (s Store) Book(ctx context.Context, tx Querier, room string, during Range, 
 		return Reservation{}, err
 	}
 	return s.book(ctx, tx, "book", q, arg("p_room", room))
+}
+
+// Details describe a new reservation. Every field is optional.
+type Details struct {
+	Title string
+
+	// Owner is the application's own reference, such as a user's ID. List filters by it.
+	Owner string
+
+	// Ref is the reservation's ID in another system, such as the one that it was
+	// imported from. It need not be unique. List filters by it.
+	Ref string
+
+	// Metadata is any JSON, and comes back byte for byte. JSON null counts as none.
+	Metadata json.RawMessage
+
+	// Hold, above 0, makes the reservation a hold: unless it is confirmed within
+	// this time it expires, and its rooms are free again. The time that the call
+	// spends waiting for a rival may count towards it.
+	Hold time.Duration
+
+	// Buffer is blocked around the range, in every room and in a stock.
+	Buffer Buffer
+
+	// RoomBuffers take the place of Buffer in the rooms that they name, also if
+	// the reservation gets such a room only later, by a move.
+	RoomBuffers map[string]Buffer
+
+	// IdempotencyKey makes the call safe to repeat. The same request with the
+	// same key returns the first call's reservation as it now stands, with
+	// Replayed set; if that has ended, it gives ErrCancelled or ErrHoldExpired.
+	// A different request gives ErrKeyReused. A refusal spends no key.
+	IdempotencyKey string
+}
+
+// A Buffer is time that a reservation blocks before and after its range, to set
+// up or to clean. Neighbours' buffers add up: one's After and the next one's
+// Before do not overlap.
+type Buffer struct {
+	Before time.Duration `json:"before"`
+	After  time.Duration `json:"after"`
 }
 
 // A Change says where a reservation moves to. A zero field keeps what is there,
@@ -92,4 +135,44 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 // has lapsed gives [ErrHoldExpired].
 func (s Store) Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return toReservation(change[wireReservation](ctx, s, tx, "cancel", id, v))
+}
+
+// Edits are new descriptions for a reservation. A nil field keeps what is there,
+// and at least one must be set.
+type Edits struct {
+	Title    *string
+	Owner    *string
+	Metadata json.RawMessage // replaces the whole; JSON null removes it
+}
+
+// args checks e.
+func (e Edits) args() ([]argument, error) {
+	if e.Title == nil && e.Owner == nil && e.Metadata == nil {
+		return nil, invalid("Edits", "sets none of Title, Owner and Metadata")
+	}
+	var metadata *string
+	var titleErr, ownerErr, metadataErr error
+	if e.Title != nil {
+		titleErr = checkText("Title", *e.Title, maxTitleBytes)
+	}
+	if e.Owner != nil {
+		ownerErr = checkText("Owner", *e.Owner, maxNameBytes)
+	}
+	if e.Metadata != nil {
+		metadata = new(string)
+		*metadata, metadataErr = metadataText(e.Metadata)
+	}
+	args := []argument{arg("p_title", e.Title), arg("p_owner", e.Owner), arg("p_metadata", metadata)}
+	return args, cmp.Or(titleErr, ownerErr, metadataErr)
+}
+
+// Edit changes a reservation's title, owner or metadata, and leaves its rooms
+// and time alone. It works in any status, so that personal data can be erased;
+// history keeps none of the three.
+func (s Store) Edit(ctx context.Context, tx Querier, id ID, v Version, e Edits) (Reservation, error) {
+	args, err := e.args()
+	if err != nil {
+		return Reservation{}, err
+	}
+	return toReservation(change[wireReservation](ctx, s, tx, "edit", id, v, args...))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 )
 
 // A Choice asks for any free rooms among several. Set one of Pool, Among and Groups.
@@ -26,56 +25,27 @@ func (c Choice) isZero() bool {
 	return c.Pool == "" && c.Among == nil && c.Count == 0 && c.With == nil && c.Groups == nil
 }
 
-// A wish is a checked Choice, as the SQL type of that name has it. It shares no memory with its Choice.
-type wish struct {
-	Pool   string   `json:"pool,omitzero"`
-	Among  []string `json:"among,omitzero"`
-	Count  int      `json:"count,omitzero"`
-	With   []string `json:"with,omitzero"`   // sorted
-	Groups []string `json:"groups,omitzero"` // see numberGroups
-}
-
-func (w wish) picks() bool { return w.Pool != "" || w.Among != nil }
-
-func (c Choice) checked() (w wish, err error) {
-	w = wish{Pool: c.Pool, Count: c.Count}
-	switch {
-	case len(c.Groups) == 0 && c.Groups != nil && c.Pool == "" && len(c.Among) == 0:
-		err = invalid("Groups", "has no groups")
-	case len(c.Groups) == 0:
-		if err = checkPoolOrRooms(c.Pool, "Among", c.Among); err == nil && c.Pool == "" {
-			w.Among = slices.Clone(c.Among)
+// Runs returns the groups of a seat map, for Choice.Groups: each n neighbours in a row.
+// The rows come in the order given, and in each the groups nearest its middle come first.
+// Give the two sides of an aisle as two rows. If no row has n seats there is no group, which a booking call finds [ErrInvalid].
+func Runs(n int, rows ...[]string) [][]string {
+	groups := [][]string{} // nil would be no choice at all
+	for _, row := range rows {
+		if n < 1 || n > len(row) {
+			continue
 		}
-	case c.Pool != "" || len(c.Among) > 0 || c.Count != 0:
-		err = invalid("Groups", "is set together with Pool, Among or Count")
+		spare := len(row) - n
+		firsts := make([]int, spare+1)
+		for i := range firsts {
+			firsts[i] = i
+		}
+		offCentre := func(first int) int { return max(2*first-spare, spare-2*first) }
+		slices.SortStableFunc(firsts, func(a, b int) int { return cmp.Compare(offCentre(a), offCentre(b)) })
+		for _, first := range firsts {
+			groups = append(groups, slices.Clone(row[first:first+n]))
+		}
 	}
-	switch {
-	case err != nil:
-	case c.Count < 0:
-		err = invalid("Count", "is negative")
-	case len(c.Groups) == 0 && max(c.Count, 1) > maxRooms-len(c.With):
-		err = invalid("Count", "and With come to more than "+strconv.Itoa(maxRooms)+" rooms")
-	case len(c.With) > 0:
-		w.With, err = sortedRooms("With", c.With, maxRooms)
-	}
-	if err == nil && len(c.Groups) > 0 {
-		w.Among, w.Groups, err = numberGroups(c.Groups, w.With)
-	}
-	return w, err
-}
-
-// checkPoolOrRooms checks rooms that are named either by a pool or by a list.
-func checkPoolOrRooms(pool, field string, rooms []string) error {
-	switch {
-	case pool != "" && len(rooms) > 0:
-		return invalid("Pool", "is set together with "+field)
-	case pool != "":
-		return checkName("Pool", pool)
-	case len(rooms) == 0:
-		return invalid(field, "has no rooms, and Pool is empty")
-	}
-	_, err := sortedRooms(field, rooms, maxPoolRooms)
-	return err
+	return groups
 }
 
 // DefinePool stores a pool's rooms, best first, in place of any that it had.
@@ -120,10 +90,4 @@ func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Rang
 		return Reservation{}, err
 	}
 	return s.pick(ctx, tx, q)
-}
-
-func (s Store) pick(ctx context.Context, tx Querier, q request) (Reservation, error) {
-	w := q.choice
-	return s.book(ctx, tx, "book_any", q, arg("p_pool", nullIfZero(w.Pool)), arg("p_among", w.Among), arg("p_count", nullIfZero(int32(w.Count))),
-		arg("p_with", w.With), arg("p_groups", w.Groups), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))
 }

@@ -3,43 +3,17 @@ package booking
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
-// Details describe a new reservation. Every field is optional.
-type Details struct {
-	Title string
-
-	// Owner is the application's own reference, such as a user's ID. List filters by it.
-	Owner string
-
-	// Ref is the reservation's ID in another system, such as the one that it was
-	// imported from. It need not be unique. List filters by it.
-	Ref string
-
-	// Metadata is any JSON, and comes back byte for byte. JSON null counts as none.
-	Metadata json.RawMessage
-
-	// Hold, above 0, makes the reservation a hold: unless it is confirmed within
-	// this time it expires, and its rooms are free again. The time that the call
-	// spends waiting for a rival may count towards it.
-	Hold time.Duration
-
-	// Buffer is blocked around the range, in every room and in a stock.
-	Buffer Buffer
-
-	// RoomBuffers take the place of Buffer in the rooms that they name, also if
-	// the reservation gets such a room only later, by a move.
-	RoomBuffers map[string]Buffer
-
-	// IdempotencyKey makes the call safe to repeat. The same request with the
-	// same key returns the first call's reservation as it now stands, with
-	// Replayed set; if that has ended, it gives ErrCancelled or ErrHoldExpired.
-	// A different request gives ErrKeyReused. A refusal spends no key.
-	IdempotencyKey string
-}
+// Every booking takes one way: it is checked into a request here, the request is turned into
+// arguments, wire.go sends those and reads the reply, and the reply is completed from the request.
 
 // A request is a checked booking. It says what to take with rooms, choice or stock, and
 // when with during or dates.
@@ -59,6 +33,43 @@ type request struct {
 	title, owner, ref, metadata, key string
 	hold                             int64
 	buffers                          wireBuffers
+}
+
+// newRequest checks the range and details of a request for one reservation.
+func newRequest(rooms []string, during Range, d Details) (request, error) {
+	q := request{rooms: rooms, during: during}
+	err := cmp.Or(checkRange("during", during), q.describe(d))
+	return q, err
+}
+
+func (s Store) checkRequest(q Request) (request, error) {
+	var err error
+	switch {
+	case len(q.Rooms) > 0 && !q.From.isZero():
+		err = invalid("From", "is set together with Rooms")
+	case q.Series < NewSeries:
+		err = invalid("Series", "is neither a series' ID nor NewSeries")
+	case q.Stock == "" && q.Quantity != 0:
+		err = invalid("Quantity", "is set without Stock")
+	case q.Stock != "" && len(q.Rooms) == 0, !q.From.isZero():
+		q.Rooms = nil
+	default:
+		q.Rooms, err = s.linked("Rooms", q.Rooms)
+	}
+	checked := request{rooms: q.Rooms, during: q.During, joins: q.Series}
+	described := checked.describe(q.Details)
+	if err == nil && !q.From.isZero() {
+		err = checked.choose(q.From)
+	}
+	if q.Stock != "" {
+		checked.stock, checked.quantity = q.Stock, cmp.Or(q.Quantity, 1)
+		err = cmp.Or(err, checkName("Stock", q.Stock), checkQuantity("Quantity", q.Quantity, 0))
+	}
+	if !q.CreatedAt.IsZero() {
+		micros := q.CreatedAt.UnixMicro()
+		checked.createdAt, err = &micros, cmp.Or(err, checkInstant("CreatedAt", q.CreatedAt))
+	}
+	return checked, cmp.Or(err, checkRange("During", q.During), described)
 }
 
 // describe checks d and adds it to the request.
@@ -86,18 +97,129 @@ func (q *request) choose(c Choice) (err error) {
 	return err
 }
 
-// detailArgs are the arguments that every booking function takes.
-func (q request) detailArgs() []argument {
-	return append(q.buffers.args(),
-		arg("p_title", q.title), arg("p_owner", q.owner), arg("p_metadata", nullIfZero(q.metadata)).as("json"),
-		arg("p_ref", nullIfZero(q.ref)), arg("p_hold", nullIfZero(q.hold)), arg("p_key", nullIfZero(q.key)), arg("p_digest", nullIfZero(q.digest())))
+// A wish is a checked Choice, as the SQL type of that name has it. It shares no memory with its Choice.
+type wish struct {
+	Pool   string   `json:"pool,omitzero"`
+	Among  []string `json:"among,omitzero"`
+	Count  int      `json:"count,omitzero"`
+	With   []string `json:"with,omitzero"`   // sorted
+	Groups []string `json:"groups,omitzero"` // see numberGroups
 }
 
-// newRequest checks the range and details of a request for one reservation.
-func newRequest(rooms []string, during Range, d Details) (request, error) {
-	q := request{rooms: rooms, during: during}
-	err := cmp.Or(checkRange("during", during), q.describe(d))
-	return q, err
+func (w wish) picks() bool { return w.Pool != "" || w.Among != nil }
+
+func (c Choice) checked() (w wish, err error) {
+	w = wish{Pool: c.Pool, Count: c.Count}
+	switch {
+	case len(c.Groups) == 0 && c.Groups != nil && c.Pool == "" && len(c.Among) == 0:
+		err = invalid("Groups", "has no groups")
+	case len(c.Groups) == 0:
+		if err = checkPoolOrRooms(c.Pool, "Among", c.Among); err == nil && c.Pool == "" {
+			w.Among = slices.Clone(c.Among)
+		}
+	case c.Pool != "" || len(c.Among) > 0 || c.Count != 0:
+		err = invalid("Groups", "is set together with Pool, Among or Count")
+	}
+	switch {
+	case err != nil:
+	case c.Count < 0:
+		err = invalid("Count", "is negative")
+	case len(c.Groups) == 0 && max(c.Count, 1) > maxRooms-len(c.With):
+		err = invalid("Count", "and With come to more than "+strconv.Itoa(maxRooms)+" rooms")
+	case len(c.With) > 0:
+		w.With, err = sortedRooms("With", c.With, maxRooms)
+	}
+	if err == nil && len(c.Groups) > 0 {
+		w.Among, w.Groups, err = numberGroups(c.Groups, w.With)
+	}
+	return w, err
+}
+
+// numberGroups checks groups, and writes them as the schema takes them: a list of their different rooms, and for each group
+// a multirange of positions in that list. The rooms of with, which are taken anyway, are left out.
+func numberGroups(groups [][]string, with []string) (rooms, numbered []string, err error) {
+	if len(groups) > maxGroups {
+		return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxGroups))
+	}
+	rooms, numbered = []string{}, make([]string, len(groups))
+	positionOf := make(map[string]int, len(groups))
+	var positions []int
+	for i, group := range groups {
+		if len(group) == 0 {
+			return nil, nil, invalid("Groups", "has a group with no rooms")
+		}
+		positions = positions[:0]
+		for _, room := range group[:min(len(group), maxRooms+1)] {
+			if slices.Contains(with, room) {
+				continue
+			}
+			position, known := positionOf[room]
+			if !known {
+				if err := checkName("Groups", room); err != nil {
+					return nil, nil, err
+				}
+				rooms = append(rooms, room)
+				position = len(rooms)
+				positionOf[room] = position
+			}
+			if slices.Contains(positions, position) {
+				return nil, nil, invalid("Groups", "has a group that names "+strconv.Quote(room)+" twice")
+			}
+			positions = append(positions, position)
+		}
+		switch {
+		case len(group) > maxRooms || len(positions)+len(with) > maxRooms:
+			return nil, nil, invalid("Groups", "has a group that comes to more than "+strconv.Itoa(maxRooms)+" rooms, counting With")
+		case len(rooms) > maxPoolRooms:
+			return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxPoolRooms)+" different rooms")
+		}
+		numbered[i] = multirange(positions)
+	}
+	return rooms, numbered, nil
+}
+
+// multirange sorts numbers, and writes them as PostgreSQL reads an int4multirange.
+func multirange(numbers []int) string {
+	slices.Sort(numbers)
+	text := append(make([]byte, 0, 32), '{')
+	for i, n := range numbers {
+		if i == 0 || numbers[i-1] != n-1 {
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text = append(strconv.AppendInt(append(text, '['), int64(n), 10), ',')
+		}
+		if i == len(numbers)-1 || numbers[i+1] != n+1 {
+			text = append(strconv.AppendInt(text, int64(n+1), 10), ')')
+		}
+	}
+	return string(append(text, '}'))
+}
+
+// bookAlone makes one request by the quickest function that can.
+func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservation, error) {
+	switch {
+	case q.joins != 0 || q.createdAt != nil || q.stock != "" && (q.rooms != nil || q.choice.picks()):
+		set := requestSet{requests: []request{q}, list: jsonList{members: []string{toJSON(q.wire())}}}
+		results, err := s.bookSet(ctx, tx, "book_each", set)
+		if err != nil {
+			return Reservation{}, err
+		}
+		return results[0].Reservation, results[0].Err
+	case q.stock != "":
+		return s.book(ctx, tx, "book_stock", q, arg("p_stock", q.stock), arg("p_quantity", int32(q.quantity)))
+	case q.rooms == nil:
+		return s.pick(ctx, tx, q)
+	case len(q.rooms) == 1:
+		return s.book(ctx, tx, "book", q, arg("p_room", q.rooms[0]))
+	}
+	return s.book(ctx, tx, "book_linked", q, arg("p_rooms", q.rooms))
+}
+
+func (s Store) pick(ctx context.Context, tx Querier, q request) (Reservation, error) {
+	w := q.choice
+	return s.book(ctx, tx, "book_any", q, arg("p_pool", nullIfZero(w.Pool)), arg("p_among", w.Among), arg("p_count", nullIfZero(int32(w.Count))),
+		arg("p_with", w.With), arg("p_groups", w.Groups), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))
 }
 
 // book makes the one reservation that q asks for. The arguments in what say which rooms.
@@ -107,6 +229,61 @@ func (s Store) book(ctx context.Context, tx Querier, function string, q request,
 		return Reservation{}, err
 	}
 	return q.complete(s.tenant, w), nil
+}
+
+// detailArgs are the arguments that every booking function takes.
+func (q request) detailArgs() []argument {
+	return append(q.buffers.args(),
+		arg("p_title", q.title), arg("p_owner", q.owner), arg("p_metadata", nullIfZero(q.metadata)).as("json"),
+		arg("p_ref", nullIfZero(q.ref)), arg("p_hold", nullIfZero(q.hold)), arg("p_key", nullIfZero(q.key)), arg("p_digest", nullIfZero(q.digest())))
+}
+
+// A requestSet is checked requests, ready to be sent.
+type requestSet struct {
+	requests []request
+	list     jsonList
+}
+
+func (set *requestSet) add(q request) error {
+	set.requests = append(set.requests, q)
+	return set.list.add("requests", toJSON(q.wire()))
+}
+
+func (s Store) bookSet(ctx context.Context, tx Querier, function string, set requestSet) ([]Result, error) {
+	if len(set.requests) == 0 {
+		return nil, nil
+	}
+	replies, err := write[[]reply[wireReservation]](ctx, s, tx, function, set.list.arg("p_requests"))
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(replies))
+	for i, r := range replies {
+		results[i] = set.requests[i].result(s.tenant, r)
+	}
+	return results, nil
+}
+
+func (q request) wire() wireRequest {
+	w := wireRequest{
+		Rooms: q.rooms, Choice: q.choice, Stock: q.stock, Quantity: q.quantity,
+		StartsAt: q.during.start, EndsAt: q.during.end,
+		BufferBefore: q.buffers.Buffer.Before, BufferAfter: q.buffers.Buffer.After, RoomBuffers: q.buffers.RoomBuffers,
+		Title: q.title, Owner: q.owner, Metadata: q.metadata, Ref: q.ref, Hold: q.hold,
+		Key: q.key, Digest: q.digest(), SortedDigest: q.sortedDigest(), Series: q.joins, CreatedAt: q.createdAt,
+	}
+	if q.choice.picks() {
+		w.Choice.Count = max(w.Choice.Count, 1)
+	}
+	return w
+}
+
+func (q request) result(tenant string, r reply[wireReservation]) Result {
+	w, err := r.result()
+	if err != nil {
+		return Result{Err: err}
+	}
+	return Result{Reservation: q.complete(tenant, w)}
 }
 
 // complete adds the caller's own words to what the server decided. A replay comes
@@ -124,4 +301,98 @@ func (q request) complete(tenant string, w wireReservation) Reservation {
 		w.During = wireRange{q.during.start, q.during.end}
 	}
 	return w.reservation()
+}
+
+// digestV1 is all that makes two requests the same one. Digests are stored, so
+// the encoding of these types must never change: a new field needs omitzero. No
+// other code may use them, lest a change made for its sake alter a digest.
+type digestV1 struct {
+	Rooms       []string                  `json:"rooms,omitempty"`
+	Choice      digestChoiceV1            `json:"choice,omitzero"`
+	During      [2]int64                  `json:"during,omitzero"`
+	Series      digestSeriesV1            `json:"series,omitzero"`
+	Title       string                    `json:"title,omitempty"`
+	Owner       string                    `json:"owner,omitempty"`
+	Metadata    any                       `json:"metadata,omitempty"` // decoded, so that spacing and the order of keys do not count
+	Buffer      digestBufferV1            `json:"buffer,omitzero"`
+	RoomBuffers map[string]digestBufferV1 `json:"room_buffers,omitempty"`
+
+	Stock     string `json:"stock,omitzero"`
+	Quantity  int    `json:"quantity,omitzero"`
+	Ref       string `json:"ref,omitzero"`
+	Joins     int64  `json:"joins,omitzero"`
+	CreatedAt *int64 `json:"created_at,omitzero"`
+
+	// Not the hold's length: a retry may well work it out anew from a deadline.
+	Held bool `json:"held,omitempty"`
+}
+
+type digestChoiceV1 struct {
+	Pool  string   `json:"pool,omitempty"`
+	Among []string `json:"among,omitempty"`
+	Count int      `json:"count"`
+	With  []string `json:"with,omitempty"`
+
+	Groups [][]string `json:"groups,omitzero"`
+}
+
+type digestSeriesV1 struct {
+	Dates []digestDateV1 `json:"dates"`
+	Skip  bool           `json:"skip"`
+}
+
+type digestDateV1 struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+type digestBufferV1 struct {
+	Before int64 `json:"before"`
+	After  int64 `json:"after"`
+}
+
+// digest identifies a keyed request. It is empty for one without a key.
+func (q request) digest() string {
+	if q.key == "" {
+		return ""
+	}
+	buffer := func(w wireBuffer) digestBufferV1 { return digestBufferV1(w) }
+	d := digestV1{
+		Rooms: q.rooms, During: [2]int64{q.during.start, q.during.end}, Series: digestSeriesV1{Skip: q.skipClashes},
+		Title: q.title, Owner: q.owner, Held: q.hold > 0,
+		Stock: q.stock, Quantity: q.quantity, Ref: q.ref, Joins: int64(q.joins), CreatedAt: q.createdAt,
+		Buffer: buffer(q.buffers.Buffer), RoomBuffers: make(map[string]digestBufferV1),
+	}
+	if c := q.choice; q.groups != nil {
+		d.Choice = digestChoiceV1{Count: 1, With: c.With, Groups: q.groups}
+	} else if c.picks() {
+		d.Choice = digestChoiceV1{Pool: c.Pool, Among: c.Among, Count: cmp.Or(c.Count, 1), With: c.With}
+	}
+	for _, date := range q.dates {
+		d.Series.Dates = append(d.Series.Dates, digestDateV1{Start: date.Start(), End: date.End()})
+	}
+	for room, w := range q.buffers.RoomBuffers {
+		d.RoomBuffers[room] = buffer(w)
+	}
+	metadata := json.NewDecoder(strings.NewReader(q.metadata))
+	metadata.UseNumber()
+	_ = metadata.Decode(&d.Metadata) // it has been checked, so this fails only where there is none
+	sum := sha256.Sum256([]byte(toJSON(d)))
+	return "1:" + hex.EncodeToString(sum[:])
+}
+
+// sortedDigest is digest with the candidates or groups sorted, or empty if they are already.
+// Their order is only a preference, which a retry may work out anew. A request is
+// the same if either digest matches: keys that were stored before there was a sorted one have only the other.
+func (q request) sortedDigest() string {
+	switch {
+	case q.key == "":
+	case q.groups != nil && !slices.IsSortedFunc(q.groups, slices.Compare):
+		q.groups = slices.SortedFunc(slices.Values(q.groups), slices.Compare)
+		return q.digest()
+	case q.groups == nil && !slices.IsSorted(q.choice.Among):
+		q.choice.Among = slices.Sorted(slices.Values(q.choice.Among))
+		return q.digest()
+	}
+	return ""
 }

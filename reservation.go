@@ -3,14 +3,13 @@ package booking
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
 // An ID names a reservation. It is the primary key of the reservation table, so
 // an application's own tables can refer to it.
 type ID int64
-
-func (id ID) arg(name string) argument { return arg(name, int64(id)) }
 
 // A SeriesID names the dates of a series, such as one call to [Store.BookSeries] makes.
 type SeriesID int64
@@ -36,11 +35,6 @@ func (v Version) check() error {
 		return invalid("version", "is neither a reservation's version nor AnyVersion")
 	}
 	return nil
-}
-
-// arg returns v as the schema's functions take it: NULL for any.
-func (v Version) arg(name string) (argument, error) {
-	return arg(name, nullIfZero(max(int32(v), 0))), v.check()
 }
 
 // A Status says whether a reservation has its rooms. Held and Confirmed ones
@@ -84,4 +78,96 @@ type Reservation struct {
 // Get returns a reservation of any status, or [ErrNotFound]. It takes no lock.
 func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) {
 	return toReservation(call[wireReservation](ctx, s, tx, "get", s.tenantArg(), s.nowArg(), id.arg("p_id")))
+}
+
+// An Event is what made a version of a reservation. Later releases may add more.
+type Event string
+
+// The events of a reservation's history.
+const (
+	EventBooked    Event = "booked"
+	EventHeld      Event = "held"
+	EventExtended  Event = "extended"
+	EventConfirmed Event = "confirmed"
+	EventReleased  Event = "released"
+	EventExpired   Event = "expired" // recorded by Reap, and dated at the deadline
+	EventMoved     Event = "moved"
+	EventSwapped   Event = "swapped"
+	EventEdited    Event = "edited"
+	EventCancelled Event = "cancelled"
+	EventRepaired  Event = "repaired"
+	EventDeleted   Event = "deleted" // only in a Notice, as the history goes with the reservation
+)
+
+// An Entry is one version of a reservation, with the rooms, quantity and range that it had
+// after the event.
+type Entry struct {
+	Event    Event     `json:"event"`
+	At       time.Time `json:"at"`
+	Version  Version   `json:"version"`
+	Rooms    []string  `json:"rooms"`
+	Stock    string    `json:"stock,omitempty"`
+	Quantity int       `json:"quantity,omitempty"`
+	During   Range     `json:"during"`
+	Actor    string    `json:"actor,omitempty"` // as given to Store.By
+	Reason   string    `json:"reason,omitempty"`
+}
+
+type wireEntry struct {
+	Entry
+	At     wireInstant `json:"at"`
+	During wireRange   `json:"during"`
+}
+
+func (w wireEntry) entry() Entry {
+	w.Entry.At, w.Entry.During = w.At.time(), w.During.toRange()
+	return w.Entry
+}
+
+// History returns an entry for each version of a reservation, in order. The
+// statement that makes a change records it, so the two commit together.
+func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) {
+	wires, err := call[[]wireEntry](ctx, s, tx, "history", s.tenantArg(), id.arg("p_id"))
+	if err != nil {
+		return nil, err
+	}
+	return convert(wires, wireEntry.entry), nil
+}
+
+// A Notice tells of one version of a reservation. With schema.SetOutbox on, the statement
+// that makes a version files its notice, so the two commit or roll back together.
+type Notice struct {
+	// Seq is unique, and the same if the notice comes again after a rollback. It has gaps,
+	// and a late commit's notice can follow a higher one, so it is no place to resume from.
+	Seq         int64       `json:"seq"`
+	Entry       Entry       `json:"entry"`
+	Reservation Reservation `json:"reservation"` // as it stood after that change
+}
+
+type wireNotice struct {
+	wireEntry
+	Seq         int64           `json:"seq"`
+	Reservation wireReservation `json:"reservation"`
+}
+
+func (w wireNotice) notice() Notice {
+	r, e := w.Reservation.reservation(), w.entry()
+	e.Version, e.Rooms, e.Stock, e.Quantity, e.During = r.Version, slices.Clone(r.Rooms), r.Stock, r.Quantity, r.During
+	return Notice{Seq: w.Seq, Entry: e, Reservation: r}
+}
+
+// Drain removes and returns up to limit of the oldest notices, of every tenant. If tx rolls
+// back they come again, so what the application writes for them in tx happens exactly once.
+//
+// Any number of processes may drain at once, and none waits for another. A reservation's notices
+// come in the order of its versions: while one is in another's open transaction, the later ones stay.
+func (s Store) Drain(ctx context.Context, tx Querier, limit int) ([]Notice, error) {
+	if err := checkPositive("limit", limit); err != nil {
+		return nil, err
+	}
+	wires, err := call[[]wireNotice](ctx, s, tx, "drain", arg("p_limit", int64(limit)))
+	if err != nil {
+		return nil, err
+	}
+	return convert(wires, wireNotice.notice), nil
 }

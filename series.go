@@ -58,15 +58,6 @@ type wireSeries struct {
 	Skipped []wireClash       `json:"skipped"`
 }
 
-type wireClash struct {
-	Date     wireRange    `json:"date"`
-	Conflict wireConflict `json:"conflict"`
-}
-
-func (w wireClash) clash() Clash {
-	return Clash{Date: w.Date.toRange(), Conflict: *w.Conflict.conflict()}
-}
-
 // BookSeries books the rooms on each of up to 1,000 dates, such as a rule of
 // package calendar gives. Each date becomes an ordinary reservation with the
 // details d, which can be moved, confirmed or cancelled alone.

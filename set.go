@@ -1,10 +1,7 @@
 package booking
 
 import (
-	"cmp"
 	"context"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -97,130 +94,87 @@ func (s Store) BookEach(ctx context.Context, tx Querier, requests []Request) ([]
 	return results, nil
 }
 
-func (s Store) checkSet(field string, size int) error {
-	if size > maxBatch {
-		return invalid(field, "has more than "+strconv.Itoa(maxBatch))
-	}
-	return s.check()
+// A Relocation is one move of [Store.MoveAll].
+type Relocation struct {
+	ID      ID
+	Version Version
+	To      Change
 }
 
-func (s Store) checkRequest(q Request) (request, error) {
-	var err error
-	switch {
-	case len(q.Rooms) > 0 && !q.From.isZero():
-		err = invalid("From", "is set together with Rooms")
-	case q.Series < NewSeries:
-		err = invalid("Series", "is neither a series' ID nor NewSeries")
-	case q.Stock == "" && q.Quantity != 0:
-		err = invalid("Quantity", "is set without Stock")
-	case q.Stock != "" && len(q.Rooms) == 0, !q.From.isZero():
-		q.Rooms = nil
-	default:
-		q.Rooms, err = s.linked("Rooms", q.Rooms)
-	}
-	checked := request{rooms: q.Rooms, during: q.During, joins: q.Series}
-	described := checked.describe(q.Details)
-	if err == nil && !q.From.isZero() {
-		err = checked.choose(q.From)
-	}
-	if q.Stock != "" {
-		checked.stock, checked.quantity = q.Stock, cmp.Or(q.Quantity, 1)
-		err = cmp.Or(err, checkName("Stock", q.Stock), checkQuantity("Quantity", q.Quantity, 0))
-	}
-	if !q.CreatedAt.IsZero() {
-		micros := q.CreatedAt.UnixMicro()
-		checked.createdAt, err = &micros, cmp.Or(err, checkInstant("CreatedAt", q.CreatedAt))
-	}
-	return checked, cmp.Or(err, checkRange("During", q.During), described)
+// wireChange is the SQL type change.
+type wireChange struct {
+	ID       ID       `json:"id"`
+	Version  Version  `json:"version,omitzero"`
+	StartsAt *int64   `json:"starts_at,omitzero"`
+	EndsAt   *int64   `json:"ends_at,omitzero"`
+	Rooms    []string `json:"rooms,omitzero"` // empty, and not nil, for NoRooms
+	Choice   wish     `json:"choice,omitzero"`
+	Stock    string   `json:"stock,omitzero"`
+	Quantity int      `json:"quantity,omitzero"`
 }
 
-// wireRequest is the SQL type set_request.
-type wireRequest struct {
-	Tenant       *string               `json:"tenant,omitzero"`
-	Actor        string                `json:"actor,omitzero"`
-	Reason       string                `json:"reason,omitzero"`
-	Rooms        []string              `json:"rooms,omitzero"`
-	Choice       wish                  `json:"choice,omitzero"`
-	Stock        string                `json:"stock,omitzero"`
-	Quantity     int                   `json:"quantity,omitzero"`
-	StartsAt     int64                 `json:"starts_at"`
-	EndsAt       int64                 `json:"ends_at"`
-	BufferBefore int64                 `json:"buffer_before,omitzero"`
-	BufferAfter  int64                 `json:"buffer_after,omitzero"`
-	RoomBuffers  map[string]wireBuffer `json:"room_buffers,omitzero"`
-	Title        string                `json:"title,omitzero"`
-	Owner        string                `json:"owner,omitzero"`
-	Metadata     string                `json:"metadata,omitzero"`
-	Ref          string                `json:"ref,omitzero"`
-	Hold         int64                 `json:"hold,omitzero"`
-	Key          string                `json:"key,omitzero"`
-	Digest       string                `json:"digest,omitzero"`
-	SortedDigest string                `json:"sorted_digest,omitzero"`
-	Series       SeriesID              `json:"series_id,omitzero"`
-	CreatedAt    *int64                `json:"created_at,omitzero"`
-}
-
-func (q request) wire() wireRequest {
-	w := wireRequest{
-		Rooms: q.rooms, Choice: q.choice, Stock: q.stock, Quantity: q.quantity,
-		StartsAt: q.during.start, EndsAt: q.during.end,
-		BufferBefore: q.buffers.Buffer.Before, BufferAfter: q.buffers.Buffer.After, RoomBuffers: q.buffers.RoomBuffers,
-		Title: q.title, Owner: q.owner, Metadata: q.metadata, Ref: q.ref, Hold: q.hold,
-		Key: q.key, Digest: q.digest(), SortedDigest: q.sortedDigest(), Series: q.joins, CreatedAt: q.createdAt,
-	}
-	if q.choice.picks() {
-		w.Choice.Count = max(w.Choice.Count, 1)
-	}
-	return w
-}
-
-// A jsonList is the members of a set, each as JSON.
-type jsonList struct {
-	members []string
-	bytes   int
-}
-
-func (l *jsonList) add(field, member string) error {
-	if l.members, l.bytes = append(l.members, member), l.bytes+len(member); l.bytes > maxSetBytes {
-		return invalid(field, "come to more than "+strconv.Itoa(maxSetBytes>>20)+" MiB; send them in smaller sets")
-	}
-	return nil
-}
-
-func (l jsonList) arg(name string) argument {
-	return arg(name, "["+strings.Join(l.members, ",")+"]").as("json")
-}
-
-// A requestSet is checked requests, ready to be sent.
-type requestSet struct {
-	requests []request
-	list     jsonList
-}
-
-func (set *requestSet) add(q request) error {
-	set.requests = append(set.requests, q)
-	return set.list.add("requests", toJSON(q.wire()))
-}
-
-func (s Store) bookSet(ctx context.Context, tx Querier, function string, set requestSet) ([]Result, error) {
-	if len(set.requests) == 0 {
-		return nil, nil
-	}
-	replies, err := write[[]reply[wireReservation]](ctx, s, tx, function, set.list.arg("p_requests"))
-	if err != nil {
+// MoveAll is [Store.Move] for up to 1,000 different reservations, all or none. They
+// may take each other's places, and no third caller can get in between. It returns
+// them in the same order. A refusal is a [*RequestError] that says which move failed,
+// apart from [ErrBusy].
+//
+// Moves that pick leave alone the rooms that the others name. They pick in order or,
+// if that leaves one without a room, in a few other orders, as in [Store.BookAll].
+//
+// It has to give rooms up before it takes them, so on rare occasions it deadlocks
+// with another call that takes several ranges of the same room. That is
+// [ErrDeadlock], which [Retry] cures.
+func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]Reservation, error) {
+	if err := s.checkSet("moves", len(moves)); err != nil || len(moves) == 0 {
 		return nil, err
 	}
-	results := make([]Result, len(replies))
-	for i, r := range replies {
-		results[i] = set.requests[i].result(s.tenant, r)
+	var list jsonList
+	seen := make(map[ID]bool, len(moves))
+	for i, m := range moves {
+		w, err := s.checkMove(m)
+		if seen[m.ID] {
+			err = invalid("ID", "is that of an earlier move")
+		}
+		if err != nil {
+			return nil, &RequestError{Index: i, Err: err}
+		}
+		seen[m.ID] = true
+		if err := list.add("moves", toJSON(w)); err != nil {
+			return nil, err
+		}
 	}
-	return results, nil
+	return toReservations(write[[]wireReservation](ctx, s, tx, "move_all", list.arg("p_moves")))
 }
 
-func (q request) result(tenant string, r reply[wireReservation]) Result {
-	w, err := r.result()
-	if err != nil {
-		return Result{Err: err}
+// A Trade is what two reservations exchange in a [Store.Swap].
+type Trade int
+
+// What can be traded. TradeRooms|TradeTimes trades both.
+const (
+	TradeRooms Trade = 1 << iota
+	TradeTimes
+)
+
+// Swap makes two live reservations trade rooms, times or both, and returns them.
+// They keep their IDs, buffers and deadlines. No third caller can get in between,
+// and if either cannot move then neither does.
+//
+// It is a [Store.MoveAll] of the two, and like that can on rare occasions give [ErrDeadlock].
+func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion Version, y ID, yVersion Version) (Reservation, Reservation, error) {
+	version, err := yVersion.arg("p_other_version")
+	switch {
+	case what < TradeRooms || what > TradeRooms|TradeTimes:
+		err = invalid("what", "is not TradeRooms, TradeTimes or both")
+	case x == y:
+		err = invalid("y", "is the same reservation as x")
 	}
-	return Result{Reservation: q.complete(tenant, w)}
+	if err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	pair, err := change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
+		y.arg("p_other_id"), version, arg("p_trade_rooms", what&TradeRooms != 0), arg("p_trade_times", what&TradeTimes != 0))
+	if err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	return pair[0].reservation(), pair[1].reservation(), nil
 }

@@ -163,11 +163,6 @@ func shown(scenario, what, measured string) goal {
 	return goal{scenario: scenario, target: what, measured: measured, outcome: "no target"}
 }
 
-// atLeast and atMost hold the median of some ratios to a factor.
-func atLeast(scenario, what string, factor float64, ratios sample) goal {
-	return goal{scenario, fmt.Sprintf("%s: %gx", what, factor), ratios.spread("%.2fx"), metIf(ratios.median() >= factor)}
-}
-
 func atMost(scenario, what string, factor float64, ratios sample) goal {
 	if factor == 0 {
 		return shown(scenario, what, ratios.spread("%.2fx"))

@@ -61,7 +61,7 @@ func TestTheSoakForFairnessCanFail(t *testing.T) {
 	replaceBy := func(call string) string { // with no marks to keep the small ones away
 		return `create or replace function fn.try_mark(mark integer) returns boolean language sql as 'select true';
 			create or replace function fn.replace_rectangles(c fn.caller, lost booking.reservation_stock[], new_ids bigint[])
-			returns booking.reservation_stock[] language plpgsql as $$ begin perform booking.` + call + `; end $$`
+			returns booking.reservation_stock[] language plpgsql as $$ begin perform fn.` + call + `; end $$`
 	}
 	for name, c := range map[string]struct {
 		damage string

@@ -1,0 +1,159 @@
+package admin
+
+import (
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/booking/booking"
+	. "github.com/booking/booking/internal/suite/fixture"
+)
+
+// rowsOf counts a tenant's rows in every table that has tenants.
+func rowsOf(f *Fixture, tenant string) (n int) {
+	f.T.Helper()
+	for _, table := range Scalar[[]string](f, f.DB, `select array_agg(oid::regclass::text) from pg_class
+		where relnamespace = 'booking'::regnamespace and relkind = 'r' and relname <> 'booking_version'`) {
+		n += Scalar[int](f, f.DB, "select count(*) from "+table+" where tenant = $1", tenant)
+	}
+	return n
+}
+
+func TestDeleteErasesAReservationOfAnyStatus(t *testing.T) {
+	f := Setup(t)
+	clock := f.Freeze()
+	keyed := booking.Details{IdempotencyKey: "k"}
+	live, lapsed, cancelled := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), keyed)), f.Hold(10, 11, "B"), f.Book("C", 10, 11)
+	f.Must(f.S.Cancel(f.Ctx, f.DB, cancelled.ID, 1))
+	clock.Advance(time.Hour)
+	f.SetOutbox(true)
+	f.ErrorIs(f.S.For("other").Delete(f.Ctx, f.DB, live.ID), booking.ErrNotFound)
+	for _, r := range []booking.Reservation{live, lapsed, cancelled} {
+		f.NoError(f.S.By("desk", "asked").Delete(f.Ctx, f.DB, r.ID))
+		f.ErrorIs(f.S.Delete(f.Ctx, f.DB, r.ID), booking.ErrNotFound)
+	}
+
+	notices := f.Drain(f.DB, 10)
+	live.Version, live.Status, lapsed.Version, lapsed.Status = 2, booking.Cancelled, 2, booking.Expired
+	f.Equal([]booking.Reservation{live, lapsed}, noticed(notices))
+	f.Equal(booking.Entry{
+		Event: booking.EventDeleted, At: At(1), Version: 2, Rooms: live.Rooms, During: live.During, Actor: "desk", Reason: "asked",
+	}, notices[0].Entry)
+	f.Zero(rowsOf(f, ""))
+	f.False(f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 12), keyed)).Replayed)
+}
+
+func TestDeleteTenantLeavesNothingAndTouchesNoOther(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	f.Tour(f.DB)
+	f.DefineStock(2)
+	f.DefinePool("P", "A")
+	f.Buy(1, 10, 11)
+	f.Drain(f.DB, 1000)
+	s, others, deleted := f.S.For(TourTenant), rowsOf(f, ""), 0
+	live := f.Count("booking.reservation where cancelled_at is null and tenant <> ''")
+	want := f.Count("booking.reservation where tenant <> ''") + 2 // the tour's pool and stock
+	for n := 1; n > 0; deleted += n {
+		n = Read(s.DeleteTenant(f.Ctx, f.DB, 3))(f, func() {})
+		f.LessOrEqual(n, 3)
+	}
+	f.Equal(want, deleted)
+	f.Len(f.Drain(f.DB, 1000), live)
+	f.Zero(rowsOf(f, TourTenant))
+	f.Equal(others, rowsOf(f, ""))
+
+	f.Invalid("tenant", Failure(f.S.DeleteTenant(f.Ctx, f.DB, 1)))
+	f.Invalid("tenant", Failure(f.S.For("").DeleteTenant(f.Ctx, f.DB, 1)))
+	f.Invalid("limit", Failure(s.DeleteTenant(f.Ctx, f.DB, 0)))
+}
+
+func TestDeleteTenantSaysZeroOnlyWhenNothingIsLeft(t *testing.T) {
+	f := Setup(t)
+	f.S = f.S.For("t")
+	f.Book("A", 1, 2)
+	f.Book("A", 2, 3)
+	var n int
+	deleting := func(tx booking.Querier) (_ booking.Reservation, err error) {
+		n, err = f.S.DeleteTenant(f.Ctx, tx, 1)
+		return booking.Reservation{}, err
+	}
+	rival := f.Begin()
+	f.Must(deleting(rival))
+	result := f.Waiting(rival, deleting)
+	f.NoError(rival.Commit(f.Ctx))
+	f.Must(result())
+	f.Equal(1, n)
+	f.Zero(rowsOf(f, "t"))
+}
+
+func TestAPoolIsReadBackAndRemoved(t *testing.T) {
+	f := Setup(t)
+	f.DefinePool("P", "U2", "U1")
+	r := f.Must(f.Picking(PoolP, 10, 11)(f.DB))
+	f.Equal(Rooms("U2", "U1"), Read(f.S.GetPool(f.Ctx, f.DB, "P"))(f, func() {}))
+	f.ErrorIs(f.S.For("other").DeletePool(f.Ctx, f.DB, "P"), booking.ErrUnknownPool)
+	f.NoError(f.S.DeletePool(f.Ctx, f.DB, "P"))
+	f.ErrorIs(Failure(f.S.GetPool(f.Ctx, f.DB, "P")), booking.ErrUnknownPool)
+	f.Equal(r, f.Get(r.ID))
+}
+
+func TestAStockIsReadBackAndRemovedOnceNothingUsesIt(t *testing.T) {
+	f := Setup(t)
+	f.Freeze()
+	f.DefineStock(9)
+	r := f.Buy(2, 10, 11)
+	f.DefineStock(3)
+	buyer := f.Begin()
+	f.Must(f.Buying(1, 1, 2)(buyer))
+	f.Invalid("stock", f.S.DeleteStock(f.Ctx, f.DB, "S")) // without waiting for the buyer
+	f.NoError(buyer.Rollback(f.Ctx))
+	f.Equal(3, Read(f.S.GetStock(f.Ctx, f.DB, "S"))(f, func() {}))
+	f.Must(f.S.Cancel(f.Ctx, f.DB, r.ID, 1))
+	f.NoError(f.S.DeleteStock(f.Ctx, f.DB, "S"))
+	f.ErrorIs(f.S.DeleteStock(f.Ctx, f.DB, "S"), booking.ErrUnknownStock)
+	f.ErrorIs(Failure(f.S.GetStock(f.Ctx, f.DB, "S")), booking.ErrUnknownStock)
+	f.Zero(f.Count("booking.reservation_stock"))
+	f.DefineStock(1)
+	f.SoldOut(2, 10, 11)
+}
+
+func TestNoBookingOutlivesItsStock(t *testing.T) {
+	f := Setup(t)
+	f.DefineStock(5)
+	removing := func(tx booking.Querier) (booking.Reservation, error) {
+		return booking.Reservation{}, f.S.DeleteStock(f.Ctx, tx, "S")
+	}
+	stale, buyer := f.BeginAt(pgx.RepeatableRead), f.Begin()
+	r := f.Must(f.Buying(1, 10, 11)(buyer))
+	result := f.Waiting(buyer, removing)
+	f.NoError(buyer.Commit(f.Ctx))
+	f.Invalid("stock", Failure(result()))
+	f.Error(Failure(removing(stale)), "its snapshot does not show the booking")
+	f.NoError(stale.Rollback(f.Ctx))
+	f.Must(f.S.Cancel(f.Ctx, f.DB, r.ID, 1))
+
+	stale, remover := f.BeginAt(pgx.RepeatableRead), f.Begin()
+	f.Must(removing(remover))
+	result = f.Waiting(remover, f.Buying(1, 10, 11))
+	f.NoError(remover.Commit(f.Ctx))
+	f.ErrorIs(Failure(result()), booking.ErrUnknownStock)
+	f.ErrorIs(Failure(f.Buying(1, 10, 11)(stale)), booking.ErrSerialization)
+}
+
+func TestDeleteTenantWaitsForAStockBeforeItTouchesItsRectangles(t *testing.T) {
+	f := Setup(t)
+	f.S = f.S.For("t")
+	f.DefineStock(2)
+	r := f.Buy(1, 10, 11)
+	definer := f.Begin()
+	f.NoError(f.S.DefineStock(f.Ctx, definer, "S", 3))
+	result := f.Waiting(definer, func(tx booking.Querier) (booking.Reservation, error) {
+		return r, Failure(f.S.DeleteTenant(f.Ctx, tx, 10))
+	})
+	f.Must(f.S.Cancel(f.Ctx, definer, r.ID, 1))
+	f.NoError(definer.Commit(f.Ctx))
+	f.Must(result())
+	f.Zero(rowsOf(f, "t"))
+}

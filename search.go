@@ -1,0 +1,190 @@
+package booking
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A Search asks what a new reservation could have. Set one of Rooms, Pool and Stock.
+//
+// The answer is what a write would accept at that moment, apart from the link
+// rule. It reserves nothing, and does not see others' open transactions.
+type Search struct {
+	Rooms  []string
+	Pool   string // in place of Rooms: the rooms of this pool
+	Stock  string // only for Left
+	Within Range  // for all but Left
+
+	// Buffer and RoomBuffers are those that the new reservation would have. They
+	// may reach outside Within.
+	Buffer      Buffer
+	RoomBuffers map[string]Buffer
+
+	// Ignore is a reservation whose time counts as free: the one being moved.
+	Ignore ID
+}
+
+// args checks all of q but Within.
+func (q Search) args() ([]argument, error) {
+	buffers, err := checkBuffers(q.Buffer, q.RoomBuffers)
+	switch {
+	case q.Stock == "":
+		err = cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), err)
+	case q.Pool != "" || len(q.Rooms) > 0:
+		err = invalid("Stock", "is set together with Rooms or Pool")
+	default:
+		err = cmp.Or(checkName("Stock", q.Stock), err)
+	}
+	return append(buffers.args(),
+		arg("p_pool", nullIfZero(q.Pool)), arg("p_rooms", q.Rooms), arg("p_ignore", nullIfZero(int64(q.Ignore)))), err
+}
+
+// search checks q, and runs a function that answers it for rooms.
+func search[T any](ctx context.Context, s Store, tx Querier, function string, q Search) (T, error) {
+	args, err := q.args()
+	if q.Stock != "" {
+		err = invalid("Stock", "is only for Left")
+	}
+	if err = cmp.Or(err, checkRange("Within", q.Within)); err != nil {
+		var none T
+		return none, err
+	}
+	return call[T](ctx, s, tx, function, slices.Concat([]argument{s.tenantArg(), s.nowArg()}, args, q.Within.args())...)
+}
+
+// Left returns, for each of up to 1,000 ranges, how many of q's Stock, Pool or Rooms a
+// reservation for the whole of that range could have. Each range is asked about by
+// itself, so they may overlap. All are answered from one snapshot. Allotments count, unless s ignores them.
+func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) ([]int, error) {
+	args, err := q.args()
+	if slices.Contains(ranges, Range{}) {
+		err = invalid("ranges", "has the zero Range")
+	}
+	if err = cmp.Or(err, s.checkSet("ranges", len(ranges))); err != nil {
+		return nil, err
+	}
+	return call[[]int](ctx, s, tx, "left", slices.Concat([]argument{
+		s.tenantArg(), s.nowArg(), arg("p_stock", nullIfZero(q.Stock)), arg("p_ignore_allotments", s.IgnoreAllotments),
+	}, args, rangesArgs(ranges))...)
+}
+
+// Free returns, in order, the longest ranges in which all the rooms are free
+// together. To ask about any one room of a pool, use [Store.FreeRooms] or
+// [Store.FreeByRoom].
+func (s Store) Free(ctx context.Context, tx Querier, q Search) ([]Range, error) {
+	free, err := s.freeRanges(ctx, tx, "free", q)
+	return free[""], err
+}
+
+// FreeByRoom returns each room's free ranges, in order. A room with none has an
+// empty list.
+func (s Store) FreeByRoom(ctx context.Context, tx Querier, q Search) (map[string][]Range, error) {
+	return s.freeRanges(ctx, tx, "free_by_room", q)
+}
+
+func (s Store) freeRanges(ctx context.Context, tx Querier, function string, q Search) (map[string][]Range, error) {
+	wires, err := search[map[string][]wireRange](ctx, s, tx, function, q)
+	if err != nil {
+		return nil, err
+	}
+	free := make(map[string][]Range, len(wires))
+	for room, ranges := range wires {
+		free[room] = convert(ranges, wireRange.toRange)
+	}
+	return free, nil
+}
+
+// FreeRooms returns the rooms that are free for the whole of Within, in the
+// order of Rooms or of the pool. They are the ones that BookAny could take.
+func (s Store) FreeRooms(ctx context.Context, tx Querier, q Search) ([]string, error) {
+	return search[[]string](ctx, s, tx, "free_rooms", q)
+}
+
+const defaultPageSize = 100
+
+// A Filter says which reservations to list. A zero field does not filter.
+type Filter struct {
+	Room     string
+	Stock    string
+	Within   Range // those whose During overlaps this
+	Owner    string
+	Ref      string
+	Series   SeriesID
+	Statuses []Status // any of these; the live ones are Held and Confirmed
+
+	// Limit is the size of a page, at most 1,000. The default is 100.
+	Limit int
+	// After is the Next of the page before.
+	After Cursor
+}
+
+// A Page is part of a list.
+type Page struct {
+	Reservations []Reservation `json:"reservations"`
+	Next         Cursor        `json:"next,omitempty"` // empty on the last page
+}
+
+// A Cursor is a place in a list. It is opaque, and safe in a URL.
+type Cursor string
+
+func cursorAt(start time.Time, id ID) Cursor {
+	return Cursor(fmt.Sprintf("%d_%d", start.UnixMicro(), id))
+}
+
+// args undoes cursorAt. They are NULL for the empty Cursor.
+func (c Cursor) args() ([]argument, error) {
+	var start, id *int64
+	if c != "" {
+		start, id = new(int64), new(int64)
+		_, err := fmt.Sscanf(string(c), "%d_%d", start, id)
+		if at := time.UnixMicro(*start); err != nil || checkInstant("After", at) != nil || cursorAt(at, ID(*id)) != c {
+			return nil, invalid("After", "is not a cursor from List")
+		}
+	}
+	return []argument{arg("p_after_start", start), arg("p_after_id", id)}, nil
+}
+
+func (f Filter) check() error {
+	if f.Limit < 0 || f.Limit > maxBatch {
+		return invalid("Limit", "is not between 0 and "+strconv.Itoa(maxBatch))
+	}
+	for _, status := range f.Statuses {
+		if !slices.Contains([]Status{Held, Confirmed, Cancelled, Expired}, status) {
+			return invalid("Statuses", "has one that is not Held, Confirmed, Cancelled or Expired")
+		}
+	}
+	return cmp.Or(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes),
+		checkText("Stock", f.Stock, maxNameBytes), checkText("Ref", f.Ref, maxRefBytes))
+}
+
+// List returns a page of the reservations that match, ordered by start and then
+// by ID. Bookings and cancellations between pages make no other reservation
+// repeat or go missing; one that is moved across the cursor can.
+func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
+	after, err := f.After.args()
+	if err = cmp.Or(err, f.check()); err != nil {
+		return Page{}, err
+	}
+	var statuses []string
+	for _, status := range f.Statuses {
+		statuses = append(statuses, string(status))
+	}
+	limit := cmp.Or(f.Limit, defaultPageSize)
+
+	args := slices.Concat([]argument{
+		s.tenantArg(), s.nowArg(), arg("p_room", nullIfZero(f.Room)), arg("p_owner", nullIfZero(f.Owner)),
+		arg("p_ref", nullIfZero(f.Ref)), arg("p_stock", nullIfZero(f.Stock)),
+		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
+		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
+	}, f.Within.args(), after)
+	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list", args...))
+	if len(found) <= limit {
+		return Page{Reservations: found}, err
+	}
+	last := found[limit-1]
+	return Page{Reservations: found[:limit], Next: cursorAt(last.During.Start(), last.ID)}, nil
+}
