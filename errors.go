@@ -3,9 +3,12 @@ package booking
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgerrcode"
+
+	"github.com/booking/booking/internal/sqlname"
 )
 
 // Refusals. After one of these the call has changed nothing and holds no lock,
@@ -53,8 +56,8 @@ var (
 	// ErrCommitUnknown, from [Retry] or a [Batcher], means that the reply to the commit was
 	// lost or not waited for, so the write may have happened. Repeat it with the same idempotency key.
 	ErrCommitUnknown = errors.New("booking: the commit's outcome is unknown; repeat the call with the same idempotency key")
-	// ErrNotMigrated means that the schema is missing, or older than this release.
-	ErrNotMigrated = errors.New("booking: the schema is missing or too old; run schema.Migrate")
+	// ErrNotMigrated means that the database lacks the version of the schema that this release needs.
+	ErrNotMigrated = errors.New("booking: the database lacks version " + strconv.Itoa(sqlname.Version) + " of the schema; run schema.Migrate")
 )
 
 // A ConflictError names what is in the way. It matches [ErrAlreadyBooked].

@@ -25,8 +25,8 @@ type Beginner interface {
 const takeTurn = "select pg_advisory_xact_lock(x'626f6f6b696e67'::bigint);" + limitWaiting
 
 // Migrate brings the named schema to the latest version, in one transaction.
-// The empty name means "booking". It does nothing on a database at that
-// version or a newer one, and any number of processes may call it at once.
+// The empty name means "booking". Any number of processes may call it at once. It does nothing on
+// a database at that version or a newer one, and gives an error if a newer one lacks this release's functions.
 //
 // If it cannot lock a table within two seconds it changes nothing and returns
 // an error, rather than stall the application.
@@ -40,7 +40,7 @@ func Migrate(ctx context.Context, db Beginner, name string) error {
 	name = cmp.Or(name, sqlname.Default)
 	return inTurn(ctx, db, name, "migrate", func(tx pgx.Tx, version int) error {
 		if version >= latest {
-			return nil
+			return requireFunctions(ctx, tx, name, version)
 		}
 		// Changes to tables go one at a time. Citus passes such a statement on to
 		// its workers with all the text that came with it, which they refuse.
@@ -51,6 +51,17 @@ func Migrate(ctx context.Context, db Beginner, name string) error {
 		}
 		return nil
 	})
+}
+
+// requireFunctions tells a program that is too far behind its schema, which no migration can help.
+func requireFunctions(ctx context.Context, tx pgx.Tx, name string, version int) error {
+	var found bool
+	err := tx.QueryRow(ctx, `select exists (select from pg_proc join pg_namespace n on n.oid = pronamespace where nspname = $1 and proname = $2)`,
+		pgx.QueryExecModeExec, name, sqlname.Stamp("book", latest)).Scan(&found)
+	if err == nil && !found {
+		return fmt.Errorf("it is at version %d, and has no functions for this program, which is built on version %d; deploy a newer program", version, latest)
+	}
+	return err
 }
 
 // inTurn changes a schema in one transaction, one caller at a time. It gives change the installed version.

@@ -250,6 +250,9 @@ func TestAVersionKeepsThePreviousFunctionsAndDropsOlderOnes(t *testing.T) {
 	execute(t, db, schema.FunctionsSQL("", today+2))
 	assert.Equal(t, fmt.Sprintf("{%d,%d}", today+1, today+2), stamps(t, db))
 	assert.Equal(t, "(14)", text(t, db, testdb.Stamped("row(fn.mine() + booking.mine_v1())::fn.mine")), "the application's own objects stay")
+
+	execute(t, db, fmt.Sprintf("insert into booking.booking_version (version) values (%d)", today+2))
+	assert.ErrorContains(t, schema.Migrate(t.Context(), db, ""), "deploy a newer program")
 }
 
 func TestSQLGivesUpOnALockAndLeavesNoSettingBehind(t *testing.T) {

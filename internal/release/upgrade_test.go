@@ -107,10 +107,13 @@ func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
 func TestAFunctionKeepsItsPrivileges(t *testing.T) {
 	t.Parallel()
 	db := restored(t, 3)
-	execute(t, db, "revoke execute on function booking.purge_v2, booking.swap_v3 from public; create function booking.mine_v4() returns void language sql as ''")
-	execute(t, db, "revoke execute on function booking.mine_v4 from public")
+	execute(t, db, "revoke execute on function booking.purge_v2, booking.swap_v2, booking.allot_v3 from public; create function booking.mine_v4() returns void language sql as ''")
+	role, _ := appRole(t, db, nil)
+	execute(t, db, "revoke execute on function booking.mine_v4 from public; grant execute on function booking.purge_v2 to "+role+" with grant option")
 	require.NoError(t, schema.Migrate(t.Context(), db, ""))
-	require.Equal(t, []string{"mine_v4", "purge_v2", "purge_v4", "swap_v3", "swap_v4"}, catalog(t, db,
+	require.Equal(t, []string{"purge_v2", "purge_v4"}, catalog(t, db, `select proname::text from pg_proc
+		where pronamespace = 'booking'::regnamespace and has_function_privilege('`+role+`', oid, 'execute with grant option')`))
+	require.Equal(t, []string{"allot_v3", "allot_v4", "mine_v4", "purge_v2", "purge_v4", "swap_v2", "swap_v4"}, catalog(t, db,
 		"select proname::text from pg_proc where pronamespace = 'booking'::regnamespace and not has_function_privilege('public', oid, 'execute')"))
 }
 
