@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the module into an empty one in three ways: the work tree by replace,
 # and HEAD through git and through a module zip. There it runs the README's program
-# under a test that uses bookingtest. Then it does so beside the newest testcontainers.
+# under a test that uses bookingtest. Then it does so beside goose, which shares dependencies with testcontainers.
 set -eu
 repo=$(cd "$(dirname "$0")/.." && pwd)
 module=github.com/booking/booking
@@ -14,9 +14,10 @@ by_replace() {
 	go mod edit -replace "$module=$repo"
 }
 
-beside_newest_testcontainers() {
+beside_goose() {
 	by_replace
-	go get github.com/testcontainers/testcontainers-go@latest
+	printf 'package main\n\nimport _ "github.com/pressly/goose/v3"\n' >goose_test.go
+	go get github.com/pressly/goose/v3@v3.30.2
 }
 
 by_git() {
@@ -37,7 +38,7 @@ by_zip() {
 	go get "$module@$version"
 }
 
-for way in by_replace by_git by_zip beside_newest_testcontainers; do
+for way in by_replace by_git by_zip beside_goose; do
 	mkdir "$work/$way"
 	(
 		cd "$work/$way"

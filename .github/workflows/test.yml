@@ -27,7 +27,7 @@ jobs:
           fetch-depth: 0 # a test builds the last release
       - uses: actions/setup-go@v6
         with:
-          go-version: "1.25"
+          go-version: "1.26"
       - name: Install psql and pg_dump of the server's version, and binaries for the crash tests
         env:
           MAJOR: ${{ matrix.postgres }}

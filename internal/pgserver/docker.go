@@ -20,9 +20,6 @@ import (
 	"github.com/testcontainers/testcontainers-go/modules/postgres"
 )
 
-// This file keeps to what every testcontainers from the version in go.mod on has, and names none
-// of Docker's own types, whose import paths differ between them.
-
 const (
 	defaultImage  = "postgres:18-alpine"
 	dockerTimeout = 5 * time.Second
@@ -112,9 +109,6 @@ func pastTheReaper(ctx context.Context, start func(context.Context) (*Server, er
 // the server is never closed.
 func startContainer(ctx context.Context) (*Server, error) {
 	image, password := cmp.Or(os.Getenv(EnvImage), defaultImage), rand.Text()
-	if err := pull(ctx, image); err != nil {
-		return nil, fmt.Errorf("get %s for Docker: %w", image, err)
-	}
 	container, err := postgres.Run(ctx, image,
 		postgres.WithUsername(superuser), postgres.WithPassword(password),
 		testcontainers.WithCmdArgs("-c", "max_connections="+maxConnections), postgres.BasicWaitStrategies())
@@ -127,19 +121,6 @@ func startContainer(ctx context.Context) (*Server, error) {
 		return nil, errors.Join(fmt.Errorf("start %s in Docker: %w%s", image, err, endOfLog(ctx, container)), remove())
 	}
 	return &Server{URL: superuserURL(hostPort, password), Source: image + " in Docker", close: remove}, nil
-}
-
-// pull leaves postgres.Run nothing to pull: up to testcontainers 0.42, Run prints the user's registry
-// passwords when a pull is rate-limited. Creating a container, unlike pulling by name, keeps an image that
-// is there already, goes through the user's mirror, and gets the reaper's image too.
-func pull(ctx context.Context, image string) error {
-	provider, err := testcontainers.ProviderDefault.GetProvider()
-	if err != nil {
-		return err
-	}
-	defer provider.Close()
-	unstarted, err := provider.CreateContainer(ctx, testcontainers.ContainerRequest{Image: image})
-	return errors.Join(err, testcontainers.TerminateContainer(unstarted))
 }
 
 // endOfLog returns the last lines that a container has logged, to follow an error's text.
