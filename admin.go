@@ -12,8 +12,8 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
-// Reap records the expiry of up to limit lapsed holds, of every tenant, oldest
-// first, and returns them. It is housekeeping: their rooms are free without it.
+// Reap records the expiry of up to limit lapsed holds, oldest first, and returns them. It is
+// housekeeping: their rooms are free without it. The unscoped Store reaps every tenant's holds.
 //
 // Each hold is returned by exactly one call that commits, so the application can
 // act on it in tx. Any number of processes may reap at once, and no booking
@@ -22,7 +22,7 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
 	}
-	return toReservations(call[[]wireReservation](ctx, s, tx, "reap", s.storeArg(), arg("p_limit", int64(limit))))
+	return toReservations(write[[]wireReservation](ctx, s, tx, "reap", arg("p_limit", int64(limit))))
 }
 
 // Purge deletes up to limit of the tenant's reservations that ended before the
@@ -31,20 +31,21 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 //
 // A reservation has ended when it was cancelled, when it expired and has been
 // reaped, or when it is confirmed and its time, with its buffers, is over. One
-// whose time is not over yet is never deleted while it is live.
+// whose time is not over yet is never deleted while it is live. Nor is one that a plain
+// foreign key of the application's refers to. The unscoped Store purges only reservations that have no tenant.
 //
 // Each call also deletes all the allotments that are over, and had ended by then. They are not counted.
 func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
 	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
-	return call[int](ctx, s, tx, "purge",
-		s.tenantArg(), s.nowArg(), arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
+	return write[int](ctx, s, tx, "purge", arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
 }
 
 // Delete erases a reservation of any status, with its history and idempotency key, or gives
 // [ErrNotFound]. Its time is free in tx at once, and for others when tx commits. With the
 // outbox on, one that has not been cancelled or reaped gives a last notice, [EventDeleted].
+// The title, owner, ref and metadata are blank in that, and in its notices that have not been drained.
 func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 	_, err := write[struct{}](ctx, s, tx, "delete", id.arg("p_id"))
 	return err
@@ -54,7 +55,7 @@ func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 // how many. A stock takes its allotments with it.
 //
 // Stop the tenant's bookings, and call it until that is 0. Nothing of the tenant is
-// then left, but for notices that have not been drained.
+// then left, but for notices that have not been drained, which are blanked as [Store.Delete] does.
 //
 // On a Store that did not come from [Store.For] it gives [ErrInvalid].
 func (s Store) DeleteTenant(ctx context.Context, tx Querier, limit int) (int, error) {
@@ -70,7 +71,7 @@ func (s Store) DeleteTenant(ctx context.Context, tx Querier, limit int) (int, er
 type Report struct {
 	Overlaps []Overlap `json:"overlaps"`
 	Drift    []Drift   `json:"drift"`
-	Faults   []string  `json:"faults"`   // oversold stocks, missing or altered constraints, and times outside the years 1 to 9999
+	Faults   []string  `json:"faults"`   // oversold stocks, and damage to the schema, such as a missing constraint
 	Warnings []string  `json:"warnings"` // worth knowing, but no breach of the guarantee
 }
 
@@ -131,14 +132,14 @@ type wireReport struct {
 	Overlaps      []wireOverlap `json:"overlaps"`
 	Drift         []Drift       `json:"drift"`
 	Faults        []string      `json:"faults"`
+	Warnings      []string      `json:"warnings"`
 	ServerVersion int           `json:"server_version"`
 }
 
-// Verify checks the guarantee for every tenant, trusting neither the constraint
-// nor any index. It reads and sorts the whole of the tables from one snapshot,
-// and blocks no booking.
+// Verify checks the guarantee, trusting neither the constraint nor any index. It reads and sorts the
+// whole of the tables from one snapshot, and blocks no booking. The unscoped Store checks every tenant.
 func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
-	w, err := call[wireReport](ctx, s, tx, "verify", s.nowArg(), arg("p_limit", int32(maxBatch)))
+	w, err := read[wireReport](ctx, s, tx, "verify", s.nowArg(), arg("p_limit", int32(maxBatch)))
 	if err != nil {
 		return Report{}, err
 	}
@@ -146,7 +147,7 @@ func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 		o.Overlap.During = o.During.toRange()
 		return o.Overlap
 	})
-	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: serverWarnings(w.ServerVersion)}, nil
+	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: append(serverWarnings(w.ServerVersion), w.Warnings...)}, nil
 }
 
 // testedMajors has each major version of PostgreSQL that the library is tested on, with its first minor
@@ -171,15 +172,20 @@ func serverWarnings(version int) []string {
 // reservation that has neither. Only an edit by hand causes it, so the count should be 0.
 const DriftQuery = "select count(*) from booking.drift"
 
-// DriftQuery returns [DriftQuery] for the Store's schema.
+// DriftQuery returns [DriftQuery] for the Store's schema and, if it has one, its tenant.
 func (s Store) DriftQuery() string {
-	return "select count(*) from " + sqlname.Identifier(s.Schema) + ".drift"
+	query := "select count(*) from " + sqlname.Identifier(s.Schema) + ".drift"
+	if err := s.check(); err != nil {
+		return "select " + sqlname.Literal(err.Error()) + "::bigint" // which fails, and quotes the error
+	} else if s.scoped {
+		query += " where tenant = " + sqlname.Literal(s.tenant)
+	}
+	return query
 }
 
-// CheckDrift returns the count of [DriftQuery]. It covers every tenant, and
-// reads the whole of the tables.
+// CheckDrift returns the count of [Store.DriftQuery]. It reads the whole of the tables.
 func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
-	return call[int](ctx, s, tx, "count_drift")
+	return read[int](ctx, s, tx, "count_drift")
 }
 
 // A Repair is the outcome of [Store.RepairDrift] for one reservation.
@@ -194,11 +200,9 @@ type Repair struct {
 }
 
 type wireRepair struct {
-	Tenant string `json:"tenant"`
-	Reply  reply[struct {
-		Repaired []ID              `json:"repaired"`
-		Stuck    map[ID]*wireStuck `json:"stuck"`
-	}] `json:"reply"`
+	Tenant   string            `json:"tenant"`
+	Repaired []ID              `json:"repaired"`
+	Stuck    map[ID]*wireStuck `json:"stuck"`
 }
 
 // wireStuck is a blocker in a room, or else a refusal from a stock.
@@ -217,24 +221,19 @@ func (w *wireStuck) cause() error {
 	return w.conflict()
 }
 
-// RepairDrift rewrites drifted rows from their reservations, in every
-// tenant, and returns an entry for each reservation that had drifted. A repair
+// RepairDrift rewrites drifted rows from their reservations, and returns an entry for each
+// reservation that had drifted. The unscoped Store repairs every tenant. A repair
 // is a change like any other, with a new version. A reservation that cannot be
 // repaired is left as it is, for the caller to move or cancel.
-//
-// Each tenant is repaired whole or not at all. If one gives [ErrBusy], the
-// entries of the others are returned with that error.
 func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
-	tenants, err := call[[]wireRepair](ctx, s, tx, "repair_drift", s.storeArg())
+	tenants, err := write[[]wireRepair](ctx, s, tx, "repair_drift")
 	var repairs []Repair
 	for _, t := range tenants {
-		outcome, refused := t.Reply.result()
-		err = cmp.Or(err, refused)
-		for _, id := range outcome.Repaired {
+		for _, id := range t.Repaired {
 			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id})
 		}
-		for _, id := range slices.Sorted(maps.Keys(outcome.Stuck)) {
-			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id, Err: outcome.Stuck[id].cause()})
+		for _, id := range slices.Sorted(maps.Keys(t.Stuck)) {
+			repairs = append(repairs, Repair{Tenant: t.Tenant, ID: id, Err: t.Stuck[id].cause()})
 		}
 	}
 	return repairs, err

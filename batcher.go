@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/booking/booking/internal/querier"
 )
 
 const (
@@ -51,6 +52,7 @@ type Batcher struct {
 
 // NewBatcher returns a Batcher on db, which must be safe for concurrent use and commit each
 // statement by itself, as a *pgxpool.Pool does. It uses up to six connections at a time.
+// On a transaction, each Book gives [ErrInvalid].
 func NewBatcher(db Querier) *Batcher {
 	return &Batcher{db: db, slots: make(chan struct{}, maxQueued)}
 }
@@ -65,6 +67,9 @@ func NewBatcher(db Querier) *Batcher {
 // is not sent again, so give it an idempotency key and repeat it. Statements are
 // shared, so they do not carry ctx's values.
 func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, error) {
+	if querier.KindOf(b.db) == querier.Transaction {
+		return Reservation{}, invalid("db", "is a transaction, and a Batcher commits each booking itself; give NewBatcher a pool")
+	}
 	checked, err := s.checkRequest(q)
 	if err = cmp.Or(s.check(), err); err != nil {
 		return Reservation{}, err
@@ -337,7 +342,7 @@ func (b *batch) send(db Querier) []outcome {
 	s.MaxWait = b.maxWait()
 	if b.alone {
 		r, err := s.bookAlone(b.ctx, db, b.tickets[0].request)
-		return []outcome{{Result: Result{Reservation: r, Err: withDoubt(err)}}}
+		return []outcome{{Result: Result{Reservation: r, Err: err}}}
 	}
 
 	// Callers who run side by side have no order, so equal requests can be put in a row to be decided together.
@@ -346,8 +351,7 @@ func (b *batch) send(db Querier) []outcome {
 	})
 	list := jsonList{members: convert(b.tickets, func(t *ticket) string { return t.json })}
 	s = s.By("", "") // each request has its own actor and reason
-	all, err := send[[]reply[wireReservation]](b.ctx, s, db, "book_batch", s.storeArg(), list.arg("p_requests"))
-	err = withDoubt(err)
+	all, err := send[[]reply[wireReservation]](b.ctx, s, db, true, "book_batch", s.storeArg(), list.arg("p_requests"))
 	outcomes := make([]outcome, len(b.tickets))
 	for i, t := range b.tickets {
 		switch {
@@ -394,27 +398,17 @@ func (b *batch) setBusyAside(db Querier, outcomes []outcome, began time.Time) []
 func sessionTimeout(ctx context.Context, db Querier) (time.Duration, error) {
 	const inMilliseconds = `select coalesce(min(nullif(setting::bigint, 0)), 0) from pg_settings
 		where name in ('lock_timeout', 'statement_timeout')`
-	var limit int64
-	if err := db.QueryRow(ctx, inMilliseconds).Scan(&limit); err != nil {
+	limit, err := querier.Scan[int64](ctx, db, inMilliseconds)
+	if err != nil {
 		return 0, classifyOwn(err)
 	}
 	return cmp.Or(time.Duration(limit)*time.Millisecond, math.MaxInt64), nil
 }
 
-// withDoubt turns the failure of a statement that may have committed into ErrCommitUnknown.
-func withDoubt(err error) error {
-	var failed *statementError
-	var unreachable *pgconn.ConnectError
-	if errors.As(err, &failed) && !errors.As(err, &unreachable) && mayHaveCommitted(failed.err) {
-		return fmt.Errorf("%w: %w", ErrCommitUnknown, failed.err)
-	}
-	return err
-}
-
 // mayBeOneRequests reports whether the server has rolled a statement back for what could be
 // the fault of a single request, such as an application's trigger that rejects it.
 func mayBeOneRequests(err error) bool {
-	state := sqlState(err)
+	state := querier.SQLState(err)
 	return state != "" && !pgerrcode.IsOperatorIntervention(state) && !errors.Is(err, ErrCommitUnknown) && !errors.Is(err, ErrNotMigrated)
 }
 

@@ -50,8 +50,8 @@ type Details struct {
 	Metadata json.RawMessage
 
 	// Hold, above 0, makes the reservation a hold: unless it is confirmed within
-	// this time it expires, and its rooms are free again. The time that the call
-	// spends waiting for a rival may count towards it.
+	// this time it expires, and its rooms are free again. A call that has spent
+	// half of this time waiting for a rival starts again, so that the hold is live when it returns.
 	Hold time.Duration
 
 	// Buffer is blocked around the range, in every room and in a stock.
@@ -82,9 +82,8 @@ type Change struct {
 	During Range
 	Rooms  []string // all the rooms that it will have, subject to the link rule
 
-	// From, in place of Rooms, picks again, preferring the rooms that it has. The
-	// result is all the rooms that it will have, so a Count of 0 is ErrInvalid if one
-	// room and those of With would be fewer than it has now.
+	// From, in place of Rooms, picks again, preferring the rooms that it has. The result is all the rooms
+	// that it will have. If the move would leave it with fewer rooms, set Count to say so; otherwise it is ErrInvalid.
 	From Choice
 
 	// These three are for a reservation of a stock, which can be given Rooms or From too.
@@ -128,11 +127,11 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 	return toReservation(write[wireReservation](ctx, s, tx, "move", arg("p_move", toJSON(w)).as("json")))
 }
 
-// Cancel ends a live reservation. Its time is free in tx at once, and for others
+// Cancel ends a reservation. Its time is free in tx at once, and for others
 // when tx commits. The reservation stays, with the status Cancelled.
 //
-// With [AnyVersion], cancelling again succeeds and sets Replayed. A hold that
-// has lapsed gives [ErrHoldExpired].
+// With [AnyVersion], cancelling again succeeds and sets Replayed. A hold that has lapsed is cancelled
+// too, so that [Store.ConfirmLate] cannot bring it back; v may be its version from before Reap.
 func (s Store) Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return toReservation(change[wireReservation](ctx, s, tx, "cancel", id, v))
 }

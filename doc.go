@@ -95,6 +95,8 @@
 // Here a rival is another open transaction that wants the same thing. A pick is a choice of
 // free rooms, a set is the requests or moves of one call, and a lapsed hold is past its deadline.
 //
+//   - After any error but [ErrCommitUnknown], a write has not happened.
+//   - A tenant's Store sees and changes only that tenant, in every call.
 //   - A room never has two live reservations that overlap. A constraint enforces
 //     this, for raw SQL too.
 //   - A stock is never oversold, and never refuses a quantity that fits. For time
@@ -123,8 +125,8 @@
 //     With no rival, and no lock on a whole table, there is no ErrBusy. When the
 //     time is up, the call tries once more before it gives ErrBusy.
 //   - A statement timeout stops a call. So does a cancel, except that a server short
-//     of processor time can take it for the end of a wait and go on to book. To be
-//     sure, call in a transaction and roll that back, or repeat the call with its key.
+//     of processor time can take it for the end of a wait and go on to book. In a
+//     transaction, roll back; outside one, an ended context gives ErrCommitUnknown.
 //   - A refusal leaves no row, row lock, advisory lock, savepoint or changed
 //     setting behind. But if BookEach books some requests, the allotments of the
 //     refused ones stay locked too.

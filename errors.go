@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/booking/booking/internal/querier"
 	"github.com/booking/booking/internal/sqlname"
 )
 
@@ -53,8 +54,9 @@ var (
 	ErrDeadlock = errors.New("booking: deadlock; run the transaction again")
 	// ErrSerialization is SQLSTATE 40001. Run the transaction again, as [Retry] does.
 	ErrSerialization = errors.New("booking: serialization failure; run the transaction again")
-	// ErrCommitUnknown, from [Retry] or a [Batcher], means that the reply to the commit was
-	// lost or not waited for, so the write may have happened. Repeat it with the same idempotency key.
+	// ErrCommitUnknown means that the reply to a commit was lost or not waited for, so the write may have
+	// happened. It comes from [Retry], a [Batcher], or a write outside a transaction, and wraps the cause, such
+	// as a context's error. Repeat a booking with the same idempotency key, and a change with the same version.
 	ErrCommitUnknown = errors.New("booking: the commit's outcome is unknown; repeat the call with the same idempotency key")
 	// ErrNotMigrated means that the database lacks the version of the schema that this release needs.
 	ErrNotMigrated = errors.New("booking: the database lacks version " + strconv.Itoa(sqlname.Version) + " of the schema; run schema.Migrate")
@@ -141,7 +143,7 @@ func invalid(field, reason string) error { return &InvalidError{Field: field, Re
 // Any other error, and nil, is returned as it is.
 func Classify(err error) error {
 	var meaning error
-	switch sqlState(err) {
+	switch querier.SQLState(err) {
 	case pgerrcode.ExclusionViolation:
 		meaning = ErrAlreadyBooked
 	case pgerrcode.DeadlockDetected:
@@ -155,38 +157,21 @@ func Classify(err error) error {
 	return fmt.Errorf("%w: %w", meaning, err)
 }
 
-// classifyOwn is Classify for this package's statements, which name nothing
-// that a migrated schema lacks.
+// classifyOwn is Classify for this package's statements. They raise no exclusion violation and name
+// nothing that a migrated schema lacks, so such an error from inside one is from the application's trigger.
 func classifyOwn(err error) error {
-	switch sqlState(err) {
-	case pgerrcode.InvalidSchemaName, pgerrcode.UndefinedFunction, pgerrcode.UndefinedTable:
-		return fmt.Errorf("%w: %w", ErrNotMigrated, err)
-	case pgerrcode.ExclusionViolation, pgerrcode.DeadlockDetected, pgerrcode.SerializationFailure:
+	switch querier.SQLState(err) {
+	case pgerrcode.InvalidSchemaName, pgerrcode.UndefinedFunction:
+		if !querier.InFunction(err) {
+			return fmt.Errorf("%w: %w", ErrNotMigrated, err)
+		}
+	case pgerrcode.DeadlockDetected, pgerrcode.SerializationFailure:
 		return Classify(err)
 	case pgerrcode.DuplicatePreparedStatement, pgerrcode.InvalidSQLStatementName:
-		err = fmt.Errorf("%w; behind a pooler that does not track prepared statements, add default_query_exec_mode=exec "+
+		return fmt.Errorf("booking: %w; behind a pooler that does not track prepared statements, add default_query_exec_mode=exec "+
 			"to the connection string: see Poolers and hosts in docs/operating.md", err)
 	}
-	return &statementError{err: err}
-}
-
-// A statementError is a failure of the driver or the server that has no other meaning.
-type statementError struct{ err error }
-
-func (e *statementError) Error() string { return "booking: " + e.err.Error() }
-
-func (e *statementError) Unwrap() error { return e.err }
-
-func sqlState(err error) string {
-	var coded interface{ SQLState() string }    // pgx and lib/pq
-	var fielded interface{ Field(byte) string } // Bun's pgdriver
-	switch {
-	case errors.As(err, &coded):
-		return coded.SQLState()
-	case errors.As(err, &fielded):
-		return fielded.Field('C')
-	}
-	return ""
+	return fmt.Errorf("booking: %w", err)
 }
 
 // The first match wins, as an unknown commit wraps the error that caused the doubt.

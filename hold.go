@@ -18,8 +18,7 @@ func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reser
 // An expired hold is confirmed if its rooms are still free, whether or not Reap
 // has run; v may be the version from before Reap. If they are taken, a hold that
 // came from a [Choice] picks again, or gives [ErrSoldOut], and any other gives
-// [ErrAlreadyBooked]. A hold that was released or cancelled before its deadline
-// stays so; after the deadline there was nothing left to release.
+// [ErrAlreadyBooked]. A hold that was released or cancelled, even after its deadline, gives [ErrCancelled].
 func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return toReservation(change[wireReservation](ctx, s, tx, "confirm_late", id, v))
 }
@@ -34,8 +33,8 @@ func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hol
 }
 
 // Release cancels a hold, and only a hold: a reservation that has been confirmed
-// gives [ErrNotHeld], so a late "payment failed" cannot undo a sale. A hold that
-// has ended already, by lapsing too, is returned as it is with Replayed set.
+// gives [ErrNotHeld], so a late "payment failed" cannot undo a sale. A hold that has
+// lapsed is released too, so that [Store.ConfirmLate] cannot bring it back. Releasing again succeeds and sets Replayed.
 func (s Store) Release(ctx context.Context, tx Querier, id ID) (Reservation, error) {
 	return toReservation(write[wireReservation](ctx, s, tx, "release", id.arg("p_id")))
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/booking/booking/internal/querier"
 )
 
 // Input is checked here, before it reaches the server, where an error would
@@ -62,6 +64,14 @@ func checkNotNegative(field string, d time.Duration) error {
 func checkPositive[N ~int | ~int64](field string, n N) error {
 	if n <= 0 {
 		return invalid(field, "is not above 0")
+	}
+	return nil
+}
+
+// checkTransaction refuses a pool or an idle connection, and says what harm that would do.
+func checkTransaction(tx Querier, harm string) error {
+	if querier.KindOf(tx) == querier.Autocommit {
+		return invalid("tx", "is not a transaction, so "+harm+"; make the call inside Retry")
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 type Choice struct {
 	Pool  string   // a pool stored by DefinePool
 	Among []string // candidates, best first
-	Count int      // how many of them to take; 0 means 1
+	Count int      // how many of them to take; 0 means 1, and with Groups it is at most 1
 
 	// Groups, best first, asks for the first whose rooms are all free: seats together, tables
 	// that join, or a doctor with a room. Groups may share rooms and differ in size. [Runs] makes those of a seat map.
@@ -65,7 +65,7 @@ func (s Store) GetPool(ctx context.Context, tx Querier, pool string) ([]string, 
 	if err := checkName("pool", pool); err != nil {
 		return nil, err
 	}
-	return call[[]string](ctx, s, tx, "get_pool", s.tenantArg(), arg("p_pool", pool))
+	return read[[]string](ctx, s, tx, "get_pool", arg("p_pool", pool))
 }
 
 // DeletePool removes a pool, or gives [ErrUnknownPool]. Reservations keep the rooms that they

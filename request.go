@@ -117,8 +117,8 @@ func (c Choice) checked() (w wish, err error) {
 		if err = checkPoolOrRooms(c.Pool, "Among", c.Among); err == nil && c.Pool == "" {
 			w.Among = slices.Clone(c.Among)
 		}
-	case c.Pool != "" || len(c.Among) > 0 || c.Count != 0:
-		err = invalid("Groups", "is set together with Pool, Among or Count")
+	case c.Pool != "" || len(c.Among) > 0 || c.Count > 1:
+		err = invalid("Groups", "is set together with Pool, Among or a Count above 1")
 	}
 	switch {
 	case err != nil:
@@ -395,4 +395,9 @@ func (q request) sortedDigest() string {
 		return q.digest()
 	}
 	return ""
+}
+
+// isRepeatedBy reports whether two requests with one key ask for the same.
+func (q request) isRepeatedBy(other request) bool {
+	return cmp.Or(q.sortedDigest(), q.digest()) == cmp.Or(other.sortedDigest(), other.digest())
 }

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -77,7 +78,7 @@ type Reservation struct {
 
 // Get returns a reservation of any status, or [ErrNotFound]. It takes no lock.
 func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return toReservation(call[wireReservation](ctx, s, tx, "get", s.tenantArg(), s.nowArg(), id.arg("p_id")))
+	return toReservation(read[wireReservation](ctx, s, tx, "get", s.nowArg(), id.arg("p_id")))
 }
 
 // An Event is what made a version of a reservation. Later releases may add more.
@@ -127,7 +128,7 @@ func (w wireEntry) entry() Entry {
 // History returns an entry for each version of a reservation, in order. The
 // statement that makes a change records it, so the two commit together.
 func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) {
-	wires, err := call[[]wireEntry](ctx, s, tx, "history", s.tenantArg(), id.arg("p_id"))
+	wires, err := read[[]wireEntry](ctx, s, tx, "history", id.arg("p_id"))
 	if err != nil {
 		return nil, err
 	}
@@ -156,16 +157,17 @@ func (w wireNotice) notice() Notice {
 	return Notice{Seq: w.Seq, Entry: e, Reservation: r}
 }
 
-// Drain removes and returns up to limit of the oldest notices, of every tenant. If tx rolls
-// back they come again, so what the application writes for them in tx happens exactly once.
+// Drain removes and returns up to limit of the oldest notices. If tx rolls back they come again, so what
+// the application writes for them in tx happens exactly once. Outside a transaction it gives [ErrInvalid].
+// The unscoped Store drains every tenant's notices.
 //
 // Any number of processes may drain at once, and none waits for another. A reservation's notices
 // come in the order of its versions: while one is in another's open transaction, the later ones stay.
 func (s Store) Drain(ctx context.Context, tx Querier, limit int) ([]Notice, error) {
-	if err := checkPositive("limit", limit); err != nil {
+	if err := cmp.Or(checkPositive("limit", limit), checkTransaction(tx, "the notices would be lost if the worker failed")); err != nil {
 		return nil, err
 	}
-	wires, err := call[[]wireNotice](ctx, s, tx, "drain", arg("p_limit", int64(limit)))
+	wires, err := write[[]wireNotice](ctx, s, tx, "drain", arg("p_limit", int64(limit)))
 	if err != nil {
 		return nil, err
 	}

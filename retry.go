@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/booking/booking/internal/querier"
 )
 
 // Beginner is a pool or a connection: *pgxpool.Pool or *pgx.Conn. A pgx.Tx is
@@ -74,24 +74,10 @@ func (p RetryPolicy) once(ctx context.Context, db Beginner, fn func(pgx.Tx) erro
 	if err := fn(tx); err != nil {
 		return err
 	}
-	if err = tx.Commit(ctx); mayHaveCommitted(err) {
+	if err = tx.Commit(ctx); querier.MayHaveCommitted(err) {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
 	return err
-}
-
-// mayHaveCommitted reports whether a COMMIT that gave err may have taken effect.
-func mayHaveCommitted(err error) bool {
-	var pgErr *pgconn.PgError
-	if errors.As(err, &pgErr) {
-		// A server that shuts down, or a pooler that loses its server, reports that and not the commit.
-		return cmp.Or(pgErr.SeverityUnlocalized, pgErr.Severity) != "ERROR" || pgerrcode.IsConnectionException(pgErr.Code)
-	}
-	if state := sqlState(err); state != "" { // from another driver
-		return pgerrcode.IsConnectionException(state) || pgerrcode.IsOperatorIntervention(state) && state != pgerrcode.QueryCanceled
-	}
-	return err != nil && !pgconn.SafeToRetry(err) &&
-		!errors.Is(err, pgx.ErrTxCommitRollback) && !errors.Is(err, pgx.ErrTxClosed)
 }
 
 // Retryable reports whether err is a deadlock or a serialization failure, typed

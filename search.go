@@ -53,7 +53,7 @@ func search[T any](ctx context.Context, s Store, tx Querier, function string, q 
 		var none T
 		return none, err
 	}
-	return call[T](ctx, s, tx, function, slices.Concat([]argument{s.tenantArg(), s.nowArg()}, args, q.Within.args())...)
+	return read[T](ctx, s, tx, function, slices.Concat([]argument{s.nowArg()}, args, q.Within.args())...)
 }
 
 // Left returns, for each of up to 1,000 ranges, how many of q's Stock, Pool or Rooms a
@@ -67,8 +67,8 @@ func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) (
 	if err = cmp.Or(err, s.checkSet("ranges", len(ranges))); err != nil {
 		return nil, err
 	}
-	return call[[]int](ctx, s, tx, "left", slices.Concat([]argument{
-		s.tenantArg(), s.nowArg(), arg("p_stock", nullIfZero(q.Stock)), arg("p_ignore_allotments", s.IgnoreAllotments),
+	return read[[]int](ctx, s, tx, "left", slices.Concat([]argument{
+		s.nowArg(), arg("p_stock", nullIfZero(q.Stock)), arg("p_ignore_allotments", s.IgnoreAllotments),
 	}, args, rangesArgs(ranges))...)
 }
 
@@ -176,12 +176,12 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 	limit := cmp.Or(f.Limit, defaultPageSize)
 
 	args := slices.Concat([]argument{
-		s.tenantArg(), s.nowArg(), arg("p_room", nullIfZero(f.Room)), arg("p_owner", nullIfZero(f.Owner)),
+		s.nowArg(), arg("p_room", nullIfZero(f.Room)), arg("p_owner", nullIfZero(f.Owner)),
 		arg("p_ref", nullIfZero(f.Ref)), arg("p_stock", nullIfZero(f.Stock)),
 		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
 		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
 	}, f.Within.args(), after)
-	found, err := toReservations(call[[]wireReservation](ctx, s, tx, "list", args...))
+	found, err := toReservations(read[[]wireReservation](ctx, s, tx, "list", args...))
 	if len(found) <= limit {
 		return Page{Reservations: found}, err
 	}

@@ -93,8 +93,7 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 
 // CancelSeries cancels "this and following": the date id, and every date of its
 // series that now starts no earlier. It returns the dates that it cancelled, in
-// order. Dates in the past count too; cancelled and expired ones are passed over.
-// The version is that of id, and if id has expired the error is [ErrHoldExpired].
+// order. Dates in the past count too, and so do holds that have lapsed. The version is that of id.
 func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
 	return toReservations(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v))
 }
@@ -107,7 +106,7 @@ type SeriesChange struct {
 
 	// Zone, an IANA zone such as Europe/Berlin, makes Shift a change of local time:
 	// 24 hours then turn 09:00 on Saturday into 09:00 on Sunday, even when the
-	// clocks change between them. The default is elapsed time.
+	// clocks change between them. A Shift of a day or more needs a Zone; time.UTC asks for elapsed time.
 	Zone *time.Location
 
 	Length time.Duration
@@ -115,7 +114,7 @@ type SeriesChange struct {
 }
 
 // MoveSeries moves "this and following", as [Store.CancelSeries] means it, all
-// or none. The dates may overlap their own and each other's old times. Clashes are
+// or none. Holds that have lapsed stay as they are. The dates may overlap their own and each other's old times. Clashes are
 // listed in a [*SeriesError]. With no live date to move it gives [ErrCancelled].
 //
 // Like [Store.MoveAll], it can on rare occasions give [ErrDeadlock].
@@ -126,6 +125,8 @@ func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to 
 	case zone != "UTC" && !strings.Contains(zone, "/"):
 		// PostgreSQL would read "CET" as an abbreviation, without summer time.
 		err = invalid("Zone", "has no name of the form Area/Location")
+	case to.Zone == nil && to.Shift.Abs() >= 24*time.Hour:
+		err = invalid("Zone", "is not set, and a Shift of a day or more may cross a change of the clocks; give the series' zone, or time.UTC for elapsed time")
 	case to.Rooms != nil:
 		to.Rooms, err = s.linked("Rooms", to.Rooms)
 	case to.Shift == 0 && to.Length == 0:

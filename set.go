@@ -35,8 +35,8 @@ type Result struct {
 // request that is refused. Requests that overlap each other give [ErrAlreadyBooked].
 //
 // Picks leave alone the rooms that other requests name, and are tried in a few
-// orders before one is [ErrSoldOut]. Each request has its own idempotency key: a
-// request whose key is stored replays, and the others are booked.
+// orders before one is [ErrSoldOut]. A request whose idempotency key is stored replays, and
+// the others are booked. Two equal requests with one key are [ErrInvalid].
 //
 // It is one call, so carts do not deadlock, in whatever order they list their requests.
 func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]Reservation, error) {
@@ -44,8 +44,14 @@ func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]R
 		return nil, err
 	}
 	var set requestSet
+	firstWithKey := make(map[string]request)
 	for i, q := range requests {
 		checked, err := s.checkRequest(q)
+		if first, used := firstWithKey[checked.key]; err == nil && used && first.isRepeatedBy(checked) {
+			err = invalid("IdempotencyKey", "is that of an equal request, so the two would be one reservation; give each request its own")
+		} else if !used && checked.key != "" {
+			firstWithKey[checked.key] = checked
+		}
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
 		}

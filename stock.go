@@ -3,7 +3,6 @@ package booking
 import (
 	"cmp"
 	"context"
-	"slices"
 )
 
 // DefineStock makes a stock, or changes its capacity, which is from 0 to 1,000,000. A
@@ -25,7 +24,7 @@ func (s Store) GetStock(ctx context.Context, tx Querier, stock string) (capacity
 	if err := checkName("stock", stock); err != nil {
 		return 0, err
 	}
-	return call[int](ctx, s, tx, "get_stock", s.tenantArg(), arg("p_stock", stock))
+	return read[int](ctx, s, tx, "get_stock", arg("p_stock", stock))
 }
 
 // DeleteStock removes a stock and its allotments, or gives [ErrUnknownStock]. It gives [ErrInvalid] while the stock
@@ -103,7 +102,7 @@ func (s Store) Allotments(ctx context.Context, tx Querier, stock string, within 
 	if err := cmp.Or(checkName("stock", stock), checkRange("within", within)); err != nil {
 		return nil, err
 	}
-	wires, err := call[[]wireAllotment](ctx, s, tx, "allotments", slices.Concat([]argument{s.tenantArg(), arg("p_stock", stock)}, within.args())...)
+	wires, err := read[[]wireAllotment](ctx, s, tx, "allotments", append(within.args(), arg("p_stock", stock))...)
 	if err != nil {
 		return nil, err
 	}

@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/booking/booking/internal/querier"
 	"github.com/booking/booking/internal/sqlname"
 )
 
 // Querier is all that an operation needs. pgx.Tx, *pgx.Conn and *pgxpool.Pool
 // satisfy it. Every operation is one statement: in a transaction it commits or
 // rolls back with the rest, and on a pool or a connection it commits at once.
+//
+// A write that commits at once gives [ErrCommitUnknown] if its reply is lost or is not waited for.
+// So does one on a wrapper of your own, unless that is a pgx.Tx.
 type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
@@ -48,8 +50,10 @@ type Store struct {
 }
 
 // For returns a Store whose rooms, pools, keys and IDs belong to one tenant, and
-// which sees no other's. With an empty tenant every call gives [ErrInvalid], so
+// which sees and changes no other's, in any call. With an empty tenant every call gives [ErrInvalid], so
 // that a missing tenant cannot reach the reservations of the unscoped Store.
+//
+// The unscoped Store's Reap, Drain, Verify, CheckDrift and RepairDrift cover every tenant.
 func (s Store) For(tenant string) Store {
 	s.tenant, s.scoped = tenant, true
 	return s
@@ -86,57 +90,4 @@ type SQLQuerier interface {
 //
 // On a *sql.DB each call is sent once, though database/sql would by itself send
 // it again after a broken connection, when the first may have committed.
-func FromSQL(tx SQLQuerier) Querier { return sqlQuerier{tx} }
-
-type sqlQuerier struct{ tx SQLQuerier }
-
-// sqlPool is *sql.DB, or a type that embeds it.
-type sqlPool interface {
-	Conn(ctx context.Context) (*sql.Conn, error)
-}
-
-func (q sqlQuerier) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
-	return scanFunc(func(dest ...any) error {
-		args, err := arraysAsText(args)
-		if err != nil {
-			return err
-		}
-		tx := q.tx
-		if pool, ok := tx.(sqlPool); ok {
-			conn, err := pool.Conn(ctx)
-			if err != nil {
-				return err
-			}
-			defer conn.Close()
-			tx = conn
-		}
-		return tx.QueryRowContext(ctx, query, args...).Scan(dest...)
-	})
-}
-
-// A scanFunc is a row whose query runs when it is scanned.
-type scanFunc func(dest ...any) error
-
-func (f scanFunc) Scan(dest ...any) error { return f(dest...) }
-
-// arraysAsText replaces each slice by its text. Not every driver takes a slice, but all take that.
-func arraysAsText(args []any) ([]any, error) {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		var arrayType uint32
-		switch arg.(type) {
-		case []string:
-			arrayType = pgtype.TextArrayOID
-		case []int64:
-			arrayType = pgtype.Int8ArrayOID
-		default:
-			continue
-		}
-		text, err := pgtype.NewMap().Encode(arrayType, pgtype.TextFormatCode, arg, nil)
-		if err != nil {
-			return nil, err
-		}
-		args[i] = nullIfZero(string(text))
-	}
-	return args, nil
-}
+func FromSQL(tx SQLQuerier) Querier { return querier.SQL{Tx: tx} }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/booking/booking/internal/querier"
 	"github.com/booking/booking/internal/sqlname"
 )
 
@@ -16,7 +18,7 @@ import (
 
 // An argument is a named and typed argument of such a function.
 type argument struct {
-	name, sqlType string
+	name, sqlType string     // without a name, it goes by its position
 	value         any        // as pgx takes it
 	fields        []argument // in place of a value and a type, for a row
 }
@@ -47,8 +49,6 @@ func (a argument) as(sqlType string) argument {
 	return a
 }
 
-func (s Store) tenantArg() argument { return arg("p_tenant", s.tenant) }
-
 // nowArg is the frozen clock's reading, or NULL for the database's.
 func (s Store) nowArg() argument {
 	var now *int64
@@ -77,6 +77,9 @@ func (s Store) statement(function string, args []argument) (sql string, values [
 		if a.fields != nil {
 			return a.name + " => row(" + strings.Join(convert(a.fields, parameter), ", ") + ")"
 		}
+		if a.name == "" {
+			return parameter(a)
+		}
 		return a.name + " => " + parameter(a)
 	})
 	return "select " + sqlname.Identifier(s.Schema) + "." + sqlname.Stamp(function, sqlname.Version) + "(" + strings.Join(named, ", ") + ")", values
@@ -96,34 +99,42 @@ func (r reply[T]) result() (T, error) {
 	return r.OK, nil
 }
 
-// call runs one of the schema's functions.
-func call[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
-	r, err := send[T](ctx, s, tx, function, args...)
+// read and write are how a Store calls a function. Each passes the tenant as the first argument, so that no call can leave it out.
+
+func read[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (value T, err error) {
+	r, err := send[T](ctx, s, tx, false, function, slices.Insert(args, 0, arg("", s.tenant))...)
 	if err != nil {
-		return r.OK, err
+		return value, err
 	}
 	return r.result()
 }
 
-// send is call for those who must tell a refusal from a failure.
-func send[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (r reply[T], err error) {
+func write[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (value T, err error) {
+	r, err := send[T](ctx, s, tx, true, function, slices.Insert(args, 0, arg("", s.tenant), s.storeArg())...)
+	if err != nil {
+		return value, err
+	}
+	return r.result()
+}
+
+// send runs a function. Its error is a failure, and a refusal is in the reply.
+func send[T any](ctx context.Context, s Store, tx Querier, writes bool, function string, args ...argument) (r reply[T], err error) {
 	if err := s.check(); err != nil {
 		return r, err
 	}
+	mayCommit := writes && querier.KindOf(tx) != querier.Transaction
 	sql, values := s.statement(function, args)
-	var data []byte
-	if err := tx.QueryRow(ctx, sql, values...).Scan(&data); err != nil {
-		return r, classifyOwn(err)
+	data, err := querier.Scan[[]byte](ctx, tx, sql, values...)
+	if err == nil {
+		err = json.Unmarshal(data, &r)
 	}
-	if err := json.Unmarshal(data, &r); err != nil {
-		return r, unreadable(err)
+	switch {
+	case err == nil:
+		return r, nil
+	case mayCommit && querier.MayHaveCommitted(err):
+		return r, fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
-	return r, nil
-}
-
-// write is call for a function that runs the attempt loop.
-func write[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (T, error) {
-	return call[T](ctx, s, tx, function, append([]argument{s.tenantArg(), s.storeArg()}, args...)...)
+	return r, classifyOwn(err)
 }
 
 // change is write for version v of a reservation.

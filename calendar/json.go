@@ -1,8 +1,11 @@
 package calendar
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -18,9 +21,9 @@ func (r Rule) MarshalJSON() ([]byte, error) {
 	return json.Marshal(ruleJSON{ruleFields: (*ruleFields)(&r), Zone: zoneName{&r.Zone}})
 }
 
-// UnmarshalJSON reads what MarshalJSON writes.
+// UnmarshalJSON reads what MarshalJSON writes. An unknown field is an error.
 func (r *Rule) UnmarshalJSON(data []byte) error {
-	return json.Unmarshal(data, &ruleJSON{ruleFields: (*ruleFields)(r), Zone: zoneName{&r.Zone}})
+	return decode(data, &ruleJSON{ruleFields: (*ruleFields)(r), Zone: zoneName{&r.Zone}})
 }
 
 // MarshalJSON writes the fields of h, with Zone as for a [Rule].
@@ -28,9 +31,20 @@ func (h Hours) MarshalJSON() ([]byte, error) {
 	return json.Marshal(hoursJSON{hoursFields: (*hoursFields)(&h), Zone: zoneName{&h.Zone}})
 }
 
-// UnmarshalJSON reads what MarshalJSON writes.
+// UnmarshalJSON reads what MarshalJSON writes. An unknown field is an error.
 func (h *Hours) UnmarshalJSON(data []byte) error {
-	return json.Unmarshal(data, &hoursJSON{hoursFields: (*hoursFields)(h), Zone: zoneName{&h.Zone}})
+	return decode(data, &hoursJSON{hoursFields: (*hoursFields)(h), Zone: zoneName{&h.Zone}})
+}
+
+// decode refuses an unknown field. A misspelt "To" would otherwise be read as midnight, and keep a shop open all night.
+func decode[T ruleJSON | hoursJSON](data []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if quoted, unknown := strings.CutPrefix(fmt.Sprint(err), "json: unknown field "); unknown { // this error has no type
+		return invalid(strings.Trim(quoted, `"`), "is not a known field; check its spelling")
+	}
+	return err
 }
 
 // The fields types lack the methods above, and the outer Zone hides theirs.

@@ -55,3 +55,13 @@ func TestAZoneThatWouldNotSurviveJSONIsAnError(t *testing.T) {
 		require.ErrorIs(t, err, booking.ErrInvalid, zone)
 	}
 }
+
+func TestAMisspeltFieldIsAnErrorThatNamesIt(t *testing.T) {
+	for field, err := range map[string]error{
+		"Until":    json.Unmarshal([]byte(`{"Zone": "UTC", "Weekly": [{"Days": [1], "Until": "17:00"}]}`), new(calendar.Hours)),
+		"Holidays": json.Unmarshal([]byte(`{"Zone": "UTC", "Holidays": ["2027-12-24"]}`), new(calendar.Hours)),
+		"Start":    json.Unmarshal([]byte(`{"Zone": "UTC", "Start": "09:00"}`), new(calendar.Rule)),
+	} {
+		require.ErrorContains(t, err, "invalid input: "+field+" is not a known field")
+	}
+}

@@ -45,7 +45,7 @@ begin
   perform create_distributed_table(prefix || 'reservation_stock', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'allotment', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'outbox', 'tenant', colocate_with => prefix || 'reservation');
-  execute 'create or replace view booking.drift as ' || drift;
+  execute 'create or replace view booking.drift with (security_invoker) as ' || drift;
   execute format('create view %sreservation_view with (security_invoker) as %s', prefix, report);
   grant select on booking.reservation_view to public;
 

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -15,6 +16,10 @@ import (
 const switchOutbox = `
 	lock table %[1]s.reservation in exclusive mode;
 	create or replace function %[1]s.outbox_is_on() returns boolean language sql immutable as 'select %[2]t'`
+
+const outboxIsExposed = `
+	select coalesce(array_agg(tablename::text) = '{reservation}', false) from pg_tables
+	where schemaname = $1 and tablename in ('reservation', 'outbox') and rowsecurity`
 
 // SetOutbox switches the named schema's outbox on or off. The empty name means
 // "booking". It is off after installation, and a later [Migrate] keeps the setting.
@@ -36,9 +41,16 @@ func SetOutbox(ctx context.Context, db Beginner, name string, on bool) error {
 		}
 		var was bool
 		err := tx.QueryRow(ctx, "select "+sqlname.Identifier(name)+".outbox_is_on()", pgx.QueryExecModeExec).Scan(&was)
-		if err == nil && was != on {
-			_, err = tx.Exec(ctx, fmt.Sprintf(switchOutbox, sqlname.Identifier(name), on))
+		if err != nil || was == on {
+			return err
 		}
+		var exposed bool
+		if err := tx.QueryRow(ctx, outboxIsExposed, pgx.QueryExecModeExec, name).Scan(&exposed); err != nil {
+			return err
+		} else if on && exposed {
+			return errors.New("the table reservation has row-level security and the table outbox has none, so any tenant could read the notices; give outbox the same policy first")
+		}
+		_, err = tx.Exec(ctx, fmt.Sprintf(switchOutbox, sqlname.Identifier(name), on))
 		return err
 	})
 }

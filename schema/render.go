@@ -21,7 +21,8 @@ func tablesSQL(name string, from, to int) string {
 	for version := from; version <= to; version++ {
 		paths = append(paths, fmt.Sprintf("migrations/%03d_tables.sql", version))
 	}
-	return sqlname.Render(read(paths...), name, to)
+	filler := strings.NewReplacer("{{from}}", strconv.Itoa(from), "{{to}}", strconv.Itoa(to))
+	return sqlname.Render(filler.Replace(read(append(paths, "install/access.sql")...)), name, to)
 }
 
 // functionsSQL creates today's types and functions as those of a version, beside whatever the schema has.

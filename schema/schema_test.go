@@ -305,3 +305,34 @@ func TestAMigrationDoesNotDeadlockWithARunningTransaction(t *testing.T) {
 	assert.NoError(t, tx.Commit(ctx))
 	assert.NoError(t, <-migrated)
 }
+
+func TestASchemaThatWouldHideTheRolesOwnTablesIsRefused(t *testing.T) {
+	t.Parallel()
+	ctx, databaseURL := t.Context(), testdb.EmptyURL(t)
+	admin, role := connect(t, databaseURL), "role_"+strings.ToLower(rand.Text())
+	execute(t, admin, "create role "+role+"; grant "+role+" to current_user; grant create on schema public to "+role+
+		"; grant create on database "+admin.Config().ConnConfig.Database+" to "+role)
+	t.Cleanup(func() { execute(t, admin, "drop owned by "+role+" cascade; drop role "+role) })
+	conn, err := pgx.Connect(ctx, databaseURL)
+	require.NoError(t, err)
+	defer conn.Close(ctx)
+	run := func(sql string) {
+		_, err := conn.Exec(ctx, sql)
+		require.NoError(t, err)
+	}
+	warnings := func() string {
+		report, err := booking.Store{Schema: role}.Verify(ctx, conn)
+		require.NoError(t, err)
+		return strings.Join(report.Warnings, "\n")
+	}
+
+	run("set role " + role)
+	require.ErrorContains(t, schema.Migrate(ctx, conn, role), "ALTER ROLE "+role+" SET search_path = public")
+	run("set search_path = public")
+	require.NoError(t, schema.Migrate(ctx, conn, role))
+	assert.NotContains(t, warnings(), "search_path")
+
+	run("reset search_path")
+	require.NoError(t, schema.Migrate(ctx, conn, role), "an installation that exists goes on")
+	assert.Contains(t, warnings(), "alter role "+role+" set search_path = public")
+}

@@ -287,7 +287,7 @@ grant select on booking.reservation_view to public;
 
 -- A row for each such room row, one with a null room for a reservation that has neither
 -- rooms nor a stock, and one with a stock for a reservation whose rectangles are wrong.
-create view booking.drift as
+create view booking.drift with (security_invoker) as
 with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
   select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
   from booking.reservation r

@@ -32,6 +32,7 @@ create type fn.caller as (
   frozen_now        timestamptz,  -- a test's clock; null means the server's
   ignore_allotments boolean,
   wait              fn.wait,
+  renewals          integer,      -- how often it has started again for the sake of its hold
   tried_rooms       text[]        -- a room for each time that it was lost, or waited for in vain
 );
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -93,7 +93,7 @@ func repair(flags *flag.FlagSet, j *job) action {
 	return func(ctx context.Context) (result, error) {
 		repairs, err := by().RepairDrift(ctx, j.db)
 		r := newRepaired(repairs)
-		if r.Busy = errors.Is(err, booking.ErrBusy); r.Busy { // the other tenants' repairs stand
+		if r.Busy = errors.Is(err, booking.ErrBusy); r.Busy {
 			err = nil
 		}
 		return r, err
@@ -131,7 +131,7 @@ func (j *job) inBatches(batch func() (int, error)) error {
 func purge(flags *flag.FlagSet, j *job) action {
 	var before time.Time
 	var tenants []string
-	flags.Func("before", "required: a `time` such as 2027-06-07 (UTC) or 2027-06-07T10:00:00+02:00, or an age such as 90d or 36h",
+	flags.Func("before", "required: a past `time` such as 2027-06-07 (UTC) or 2027-06-07T10:00:00+02:00, or an age such as 90d or 36h",
 		func(value string) (err error) {
 			before, err = parseBefore(value, time.Now())
 			return err
@@ -165,16 +165,23 @@ func purge(flags *flag.FlagSet, j *job) action {
 	}
 }
 
+// parseBefore takes no unit but days and hours: "6m" would be six minutes, where six months were meant.
 func parseBefore(value string, now time.Time) (time.Time, error) {
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if t, err := time.Parse(layout, value); err == nil {
-			return t, nil
+	before, err := time.Parse(time.DateOnly, value)
+	if err != nil {
+		before, err = time.Parse(time.RFC3339, value)
+	}
+	if age := regexp.MustCompile(`^(\d{1,5})([dh])$`).FindStringSubmatch(value); age != nil {
+		n, _ := strconv.Atoi(age[1])
+		if before, err = now.Add(-time.Duration(n)*time.Hour), nil; age[2] == "d" {
+			before = now.AddDate(0, 0, -n)
 		}
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
-		return now.AddDate(0, 0, -int(days)), nil
-	} else if age, err := time.ParseDuration(value); err == nil && age >= 0 {
-		return now.Add(-age), nil
+	switch {
+	case err != nil:
+		return time.Time{}, errors.New("it is not a date, a time with its zone, or an age in days or hours, such as 180d or 36h")
+	case !before.Before(now):
+		return time.Time{}, errors.New("it must be in the past, and an age must be above 0")
 	}
-	return time.Time{}, errors.New("it is not a date, a time with its zone, or an age such as 90d")
+	return before, nil
 }

@@ -172,7 +172,7 @@ type failure struct {
 func (t terminal) fail(c command, j *job, err error, asJSON bool) int {
 	text := withoutURLs(err.Error()) + j.soFar()
 	if errors.Is(err, booking.ErrNotMigrated) {
-		text = fmt.Sprintf(`the schema %q is missing or too old; run "booking migrate", or check -schema`, withoutURLs(j.store.Schema))
+		text = fmt.Sprintf(`the schema %q is missing or of another version; run "booking migrate", or check -schema`, withoutURLs(j.store.Schema))
 	}
 	fmt.Fprintf(t.stderr, "booking %s: %s\n", c.name, text)
 	if asJSON {

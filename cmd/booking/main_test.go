@@ -97,11 +97,15 @@ func TestReapAndPurgeCoverWhatTheyAreAskedTo(t *testing.T) {
 	assert.Equal(t, "purged: 0 that ended before 2020-06-01T00:00:00Z\n", prints(t, db, "purge -before 2020-06-01 -all-tenants", succeeded))
 	assert.Contains(t, prints(t, db, "purge -before 30d", succeeded), "purged: 1 ")
 	assert.Contains(t, prints(t, db, "purge -before 1h -tenant a -tenant b", succeeded), "purged: 2 ")
-	assert.Contains(t, prints(t, db, "purge -before 2999-01-01T00:00:00+02:00 -all-tenants -json", succeeded), `"purged":5,`)
+	assert.Contains(t, prints(t, db, "purge -before "+time.Now().Format(time.RFC3339Nano)+" -all-tenants -json", succeeded), `"purged":5,`)
 
 	for line, want := range map[string]string{
-		"purge":            "-before is required",
-		"purge -before 30": "not a date, a time with its zone, or an age",
+		"purge":                    "-before is required",
+		"purge -before 6m":         "an age in days or hours",
+		"purge -before 0":          "an age in days or hours",
+		"purge -before 0d":         "an age must be above 0",
+		"purge -before 2972-01-01": "must be in the past",
+		"purge -before 30":         "not a date, a time with its zone, or an age",
 		"purge -before 1d -tenant a -all-tenants": "exclude each other",
 		"purge -before 1d -tenant=":               "tenant has an empty name",
 		"migrate -outbox yes":                     "must be on or off",

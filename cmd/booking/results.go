@@ -72,7 +72,7 @@ func (r repaired) String() string {
 		fmt.Fprintf(&text, "\nnot repaired: reservation %d of tenant %q: %s", stuck.ID, stuck.Tenant, stuck.Error)
 	}
 	if r.Busy {
-		text.WriteString("\nnot finished: an open transaction was in the way of a tenant's repairs; run it again")
+		text.WriteString("\nnot finished: an open transaction was in the way, so nothing was repaired; run it again")
 	}
 	return text.String()
 }

@@ -10,6 +10,9 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/booking/booking"
 	"github.com/booking/booking/schema"
 )
@@ -80,7 +83,7 @@ func (b *bench) measureOutbox(ctx context.Context) (_ findings, err error) {
 }
 
 // drainBacklog files a notice for each earlier booking, and times each part of draining them.
-func (b *bench) drainBacklog(ctx context.Context, at *site, db booking.Querier) (table, error) {
+func (b *bench) drainBacklog(ctx context.Context, at *site, db *pgxpool.Pool) (table, error) {
 	_, err := b.admin.Exec(ctx, fmt.Sprintf(`truncate %[1]s.outbox;
 		insert into %[1]s.outbox (tenant, reservation_id, version, event, happened_at, status, rooms,
 			starts_at, ends_at, buffer_before, buffer_after, created_at, title, owner)
@@ -93,7 +96,11 @@ func (b *bench) drainBacklog(ctx context.Context, at *site, db booking.Querier) 
 	for part := 1; part <= backlogParts; part++ {
 		start, before := time.Now(), drained
 		for until := b.earlier * part / backlogParts; drained < until; {
-			notices, err := at.store().Drain(ctx, db, min(drainLimit, until-drained))
+			var notices []booking.Notice
+			err := booking.Retry(ctx, db, func(tx pgx.Tx) (err error) {
+				notices, err = at.store().Drain(ctx, tx, min(drainLimit, until-drained))
+				return err
+			})
 			if err != nil {
 				return nil, err
 			} else if len(notices) == 0 {

@@ -35,7 +35,7 @@ func seriesAt(db booking.Querier, at *site, dates []booking.Range) seriesCalls {
 			return err
 		},
 		func(ctx context.Context) error {
-			_, err := at.store().MoveSeries(ctx, db, series.Dates[0].ID, booking.AnyVersion, booking.SeriesChange{Shift: day})
+			_, err := at.store().MoveSeries(ctx, db, series.Dates[0].ID, booking.AnyVersion, booking.SeriesChange{Shift: day, Zone: time.UTC})
 			return err
 		},
 		func(ctx context.Context) error {

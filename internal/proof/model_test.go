@@ -312,6 +312,18 @@ func fingerprint(d booking.Details, args ...any) string {
 	return asJSON(append(args, d))
 }
 
+func fingerprintOf(q booking.Request) string {
+	var choice booking.Choice
+	if from := q.From; isPick(from) {
+		choice = booking.Choice{Pool: from.Pool, Among: sorted(from.Among), Count: max(from.Count, 1), With: sorted(from.With)}
+		for _, group := range from.Groups {
+			choice.Groups = append(choice.Groups, sorted(group))
+		}
+		slices.SortFunc(choice.Groups, slices.Compare)
+	}
+	return fingerprint(q.Details, sorted(q.Rooms), choice, q.Stock, max(q.Quantity, 1), q.During, q.Series, q.CreatedAt)
+}
+
 func (v view) findKey(key string) (record, bool) {
 	for _, r := range v.records {
 		if key != "" && r.Tenant == v.tenant && r.key == key {
@@ -328,14 +340,8 @@ func (v view) book(q booking.Request) (booking.Reservation, error) {
 		return booking.Reservation{}, err
 	}
 	var from *booking.Choice
-	var choice booking.Choice
 	if isPick(q.From) {
 		from = &q.From
-		choice = booking.Choice{Pool: from.Pool, Among: sorted(from.Among), Count: max(from.Count, 1), With: sorted(from.With)}
-		for _, group := range from.Groups {
-			choice.Groups = append(choice.Groups, sorted(group))
-		}
-		slices.SortFunc(choice.Groups, slices.Compare)
 	}
 	d := q.Details
 	r := v.draft(q.Rooms, q.During, d)
@@ -343,7 +349,7 @@ func (v view) book(q booking.Request) (booking.Reservation, error) {
 	if q.Stock != "" {
 		r.Stock, r.Quantity = q.Stock, max(q.Quantity, 1)
 	}
-	r.key, r.request = d.IdempotencyKey, fingerprint(d, r.Rooms, choice, r.Stock, r.Quantity, q.During, q.Series, q.CreatedAt)
+	r.key, r.request = d.IdempotencyKey, fingerprintOf(q)
 	if first, ok := v.findKey(r.key); ok {
 		if first.request != r.request {
 			return booking.Reservation{}, booking.ErrKeyReused
@@ -368,9 +374,6 @@ func (v view) moved(m booking.Relocation) (r record, from *booking.Choice, err e
 	if m.To.Rooms != nil || m.To.NoRooms {
 		r.Rooms, r.choice = sorted(m.To.Rooms), nil
 	} else if isPick(m.To.From) {
-		if m.To.From.Count == 0 && m.To.From.Groups == nil && width(m.To.From) < len(r.Rooms) {
-			return r, nil, errDropsRooms
-		}
 		from, r.choice = &m.To.From, &m.To.From
 	}
 	if r.Stock == "" && (m.To.Quantity != 0 || m.To.Stock != "" || m.To.NoRooms) {
@@ -386,7 +389,33 @@ func (v view) move(m booking.Relocation) (booking.Reservation, error) {
 		return booking.Reservation{}, err
 	}
 	r.samePlaces = m.To.During.IsZero() && m.To.Quantity == 0 && m.To.Stock == ""
+	if from != nil {
+		if rooms, err := v.pick(r, *from); err == nil && dropsRooms(r, *from, rooms) {
+			return booking.Reservation{}, errDropsRooms
+		}
+	}
 	return v.take(r, from, booking.EventMoved, v.now)
+}
+
+func dropsRooms(r record, from booking.Choice, picked []string) bool {
+	return from.Count == 0 && len(picked) < len(r.Rooms)
+}
+
+// requireLateVersion accepts the version from before Reap too.
+func (r record) requireLateVersion(version booking.Version) error {
+	if n := len(r.history); n > 0 && r.history[n-1].Event == booking.EventExpired && version == r.Version-1 {
+		return nil
+	}
+	return r.requireVersion(version)
+}
+
+// end cancels or releases r. A hold that has lapsed counts as having ended just before its deadline.
+func (v view) end(r record, event booking.Event) booking.Reservation {
+	if r.endedAt = v.now; r.Status == booking.Expired {
+		r.endedAt = r.HeldUntil.Add(-time.Microsecond)
+	}
+	r.Status = booking.Cancelled
+	return v.save(r, event, v.now)
 }
 
 func (v view) cancel(id booking.ID, version booking.Version) (booking.Reservation, error) {
@@ -394,11 +423,12 @@ func (v view) cancel(id booking.ID, version booking.Version) (booking.Reservatio
 	if r.Status == booking.Cancelled && version == booking.AnyVersion {
 		return r.replayed(), nil
 	}
-	if err = cmp.Or(err, r.requireLive(version)); err != nil {
+	if err = cmp.Or(err, r.requireLateVersion(version)); err != nil {
 		return booking.Reservation{}, err
+	} else if r.Status == booking.Cancelled {
+		return booking.Reservation{}, booking.ErrCancelled
 	}
-	r.Status, r.endedAt = booking.Cancelled, v.now
-	return v.save(r, booking.EventCancelled, v.now), nil
+	return v.end(r, booking.EventCancelled), nil
 }
 
 func (v view) confirm(id booking.ID, version booking.Version) (booking.Reservation, error) {
@@ -418,8 +448,7 @@ func (v view) confirmLate(id booking.ID, version booking.Version) (booking.Reser
 	if r.Status != booking.Expired {
 		return v.confirm(id, version)
 	}
-	fromBeforeReap := r.history[len(r.history)-1].Event == booking.EventExpired && version == r.Version-1
-	if err := r.requireVersion(version); err != nil && !fromBeforeReap {
+	if err := r.requireLateVersion(version); err != nil {
 		return booking.Reservation{}, err
 	}
 	from := r.choice
@@ -444,11 +473,10 @@ func (v view) extendHold(id booking.ID, version booking.Version, hold time.Durat
 
 func (v view) release(id booking.ID) (booking.Reservation, error) {
 	r, err := v.find(id)
-	if err = cmp.Or(err, r.requireHold()); err != nil || r.Status != booking.Held {
+	if err = cmp.Or(err, r.requireHold()); err != nil || r.Status == booking.Cancelled {
 		return r.replayed(), err
 	}
-	r.Status, r.endedAt = booking.Cancelled, v.now
-	return v.save(r, booking.EventReleased, v.now), nil
+	return v.end(r, booking.EventReleased), nil
 }
 
 func (v view) edit(id booking.ID, version booking.Version, e booking.Edits) (booking.Reservation, error) {
@@ -472,7 +500,7 @@ func (v view) reap(limit int) (reaped []booking.Reservation) {
 	}
 	lapsed := v.all(func(r record) bool {
 		passedOver := v.contended && place(r) >= uint(limit)
-		return r.Status == booking.Expired && r.endedAt.IsZero() && !passedOver
+		return r.Status == booking.Expired && r.endedAt.IsZero() && !passedOver && (v.tenant == "" || r.Tenant == v.tenant)
 	})
 	slices.SortStableFunc(lapsed, func(a, b record) int {
 		return cmp.Or(a.HeldUntil.Compare(b.HeldUntil), cmp.Compare(place(a), place(b)))

@@ -29,6 +29,7 @@ var (
 	errOverlapsItself = errors.New("the series would overlap itself")
 	errNotInSeries    = errors.New("not a date of a series")
 	errDropsRooms     = errors.New("the move would drop rooms")
+	errKeyTwice       = errors.New("two requests of a cart have one key")
 	errMakesNoSense   = errors.New("the change makes no sense with a stock, or without one")
 )
 
@@ -44,6 +45,8 @@ func replyOf(all []booking.Reservation, err error) reply {
 			err = errNotInSeries
 		case "Count":
 			err = errDropsRooms
+		case "IdempotencyKey":
+			err = errKeyTwice
 		case "Quantity", "Stock", "NoRooms", "what":
 			err = errMakesNoSense
 		}
@@ -71,7 +74,7 @@ var refusals = []error{
 	booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrStaleVersion, booking.ErrNotFound,
 	booking.ErrUnknownPool, booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled,
 	booking.ErrKeyReused, booking.ErrNotLinkable, errOverlapsItself, errNotInSeries, errDropsRooms,
-	booking.ErrUnknownStock, errMakesNoSense,
+	booking.ErrUnknownStock, errMakesNoSense, errKeyTwice,
 }
 
 func (r reply) refusal() error {

@@ -88,34 +88,33 @@ func (v view) replaySeries(keyed record, request string) reply {
 	return want
 }
 
-// following returns the live dates among "this and following".
-func (v view) following(id booking.ID, version booking.Version) ([]record, error) {
-	this, err := v.find(id)
-	if err == nil && this.Series == 0 {
+// following returns the date id, and those that suit among "this and following".
+func (v view) following(id booking.ID, suits func(booking.Reservation) bool) (this record, dates []record, err error) {
+	if this, err = v.find(id); err == nil && this.Series == 0 {
 		err = errNotInSeries
-	} else if err == nil && this.Status == booking.Expired {
-		err = booking.ErrHoldExpired
 	}
-	return v.all(func(r record) bool {
-		return r.Series == this.Series && wasLive(r.Reservation) && !r.During.Start().Before(this.During.Start())
-	}), cmp.Or(err, this.requireVersion(version))
+	return this, v.all(func(r record) bool {
+		return r.Series == this.Series && suits(r.Reservation) && !r.During.Start().Before(this.During.Start())
+	}), err
 }
 
 func (v view) cancelSeries(id booking.ID, version booking.Version) (cancelled []booking.Reservation, err error) {
-	dates, err := v.following(id, version)
-	if err != nil {
+	this, dates, err := v.following(id, func(r booking.Reservation) bool { return r.Status != booking.Cancelled })
+	if err = cmp.Or(err, this.requireLateVersion(version)); err != nil {
 		return nil, err
 	}
 	for _, r := range dates {
-		r.Status, r.endedAt = booking.Cancelled, v.now
-		cancelled = append(cancelled, v.save(r, booking.EventCancelled, v.now))
+		cancelled = append(cancelled, v.end(r, booking.EventCancelled))
 	}
 	return cancelled, nil
 }
 
 func (v view) moveSeries(id booking.ID, version booking.Version, to booking.SeriesChange) (moved []booking.Reservation, err error) {
-	dates, err := v.following(id, version)
-	if err = cmp.Or(requireLinkable(to.Rooms), err); err != nil {
+	this, dates, err := v.following(id, wasLive)
+	if this.Status == booking.Expired {
+		err = cmp.Or(err, booking.ErrHoldExpired)
+	}
+	if err = cmp.Or(requireLinkable(to.Rooms), err, this.requireVersion(version)); err != nil {
 		return nil, err
 	}
 	if len(dates) == 0 {

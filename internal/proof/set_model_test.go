@@ -46,6 +46,10 @@ func (v view) bookAll(requests []booking.Request) reply {
 		if err := requireLinkable(q.Rooms); err != nil {
 			return refusedAt(i, err)
 		}
+		first := slices.IndexFunc(requests, func(other booking.Request) bool { return other.Details.IdempotencyKey == q.Details.IdempotencyKey })
+		if q.Details.IdempotencyKey != "" && first < i && fingerprintOf(requests[first]) == fingerprintOf(q) {
+			return refusedAt(i, errKeyTwice)
+		}
 		named := v.draft(slices.Concat(q.Rooms, q.From.With), q.During, q.Details)
 		_, replays := v.findKey(q.Details.IdempotencyKey)
 		if !replays && v.conflicts(named, named.Rooms...) == nil && (q.Series == 0 || v.list(booking.Filter{Series: q.Series}) != nil) {
@@ -115,8 +119,14 @@ func (v view) moveAll(moves []booking.Relocation) reply {
 			return refusedAt(i, err)
 		}
 	}
-	// Picks that all found rooms may have been reordered.
-	v.contended = v.contended || v.got.Err == nil && len(filter(from, func(c *booking.Choice) bool { return c != nil })) > 1
+	// Picks that all found rooms may have been reordered, and a refusal does not show what they chose.
+	severalPicks := len(filter(from, func(c *booking.Choice) bool { return c != nil })) > 1
+	for i, c := range from {
+		if severalPicks && c != nil && v.got.matches(refusedAt(i, errDropsRooms)) && c.Count == 0 && narrowest(*c) < len(moved[i].Rooms) {
+			return v.got
+		}
+	}
+	v.contended = v.contended || v.got.Err == nil && severalPicks
 	// Each takes what it names at once, as it may be in another's way. A refusal discards this copy of the model.
 	for i, r := range moved {
 		if from[i] != nil {
@@ -139,6 +149,11 @@ func (v view) moveAll(moves []booking.Relocation) reply {
 		}
 		v.records[r.ID] = r
 	}
+	for i, r := range moved {
+		if from[i] != nil && dropsRooms(r, *from[i], v.records[r.ID].Rooms) {
+			return refusedAt(i, errDropsRooms)
+		}
+	}
 	if clash := v.clashOfMoves(moves); clash != nil {
 		return reply{Err: clash}
 	}
@@ -150,6 +165,15 @@ func (v view) moveAll(moves []booking.Relocation) reply {
 		each = append(each, replyOfOne(v.save(v.records[m.ID], booking.EventMoved, v.now), nil))
 	}
 	return replyOfEach(each)
+}
+
+// narrowest is the fewest rooms that a choice can give.
+func narrowest(c booking.Choice) int {
+	fewest := width(c)
+	for _, group := range c.Groups {
+		fewest = min(fewest, len(without(group, c.With))+len(c.With))
+	}
+	return fewest
 }
 
 // clashOfMoves lets the library name any move that has a conflict.

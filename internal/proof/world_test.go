@@ -168,7 +168,7 @@ func (d *drawing) choice() booking.Choice {
 		c.With = []string{d.room()}
 	}
 	if d.oneIn(4) {
-		return booking.Choice{Groups: d.groups(c.With), With: c.With}
+		return booking.Choice{Groups: d.groups(c.With), With: c.With, Count: min(c.Count, 1)}
 	}
 	return c
 }

@@ -140,7 +140,7 @@ func carryOnVersion2(t *testing.T, db *pgxpool.Pool) {
 		require.True(t, again[0].Replayed && again[1].Replayed)
 		require.Len(t, must(s.CancelSeries(ctx, db, again[0].ID, 1)), 2)
 	}
-	require.Len(t, must(booking.Store{}.Drain(ctx, db, 8)), 8, "the outbox is still on")
+	require.Len(t, drain(t, db, 8), 8, "the outbox is still on")
 }
 
 var (

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -67,6 +68,15 @@ func restored(t *testing.T, version int) *pgxpool.Pool {
 	return db
 }
 
+func drain(t *testing.T, db *pgxpool.Pool, limit int) (notices []booking.Notice) {
+	t.Helper()
+	require.NoError(t, booking.Retry(t.Context(), db, func(tx pgx.Tx) (err error) {
+		notices, err = booking.Store{}.Drain(t.Context(), tx, limit)
+		return err
+	}))
+	return notices
+}
+
 func take(t *testing.T, db *pgxpool.Pool) snapshot {
 	t.Helper()
 	sql := must(schema.SQL("", schema.Latest(), schema.Latest()))
@@ -80,7 +90,7 @@ func take(t *testing.T, db *pgxpool.Pool) snapshot {
 			require.NoError(t, err)
 		}
 	}
-	shot.Notices = must(booking.Store{}.Drain(t.Context(), db, 1000))
+	shot.Notices = drain(t, db, 1000)
 	return shot
 }
 

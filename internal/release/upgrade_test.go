@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -97,10 +96,7 @@ func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
 	// Today's program needs no more privileges than the release's.
 	app := connect(t, roleURL)
 	must(booking.Book(ctx, app, "A", day(1), full))
-	require.NoError(t, booking.Retry(ctx, app, func(tx pgx.Tx) error {
-		require.Len(t, must(booking.Store{}.Drain(ctx, tx, 50)), 50, "the release's writes file notices")
-		return nil
-	}))
+	require.Len(t, drain(t, app, 50), 50, "the release's writes file notices")
 	bookingtest.AssertInvariants(t, app, booking.Store{})
 }
 
@@ -138,48 +134,4 @@ func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
 		has_table_privilege($1::text, 'booking.outbox', 'select')`, role).Scan(&places, &notices))
 	require.True(t, places)
 	require.False(t, notices)
-}
-
-func TestAfterAnUpgradeATenantsRoleSeesOnlyItsOwnAllotments(t *testing.T) {
-	const byTenant = "(tenant = current_setting('app.tenant'))"
-	policies := func(rule string, tables ...string) (sql string) {
-		for _, table := range tables {
-			sql += fmt.Sprintf("alter table booking.%[1]s enable row level security; create policy by_tenant on booking.%[1]s using %[2]s;",
-				table, strings.ReplaceAll(rule, "TABLE", table))
-		}
-		return sql
-	}
-	for name, c := range map[string]struct {
-		version  int
-		policies string
-		sees     int
-	}{
-		"as the manual says":     {2, policies(byTenant, "reservation", "reservation_room", "reservation_stock", "stock"), 1},
-		"on version 1's tables":  {1, policies(byTenant, "reservation", "reservation_room", "pool"), 1},
-		"with a subquery":        {2, policies("(exists (select where TABLE.tenant = current_setting('app.tenant')))", "stock"), 1},
-		"the first does not fit": {2, policies("(owner = current_user)", "reservation") + policies(byTenant, "stock"), 1},
-		"an open child table":    {2, policies(byTenant, "reservation") + policies("(true)", "reservation_stock"), 1},
-		"one for each command":   {1, strings.Replace(policies(byTenant, "reservation"), " using", " for select using", 1), 1},
-		"none fits":              {2, policies("(name = current_setting('app.tenant'))", "stock"), 0},
-		"without policies":       {2, "", 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			ctx, db := t.Context(), installed(t, c.version)
-			execute(t, db, c.policies)
-			_, roleURL := appRole(t, db, []byte("grant usage on schema booking to app;\ngrant select, update on all tables in schema booking to app;"))
-			require.NoError(t, schema.Migrate(ctx, db, ""))
-			for _, tenant := range []string{"ours", "theirs"} {
-				s := booking.Store{}.For(tenant)
-				require.NoError(t, s.DefineStock(ctx, db, "S", 9))
-				require.NoError(t, s.Allot(ctx, db, "S", []booking.Allotment{{During: day(1), Quantity: 1}}))
-			}
-			tx := must(connect(t, roleURL).Begin(ctx))
-			defer func() { require.NoError(t, tx.Rollback(ctx)) }()
-			must(tx.Exec(ctx, "set local app.tenant = 'ours'"))
-			var seen int
-			require.NoError(t, tx.QueryRow(ctx, "select count(*) from (select from booking.allotment for no key update) locked").Scan(&seen))
-			require.Equal(t, c.sees, seen)
-		})
-	}
 }

@@ -32,7 +32,7 @@ func Render(sql, name string, version int) string {
 	sql = standIn.ReplaceAllString(sql, "booking."+Stamp("${1}", version))
 	// These are all the ways in which the source names its schema.
 	identifier := Identifier(name)
-	return strings.NewReplacer("'booking'", Literal(name), "booking.", identifier+".", "schema booking", "schema "+identifier).Replace(sql)
+	return strings.NewReplacer("'booking'", Literal(cmp.Or(name, Default)), "booking.", identifier+".", "schema booking", "schema "+identifier).Replace(sql)
 }
 
 // maxLen is the length at which PostgreSQL silently cuts an identifier.
@@ -66,7 +66,6 @@ func Identifier(name string) string {
 
 // Literal returns name as an SQL string.
 func Literal(name string) string {
-	name = cmp.Or(name, Default)
 	if escaped := escape(name, `\x%02X`); escaped != name {
 		return `E'` + escaped + `'`
 	}

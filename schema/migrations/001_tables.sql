@@ -28,6 +28,12 @@ do $$
 begin
   if not exists (select from pg_namespace where nspname = 'booking') then
     create schema booking;
+    -- The default search_path starts with the schema that has the role's name, if there is one.
+    if current_user = 'booking' and current_schema() = 'booking' and strpos(current_setting('search_path'), '$user') > 0 then
+      raise invalid_schema_name using message = format(
+        'the schema would have the name of role %I, which would then create its tables there and look there first for them: '
+        'choose another name for the schema, or first run "ALTER ROLE %1$I SET search_path = public" and connect again', current_user);
+    end if;
   end if;
 end $$;
 

@@ -134,26 +134,12 @@ create index outbox_by_reservation on booking.outbox (reservation_id, version, t
 
 do $$
 declare
-  pair record;
-  p    record;
+  added text;
 begin
-  for pair in
-    select * from (values ('stock', 'pool'), ('reservation_stock', 'reservation_room'), ('outbox', 'reservation_room')) pairs (added, model)
-  loop
-    -- Each role gets the privileges that it has on the model.
-    for p in
-      select (aclexplode(relacl)).* from pg_class where oid = format('%I.%I', 'booking', pair.model)::regclass
-    loop
-      continue when pair.added = 'outbox' and p.privilege_type = 'SELECT' and not has_table_privilege(  -- it has titles too
-        case p.grantee when 0 then 'public' else pg_get_userbyid(p.grantee) end, format('%I.reservation', 'booking'), 'select');
-      execute format('grant %s on %I.%I to %s', p.privilege_type, 'booking', pair.added,
-        case p.grantee when 0 then 'public' else p.grantee::regrole::text end);
-    end loop;
-    if booking.distributed() then  -- see citus.sql
-      execute format('alter table %I.%I alter tenant type text collate "default"', 'booking', pair.added);
-      perform create_distributed_table(format('%I.%I', 'booking', pair.added), 'tenant',
-        colocate_with => format('%I.reservation', 'booking'));
-    end if;
+  foreach added in array '{stock,reservation_stock,outbox}'::text[] loop
+    exit when not booking.distributed();  -- see citus.sql
+    execute format('alter table %I.%I alter tenant type text collate "default"', 'booking', added);
+    perform create_distributed_table(format('%I.%I', 'booking', added), 'tenant', colocate_with => format('%I.reservation', 'booking'));
   end loop;
 end $$;
 

@@ -28,42 +28,11 @@ create table booking.allotment (
 create index allotment_passed on booking.allotment (tenant, ends_at) where quantity >= 0;
 
 do $$
-declare
-  p     record;
-  model record;
 begin
-  -- Each role gets the privileges that it has on reservation_stock.
-  for p in select (aclexplode(relacl)).* from pg_class where oid = format('%I.reservation_stock', 'booking')::regclass loop
-    execute format('grant %s on %I.allotment to %s', p.privilege_type, 'booking',
-      case p.grantee when 0 then 'public' else p.grantee::regrole::text end);
-  end loop;
   if booking.distributed() then  -- see citus.sql
     alter table booking.allotment alter tenant type text collate "default";
     perform create_distributed_table(format('%I.allotment', 'booking'), 'tenant', colocate_with => format('%I.reservation', 'booking'));
   end if;
-
-  -- If an old table has row-level security, so has this one. The policies for reading the first such table
-  -- that fit hold for all commands here, as a sale has to lock and update what it reads.
-  for model in
-    select relname, relforcerowsecurity as forced
-    from unnest('{reservation,stock,pool,reservation_stock,reservation_room,past_version,outbox}'::text[]) with ordinality old (name, rank)
-    join pg_class on oid = format('%I.%I', 'booking', name)::regclass where relrowsecurity order by rank
-  loop
-    alter table booking.allotment enable row level security;
-    if model.forced then
-      alter table booking.allotment force row level security;
-    end if;
-    begin
-      for p in select * from pg_policies where schemaname = 'booking' and tablename = model.relname and cmd in ('ALL', 'SELECT') and qual is not null loop
-        execute format('create policy %I on %I.allotment as %s to %s using (%s)', p.policyname, 'booking', p.permissive,
-          (select string_agg(quote_ident(role), ', ') from unnest(p.roles) role),
-          regexp_replace(p.qual, format('(?<=[( ])%s[.]tenant[[:>:]]', model.relname), 'allotment.tenant', 'g'));
-      end loop;
-      exit;
-    exception when undefined_column or undefined_table then
-      null;  -- they name a column that it lacks
-    end;
-  end loop;
 end $$;
 
 insert into booking.booking_version (version) values (3);

@@ -7,6 +7,7 @@ select set_config('citus.multi_shard_modify_mode', 'sequential', true) where boo
 -- Each try therefore waits briefly, and gives up what it has taken if it fails. Together they last as long as lock_timeout.
 do $$
 declare
+  tables   constant text[] := '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}';
   patience constant text := current_setting('lock_timeout');
   deadline constant timestamptz := clock_timestamp() + nullif(patience, '0')::interval;
 begin
@@ -15,6 +16,10 @@ begin
       set local lock_timeout = '200 ms';
       alter view booking.drift reset (security_barrier);  -- locks the view alone, where LOCK would take its tables too
       lock table booking.stock;
+      -- Under row-level security any table's policies may change, here or at the end of the migration.
+      if exists (select from pg_tables where schemaname = 'booking' and tablename = any (tables) and rowsecurity) then
+        execute 'lock table ' || (select string_agg(format('%I.%I', 'booking', name), ', ') from unnest(tables) name);
+      end if;
       exit;
     exception when lock_not_available then
       if clock_timestamp() > deadline then
@@ -27,8 +32,24 @@ end $$;
 
 alter table booking.stock alter places set default 0;
 
--- The view no longer calls a function, as those now come and go with each version.
-create or replace view booking.drift as
+-- The policy that the manual used to give matches the tenant '' on a connection that has had app.tenant set in an earlier transaction.
+do $$
+declare
+  p record;
+begin
+  for p in select * from pg_policies where schemaname = 'booking' and qual = $q$(tenant = current_setting('app.tenant'::text))$q$ loop
+    continue when p.tablename <> all ('{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}');
+    execute format($f$alter policy %I on %I.%I using (
+      tenant = current_setting(case current_setting('app.tenant') when '' then 'app.tenant is not set' else 'app.tenant' end))$f$,
+      p.policyname, 'booking', p.tablename);
+  end loop;
+end $$;
+
+-- For Verify, which any role may run.
+grant select on sequence booking.reservation_id_seq, booking.reservation_stock_id_seq, booking.outbox_seq_seq to public;
+
+-- The view now runs with its reader's rights. It calls no function, as those come and go with each version.
+create or replace view booking.drift with (security_invoker) as
 with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
   select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
   from booking.reservation r

@@ -146,3 +146,19 @@ func TestATimeOutsideTheCalendarIsReadableAndReported(t *testing.T) {
 	f.Equal(faults, f.Verify().Faults)
 	f.Len(f.Reap(f.DB, 10), 1)
 }
+
+func TestVerifyFindsASequenceThatALogicalCopyHasLeftBehind(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	f.DefineStock(1)
+	f.Buy(1, 10, 11)
+	role := f.RoleWithTheDocumentedGrants()
+	for _, sequence := range []string{"reservation_id_seq", "reservation_stock_id_seq", "outbox_seq_seq"} {
+		tx := f.Begin()
+		f.NoError(Failure(tx.Exec(f.Ctx, "alter sequence booking."+sequence+" restart; set local role "+role)))
+		report := Read(f.S.Verify(f.Ctx, tx))(f, func() {})
+		f.Len(report.Faults, 1)
+		f.Contains(report.Faults[0], "sequence "+sequence+" is behind")
+		f.NoError(tx.Rollback(f.Ctx))
+	}
+}

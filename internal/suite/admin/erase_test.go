@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -156,4 +157,53 @@ func TestDeleteTenantWaitsForAStockBeforeItTouchesItsRectangles(t *testing.T) {
 	f.NoError(definer.Commit(f.Ctx))
 	f.Must(result())
 	f.Zero(rowsOf(f, "t"))
+}
+
+func TestErasingBlanksTheNoticesThatAreLeft(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	f.S = f.S.For("t")
+	personal := booking.Details{Title: "Scan", Owner: "user/1", Ref: "old/1", Metadata: json.RawMessage(`{"phone": 1}`)}
+	book := func(room string) booking.Reservation {
+		return f.Must(f.S.Book(f.Ctx, f.DB, room, Hours(10, 11), personal))
+	}
+	const notBlank = "booking.outbox where (title, owner) <> ('', '') or ref is not null or metadata is not null"
+	deleted, purged := book("A"), book("B")
+	book("C")
+
+	// A drain that has one of the notices may roll back.
+	drainer := f.Begin()
+	f.Len(f.Drain(drainer, 1), 1)
+	result := f.Waiting(drainer, func(tx booking.Querier) (booking.Reservation, error) {
+		return deleted, f.S.Delete(f.Ctx, tx, deleted.ID)
+	})
+	f.NoError(drainer.Rollback(f.Ctx))
+	f.Must(result())
+	f.Equal(2, f.Count(notBlank), "those of the other two")
+
+	f.Must(f.S.Cancel(f.Ctx, f.DB, purged.ID, 1))
+	f.Equal(1, f.Purge(time.Now().Add(time.Hour), 1))
+	f.Equal(1, Read(f.S.DeleteTenant(f.Ctx, f.DB, 5))(f, func() {}))
+	f.Zero(f.Count(notBlank))
+	f.Len(f.Drain(f.DB, 10), 6, "no notice is lost")
+}
+
+func TestPurgePassesOverWhatTheApplicationRefersTo(t *testing.T) {
+	for _, key := range []string{"", "on delete restrict", "deferrable initially deferred", "on delete set null"} {
+		t.Run(key, func(t *testing.T) {
+			f := Setup(t)
+			clock := f.Freeze()
+			f.Exec("create table invoice (reservation bigint not null references booking.reservation (id) " + key + ")")
+			kept := f.Book("A", 1, 2)
+			f.Book("A", 2, 3)
+			f.Book("A", 3, 4)
+			f.Exec("insert into invoice values ($1)", kept.ID)
+			clock.Set(At(9))
+			for _, want := range []int{1, 1, 0} {
+				f.Equal(want, f.Purge(At(9), 1))
+			}
+			f.Equal(kept, f.Get(kept.ID))
+			f.Equal(1, f.Count("invoice"))
+		})
+	}
 }

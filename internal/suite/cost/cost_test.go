@@ -83,7 +83,8 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 				before = after
 			}
 			f.TourEach(conn, check)
-			f.Len(Read(f.S.Drain(f.Ctx, conn, 5))(f, check), 5)
+			f.Len(f.Drain(conn, 5), 5)
+			check()
 		})
 	}
 }

@@ -143,7 +143,7 @@ func TestTheLimitsOfGroups(t *testing.T) {
 	one := [][]string{{"A"}}
 	for _, from := range []booking.Choice{
 		{Groups: [][]string{}}, {Groups: [][]string{{"A"}, {}}}, {Groups: [][]string{{""}}}, {Groups: [][]string{{"A", "B", "A"}}},
-		{Groups: one, Pool: "P"}, {Groups: one, Among: Rooms("A")}, {Groups: one, Count: 1},
+		{Groups: one, Pool: "P"}, {Groups: one, Among: Rooms("A")}, {Groups: one, Count: 2},
 		{Groups: [][]string{Numbered("A", 101)}}, {Groups: [][]string{Numbered("A", 100)}, With: Rooms("W")},
 		{Groups: slices.Repeat(one, 10_001)}, {Groups: slices.Collect(slices.Chunk(Numbered("A", 10_001), 2))},
 	} {
@@ -160,4 +160,19 @@ func TestAPartyThatNoRowCanSeatIsInvalidAndNotSoldWithoutSeats(t *testing.T) {
 	f.Invalid("Groups", Failure(f.Picking(tooMany, 10, 11)(f.DB)))
 	f.Invalid("Groups", Failure(f.Cart(booking.Request{Stock: "S", Quantity: 6, From: tooMany, During: Hours(10, 11)})(f.DB)))
 	f.Invalid("Groups", Failure(f.Moving(f.Book("A1", 10, 11), booking.Change{During: Hours(11, 12), From: tooMany})(f.DB)))
+}
+
+func TestAMoveToAGroupDropsNoRoomUnlessCountSaysSo(t *testing.T) {
+	f := Setup(t)
+	visit := f.Must(f.S.BookLinked(f.Ctx, f.DB, Rooms("doctor/1", "room/1", "patient"), Hours(10, 11), None))
+	to := booking.Change{From: booking.Choice{Groups: [][]string{{"doctor/2", "room/2"}}}}
+	f.Invalid("Count", Failure(f.Moving(visit, to)(f.DB)))
+	f.Invalid("Count", Failure(f.S.MoveAll(f.Ctx, f.DB, []booking.Relocation{{ID: visit.ID, Version: 1, To: to}})))
+	f.Equal(visit, f.Get(visit.ID))
+
+	to.From.With = Rooms("patient")
+	visit = f.Must(f.Moving(visit, to)(f.DB))
+	f.Equal(Rooms("doctor/2", "patient", "room/2"), visit.Rooms)
+	to.From.With, to.From.Count = nil, 1
+	f.Equal(Rooms("doctor/2", "room/2"), f.Must(f.Moving(visit, to)(f.DB)).Rooms)
 }

@@ -49,12 +49,11 @@ func TestALapsedHoldCannotComeBackOverARival(t *testing.T) {
 			f.ErrorIs(Failure(f.S.Confirm(f.Ctx, f.DB, h.ID, v)), booking.ErrHoldExpired)
 			f.ErrorIs(Failure(f.S.ExtendHold(f.Ctx, f.DB, h.ID, v, time.Hour)), booking.ErrHoldExpired)
 			f.ErrorIs(Failure(f.S.Move(f.Ctx, f.DB, h.ID, v, booking.Change{Rooms: Rooms("B")})), booking.ErrHoldExpired)
-			f.ErrorIs(Failure(f.S.Cancel(f.Ctx, f.DB, h.ID, v)), booking.ErrHoldExpired)
 			f.Equal(y.ID, f.Conflict(Failure(f.S.ConfirmLate(f.Ctx, f.DB, h.ID, v))).With)
 		}
 		released := f.Must(f.S.Release(f.Ctx, f.DB, h.ID))
-		f.True(released.Replayed)
-		f.Equal(booking.Expired, released.Status)
+		f.False(released.Replayed)
+		f.Equal(booking.Cancelled, released.Status)
 		f.Equal(y, f.Get(y.ID))
 	})
 }
@@ -274,5 +273,65 @@ func TestALapsedHoldHidesNothing(t *testing.T) {
 			f.Equal(Rooms(room), f.FreeRooms(search))
 			f.Must(f.Moving(x, booking.Change{During: Hours(10, 11)})(f.DB))
 		}
+	}
+}
+
+func TestEveryCallThatCancelsOrReleasesEndsALapsedHoldForGood(t *testing.T) {
+	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+		ends := map[string]func(x, y booking.ID) error{
+			"Release": func(x, y booking.ID) error {
+				return errors.Join(Failure(f.S.Release(f.Ctx, f.DB, x)), Failure(f.S.Release(f.Ctx, f.DB, y)))
+			},
+			"Cancel": func(x, y booking.ID) error {
+				return errors.Join(Failure(f.S.Cancel(f.Ctx, f.DB, x, 1)), Failure(f.S.Cancel(f.Ctx, f.DB, y, 1)))
+			},
+			"ReleaseAll":   func(x, y booking.ID) error { return Failure(f.S.ReleaseAll(f.Ctx, f.DB, []booking.ID{x, y})) },
+			"CancelAll":    func(x, y booking.ID) error { return Failure(f.S.CancelAll(f.Ctx, f.DB, []booking.ID{x, y})) },
+			"CancelSeries": func(x, _ booking.ID) error { return Failure(f.S.CancelSeries(f.Ctx, f.DB, x, 1)) },
+		}
+		holds := map[string][]booking.Reservation{}
+		for name := range ends {
+			holds[name] = Read(f.S.BookSeries(f.Ctx, f.DB, Rooms(name), []booking.Range{Hours(10, 11), Hours(12, 13)}, booking.AllOrNothing, TenMinutes))(f, func() {}).Dates
+		}
+		lapse()
+		for name, end := range ends {
+			f.NoError(end(holds[name][0].ID, holds[name][1].ID), name)
+			for _, hold := range holds[name] {
+				f.Equal(booking.Cancelled, f.Get(hold.ID).Status, name)
+				f.Equal(hold.HeldUntil, f.Get(hold.ID).HeldUntil)
+				f.ErrorIs(Failure(f.S.ConfirmLate(f.Ctx, f.DB, hold.ID, booking.AnyVersion)), booking.ErrCancelled, name)
+				f.True(f.Must(f.S.Release(f.Ctx, f.DB, hold.ID)).Replayed)
+			}
+		}
+		f.Empty(f.Reap(f.DB, 100))
+	})
+}
+
+func TestAHoldThatHasWaitedLongerThanItLastsIsLiveWhenTheCallReturns(t *testing.T) {
+	brief, during := booking.Details{Hold: 600 * time.Millisecond}, Hours(10, 11)
+	for name, call := range map[string]func(f *Fixture, tx booking.Querier) (booking.Reservation, error){
+		"Book": func(f *Fixture, tx booking.Querier) (booking.Reservation, error) {
+			return f.S.Book(f.Ctx, tx, "A", during, brief)
+		},
+		"the common path": func(f *Fixture, tx booking.Querier) (booking.Reservation, error) {
+			return f.S.Book(f.Ctx, tx, "A", during, booking.Details{Hold: brief.Hold, RoomBuffers: map[string]booking.Buffer{"A": {}}})
+		},
+		"BookAll": func(f *Fixture, tx booking.Querier) (booking.Reservation, error) {
+			return f.Cart(booking.Request{Rooms: Rooms("A"), During: during, Details: brief})(tx)
+		},
+		"BookSeries": func(f *Fixture, tx booking.Querier) (booking.Reservation, error) {
+			series, err := f.S.BookSeries(f.Ctx, tx, Rooms("A"), []booking.Range{during}, booking.AllOrNothing, brief)
+			return append(series.Dates, booking.Reservation{})[0], err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := Setup(t)
+			rival, _ := f.Open("A", 10, 11)
+			result := f.Waiting(rival, func(tx booking.Querier) (booking.Reservation, error) { return call(f, tx) })
+			letGo := Scalar[time.Time](f, rival, "select clock_timestamp() from pg_sleep($1)", brief.Hold.Seconds())
+			f.NoError(rival.Rollback(f.Ctx))
+			f.Greater(f.Must(result()).HeldUntil, letGo.Add(brief.Hold))
+			f.Equal(1, f.Count("booking.reservation"))
+		})
 	}
 }

@@ -165,7 +165,7 @@ func TestMovingASeriesRevivesNoDate(t *testing.T) {
 func TestASeriesMovesOverItsOwnDates(t *testing.T) {
 	f := Setup(t)
 	dates := f.Series(Daily(4, 10, 11), "A", "B")
-	moved := f.MoveSeries(dates[1], booking.SeriesChange{Shift: 24 * time.Hour, Length: 2 * time.Hour, Rooms: Rooms("C", "B")})
+	moved := f.MoveSeries(dates[1], booking.SeriesChange{Shift: 24 * time.Hour, Zone: time.UTC, Length: 2 * time.Hour, Rooms: Rooms("C", "B")})
 	for i, want := range Daily(3, 58, 60) {
 		f.Equal(want, moved[i].During)
 		f.Equal(Rooms("B", "C"), moved[i].Rooms)
@@ -187,7 +187,7 @@ func TestARefusedSeriesMoveChangesNothing(t *testing.T) {
 		{Date: x.During, Conflict: booking.ConflictError{Room: "A", During: x.During, With: x.ID}},
 		{Date: y.During, Conflict: booking.ConflictError{Room: "A", During: y.During, With: y.ID}},
 	}, clashes)
-	f.Equal(dates[0].ID, f.Conflict(move(booking.SeriesChange{Shift: -24 * time.Hour})).With)
+	f.Equal(dates[0].ID, f.Conflict(move(booking.SeriesChange{Shift: -24 * time.Hour, Zone: time.UTC})).With)
 	f.Invalid("SeriesChange", move(booking.SeriesChange{Length: 25 * time.Hour}))
 	f.ErrorIs(move(booking.SeriesChange{Rooms: Rooms("B", "C")}), booking.ErrNotLinkable)
 	for _, z := range []*time.Location{time.FixedZone("CET", 3600), time.FixedZone("No/Where", 0), time.FixedZone("a/\x00", 0)} {
@@ -249,7 +249,6 @@ func TestAHeldSeriesThatHasLapsed(t *testing.T) {
 		lapse()
 
 		f.ErrorIs(Failure(f.S.MoveSeries(f.Ctx, f.DB, first.ID, first.Version, booking.SeriesChange{Shift: time.Hour})), booking.ErrHoldExpired)
-		f.ErrorIs(Failure(f.S.CancelSeries(f.Ctx, f.DB, first.ID, first.Version)), booking.ErrHoldExpired)
 		f.Book("C", 10, 11)
 		f.ErrorIs(Failure(f.S.ConfirmLate(f.Ctx, f.DB, first.ID, first.Version)), booking.ErrAlreadyBooked, "naming rooms ended the choice")
 	})
@@ -322,4 +321,18 @@ func TestCancelSeriesOutlastsAnyNumberOfRivalsForItsDates(t *testing.T) {
 	f.NoError(rival.Commit(f.Ctx))
 	f.NoError(Failure(result()))
 	f.Equal([]booking.ID{series.Dates[0].ID, series.Dates[15].ID}, IDs(cancelled))
+}
+
+func TestAShiftOfADayOrMoreNeedsAZone(t *testing.T) {
+	f := Setup(t)
+	berlin, week := Zone("Europe/Berlin"), 7*24*time.Hour
+	nine := time.Date(2027, time.March, 23, 9, 0, 0, 0, berlin) // in the week before the clocks change
+	series := Read(f.S.BookSeries(f.Ctx, f.DB, Rooms("A"), []booking.Range{booking.MustRange(nine, nine.Add(time.Hour))}, booking.AllOrNothing, None))(f, func() {})
+	move := func(shift time.Duration, zone *time.Location) ([]booking.Reservation, error) {
+		return f.S.MoveSeries(f.Ctx, f.DB, series.Dates[0].ID, booking.AnyVersion, booking.SeriesChange{Shift: shift, Zone: zone})
+	}
+	f.Invalid("Zone", Failure(move(week, nil)))
+	f.Invalid("Zone", Failure(move(-24*time.Hour, nil)))
+	f.Equal(9, Read(move(week, berlin))(f, func() {})[0].During.Start().In(berlin).Hour())
+	f.Equal(8, Read(move(-week, time.UTC))(f, func() {})[0].During.Start().In(berlin).Hour())
 }

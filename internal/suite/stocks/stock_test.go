@@ -446,7 +446,7 @@ func TestASeriesOfPlacesInAStock(t *testing.T) {
 		f.Equal(first.Series, again.Reservation.Series, "a repeat books the date that has come free, in the same series")
 	}
 
-	f.Len(Read(f.S.MoveSeries(f.Ctx, f.DB, first.ID, 1, booking.SeriesChange{Shift: 168 * time.Hour}))(f, func() {}), 3)
+	f.Len(Read(f.S.MoveSeries(f.Ctx, f.DB, first.ID, 1, booking.SeriesChange{Shift: 168 * time.Hour, Zone: time.UTC}))(f, func() {}), 3)
 	f.Equal([]int{2, 0}, f.Left(Hours(178, 179), Hours(682, 683)))
 	f.Len(Read(f.S.CancelSeries(f.Ctx, f.DB, got[2].Reservation.ID, 2))(f, func() {}), 2)
 

@@ -28,8 +28,8 @@ begin
     group by reservation_id, stock, held_until, instant having sum(change) <> 0);
 end $$;
 
-create function fn.drifted_tenants() returns text[]
+create function fn.drifted_tenants(p_scope text) returns text[]
 language plpgsql stable set enable_seqscan = on as $$
 begin
-  return array(select distinct tenant from booking.drift order by 1);
+  return array(select distinct tenant from booking.drift where fn.in_scope(p_scope, tenant) order by 1);
 end $$;

@@ -2,6 +2,7 @@
 -- with it, and a rival for its time waits for the commit, as after a cancel.
 
 -- The reservations must be locked. Readers of the outbox last heard of some as live, and are told.
+-- Their notices lose what may be personal, also where an open drain has them, as that may roll back.
 create function fn.delete_reservations(c fn.caller, doomed booking.reservation[]) returns void
 language plpgsql as $$
 declare
@@ -12,6 +13,7 @@ begin
       c, array(select d from unnest(doomed) d where cancelled_at is null), 'deleted', fn.clock(c.frozen_now));
   end if;
   foreach r in array doomed loop
+    update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = c.tenant and reservation_id = r.id and version > 0;
     delete from booking.reservation where tenant = c.tenant and id = r.id;
   end loop;
 end $$;
@@ -35,6 +37,10 @@ begin
     perform fn.delete_allotments(c, doomed);
   end loop;
   perform fn.delete_reservations(c, locked);
+  if deleted < p_limit then  -- the last reservations have gone, but purged ones may have left notices
+    update booking.outbox set title = '', owner = '', ref = null, metadata = null
+    where tenant = c.tenant and (title <> '' or owner <> '' or ref is not null or metadata is not null);
+  end if;
   foreach doomed in array stocks loop
     perform fn.delete_stock_rows(c.tenant, doomed);
     deleted := deleted + 1;
@@ -44,4 +50,29 @@ begin
     deleted := deleted + 1;
   end loop;
   return deleted;
+end $$;
+
+-- Whether a table of the application's has a foreign key to one of ours.
+create function fn.has_outside_keys() returns boolean
+language plpgsql stable set enable_seqscan = on as $$
+declare
+  ours constant oid[] := array(
+    select c.oid from pg_class c join pg_namespace n on n.oid = relnamespace where nspname = 'booking' and relname = any (fn.tables()));
+begin
+  return exists (select from pg_constraint where confrelid = any (ours) and conrelid <> all (ours));
+end $$;
+
+-- Whether the application's foreign keys let a locked reservation go. It tries, and takes the deletion back:
+-- a subtransaction that is kept for each reservation would slow the whole server.
+create function fn.can_be_deleted(p_tenant text, p_id bigint) returns boolean
+language plpgsql as $$
+begin
+  set constraints all immediate;
+  delete from booking.reservation where tenant = p_tenant and id = p_id;
+  raise sqlstate 'BK003';
+exception
+  when sqlstate 'BK003' then
+    return true;
+  when integrity_constraint_violation then
+    return false;
 end $$;

@@ -68,6 +68,6 @@ begin
   perform fn.exchange_claims(
     c.tenant, ids, array(select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text));
   perform fn.file_notices(c.tenant, ids, as_of);
-  return json_build_object('repaired', ids, 'stuck', (
+  return json_build_object('tenant', c.tenant, 'repaired', ids, 'stuck', (
     select jsonb_object_agg(id, stuck -> id::text) from unnest(drifted) where stuck ? id::text));
 end $$;

@@ -11,8 +11,26 @@
 create function fn.new_caller(tenant text, store fn.store, chooses boolean default false) returns fn.caller
 language sql stable as $$
   select row(tenant, store.actor, store.reason, fn.instant(store.frozen_now), store.ignore_allotments,
-    fn.new_wait(fn.duration(store.max_wait), chooses), null)::fn.caller
+    fn.new_wait(fn.duration(store.max_wait), chooses), 0, null)::fn.caller
 $$;
+
+-- Whether an attempt has used up half of a new hold's time, as it does when it waits for a rival. No
+-- attempt is quick enough for a hold of under 10 ms, so that is left to lapse.
+create function fn.is_half_spent(since timestamptz, held_until timestamptz) returns boolean
+language sql as $$
+  select held_until - since >= interval '10 ms' and clock_timestamp() > since + (held_until - since) / 2
+$$;
+
+-- Starts the call again rather than return such a hold. Work that is slow without any rival would do so for ever, hence the limit.
+create function fn.require_fresh_hold(c fn.caller, since timestamptz, held_until timestamptz) returns void
+language plpgsql as $$
+declare
+  max_renewals constant integer := 3;
+begin
+  if c.frozen_now is null and c.renewals < max_renewals and fn.is_half_spent(since, held_until) then
+    raise sqlstate 'BK004';
+  end if;
+end $$;
 
 -- Runs an operation until it succeeds or is refused. An operation is a value of a type of its own, and
 -- that type selects one of the functions named operate. about is what a busy refusal names.
@@ -47,6 +65,9 @@ begin
       when sqlstate 'BK001' then
         reply := sqlerrm::json;
         setback := null;
+      when sqlstate 'BK004' then
+        c.renewals := c.renewals + 1;
+        reply := null;
       when sqlstate 'BK002' or lock_not_available then
         -- The hint has the rooms that were contested. insert_picked_claims passes a timeout's context on as the detail.
         get stacked diagnostics rooms = pg_exception_hint, detail = pg_exception_detail, context = pg_exception_context;

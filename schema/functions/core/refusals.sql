@@ -1,6 +1,6 @@
 -- The ways in which an attempt ends early. Each raises an error for run_attempts to catch: BK001 for a
--- refusal, and BK002 for a lost race. A block that raises and catches BK003 does so to roll itself back,
--- and so let go of what it has locked or stored.
+-- refusal, BK002 for a lost race, and BK004 for a hold that needs a fresh deadline.
+-- A block that raises and catches BK003 does so to roll itself back, and so let go of what it has locked or stored.
 
 create function fn.refusal(reason text, facts json default null) returns json
 language sql stable as $$

@@ -106,3 +106,15 @@ create function fn.tenant_of(call_tenant text, row_tenant text) returns text
 language sql immutable as $$
   select case when booking.distributed() then call_tenant else row_tenant end
 $$;
+
+-- Whether a job covers a tenant. The scope is the tenant of the job's Store, and the unscoped Store's covers all.
+create function fn.in_scope(scope text, tenant text) returns boolean
+language sql immutable as $$
+  select scope = '' or scope = tenant
+$$;
+
+-- The library's tables that hold tenants' rows.
+create function fn.tables() returns text[]
+language sql immutable as $$
+  select '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}'::text[]
+$$;

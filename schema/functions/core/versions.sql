@@ -38,6 +38,12 @@ begin
   end if;
 end $$;
 
+-- For the calls that accept a lapsed hold. The version from before Reap is good too, as the caller need not know of Reap.
+create function fn.require_late_version(r booking.reservation, version integer) returns void
+language sql as $$
+  select fn.require_version(r, case when (r.last_event, r.version - 1) is distinct from ('expired', version) then version end)
+$$;
+
 -- Expiry comes before the version, which Reap raises: the answer is then the
 -- same whether or not Reap has run.
 create function fn.require_unexpired(r booking.reservation, version integer, as_of timestamptz)

@@ -84,6 +84,8 @@ begin
         end if;
         if deadline is null then
           reply := format('{"ok": {"id": %s, "version": 1, "status": "confirmed", "created_at": %s}}', new_id, fn.micros(as_of))::json;
+        elsif p_store.frozen_now is null and fn.is_half_spent(as_of, deadline) then
+          raise sqlstate 'BK003';
         else
           reply := format('{"ok": {"id": %s, "version": 1, "status": "held", "created_at": %s, "held_until": %s}}',
             new_id, fn.micros(as_of), fn.micros(deadline))::json;

@@ -184,6 +184,7 @@ begin
   end if;
 
   ids := fn.insert_winners(c, drafts, named, verdicts);
+  perform fn.require_fresh_hold(c, as_of, held_until) from unnest(drafts) where held_until is not null and ids[-id] is not null group by held_until;
   if exists (select from unnest(drafts) where series_id < 0) then
     drafts := fn.start_series(drafts, verdicts, ids);
   end if;

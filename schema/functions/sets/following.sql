@@ -16,35 +16,35 @@ begin
   return array(
     select id from booking.reservation
     where tenant = p_tenant and series_id = this.series_id
-      and (id = p_id or starts_at >= this.starts_at and cancelled_at is null)
+      and (id = p_id or starts_at >= this.starts_at and fn.status(held_until, cancelled_at, null) <> 'cancelled')
     order by id + 0);  -- plain "id" would tempt the planner to walk all of the tenant's IDs
 end $$;
 
--- Locks this and following. Returns those that are live at as_of, in order of time.
+-- Locks this and following. Returns those that have one of the statuses at as_of, in order of time.
 create function fn.lock_following_dates(
-  c fn.caller, this bigint, version integer, out dates booking.reservation[], out as_of timestamptz)
+  c fn.caller, p_id bigint, statuses text[], out dates booking.reservation[], out as_of timestamptz)
 language plpgsql as $$
 declare
-  locked constant booking.reservation[] := fn.lock_reservations(c.tenant, fn.following_ids(c.tenant, this));
+  locked constant booking.reservation[] := fn.lock_reservations(c.tenant, fn.following_ids(c.tenant, p_id));
   -- Whoever held those locks may have moved dates past this one, or cancelled or purged some.
-  ids    constant bigint[] := fn.following_ids(c.tenant, this);
+  ids    constant bigint[] := fn.following_ids(c.tenant, p_id);
   missed constant bigint[] := array(select unnest(ids) except select id from unnest(locked));
 begin
   if missed <> '{}' then
-    perform fn.try_again(fn.refusal('busy', fn.id_facts(this)));
+    perform fn.try_again(fn.refusal('busy', fn.id_facts(p_id)));
   end if;
   as_of := fn.clock(c.frozen_now);
-  perform fn.require_unexpired((select d from unnest(locked) d where d.id = this), version, as_of);
   dates := array(
     select d from unnest(locked) d
-    where d.id = any (ids) and fn.status(d.held_until, d.cancelled_at, as_of) in ('held', 'confirmed') order by d.starts_at, d.id);
+    where d.id = any (ids) and fn.status(d.held_until, d.cancelled_at, as_of) = any (statuses) order by d.starts_at, d.id);
 end $$;
 
 create function fn.operate(c fn.caller, o fn.series_end) returns json
 language plpgsql as $$
 declare
-  locked record := fn.lock_following_dates(c, o.id, o.version);
+  locked record := fn.lock_following_dates(c, o.id, '{held,confirmed,expired}');
 begin
+  perform fn.require_late_version(fn.lock_reservation(c.tenant, o.id), o.version);
   perform fn.end_all(c, locked.dates, 'cancelled', locked.as_of);
   return to_json(fn.reservations_json(c.tenant, array(select id from unnest(locked.dates)), locked.as_of));
 end $$;
@@ -76,7 +76,7 @@ end $$;
 create function fn.operate(c fn.caller, o fn.series_move) returns json
 language plpgsql as $$
 declare
-  locked    record := fn.lock_following_dates(c, o.id, o.version);
+  locked    record := fn.lock_following_dates(c, o.id, '{held,confirmed}');
   r         booking.reservation;
   lasts     interval;
   moved     booking.reservation[];
@@ -85,6 +85,7 @@ declare
   conflicts fn.conflict[];
   ids       bigint[];
 begin
+  perform fn.require_unexpired(fn.lock_reservation(c.tenant, o.id), o.version, locked.as_of);
   if cardinality(locked.dates) = 0 then
     perform fn.refuse('cancelled', fn.id_facts(o.id));
   end if;

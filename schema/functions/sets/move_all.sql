@@ -92,6 +92,10 @@ begin
     verdicts := fn.decide_together(c, array(select fn.without_stock(member) from unnest(moved) member), wishes,
       array_fill(null::fn.verdict, array[n]), picks, reserved => claims);
     perform fn.refuse_first_member(verdicts, numbered => true);
+    foreach n in array picks loop
+      verdicts[n].reply := fn.refusal_to_drop_rooms(moved[n], moves[n], fn.all_rooms(verdicts[n].rooms, wishes[n]));
+    end loop;
+    perform fn.refuse_first_member(verdicts, numbered => true);
     claims := claims || fn.picked_claims(moved, verdicts, fn.clock(c.frozen_now));
     perform fn.limit_wait(c.wait, 'chosen');
   end if;

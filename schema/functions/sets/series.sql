@@ -80,6 +80,7 @@ begin
   ids := ids || fn.insert_drafts(c.tenant, dates[2:]);
   perform fn.insert_claims(c.tenant, claims, ids);
   perform fn.file_notices(c.tenant, ids, r.created_at);
+  perform fn.require_fresh_hold(c, r.created_at, r.held_until);
 
   return json_build_object('skipped', clashes, 'dates', array(
     select fn.booked_json(fn.stored_id(id, ids), created_at, held_until,

@@ -112,5 +112,8 @@ begin
   if booking.outbox_is_on() then
     perform fn.file_notices(c.tenant, ids, r.created_at);
   end if;
+  if o.hold is not null then
+    perform fn.require_fresh_hold(c, r.created_at, r.held_until);
+  end if;
   return fn.booked_json(ids[1], r.created_at, r.held_until, rooms);
 end $$;

@@ -1,7 +1,8 @@
 -- Cancelling. The room rows stay, as the record of which rooms a reservation had,
 -- and the constraint ignores them. Rectangles go. A rival for that time waits for the commit.
 
--- Ends locked reservations. An expiry is dated at the deadline.
+-- Ends locked reservations. An expiry is dated at the deadline. A hold counts as cancelled only if
+-- it ended before its deadline, so one that is cancelled later is dated at its last instant.
 create function fn.end_all(
   c fn.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
@@ -12,7 +13,7 @@ declare
   stock text;
 begin
   foreach r in array p_reservations loop
-    r.cancelled_at := case p_event when 'expired' then r.held_until else p_as_of end;
+    r.cancelled_at := case p_event when 'expired' then r.held_until when 'deleted' then p_as_of else fn.lifetime_start(p_as_of, r.held_until) end;
     ended := ended || r;
     ids := ids || r.id;
     stock := coalesce(stock, r.stock);

@@ -20,15 +20,14 @@ language plpgsql as $$
 declare
   status constant text := fn.status(r.held_until, r.cancelled_at, as_of);
   replay constant boolean := case o.action
-    when 'release' then status <> 'held'
+    when 'release' then status = 'cancelled'
     when 'cancel' then status = 'cancelled' and o.version is null
     when 'extend_hold' then false
     else status = 'confirmed' and o.version is null
   end;
 begin
-  if o.action = 'confirm_late' and status = 'expired' then
-    -- The version from before Reap is good too: the caller need not know of Reap.
-    perform fn.require_version(r, case when (r.last_event, r.version - 1) is distinct from ('expired', o.version) then o.version end);
+  if status = 'expired' and o.action in ('confirm_late', 'cancel', 'release') then
+    perform fn.require_late_version(r, o.version);
   elsif not replay then
     perform fn.require_live(r, o.version, as_of);
   end if;

@@ -52,14 +52,20 @@ declare
 begin
   if m.choice is null then
     wish."with" := coalesce(m.rooms, has);
-    return wish;
-  elsif wish.count is null and wish.groups is null and 1 + coalesce(cardinality(wish."with"), 0) < cardinality(has) then
-    perform fn.refuse_invalid(r.id, 'Count', format(
-      'is 0, so the move would drop some of the reservation''s %s rooms; set Count, or name the rooms to keep in With', cardinality(has)));
+  else
+    wish.count := coalesce(wish.count, 1);
   end if;
-  wish.count := coalesce(wish.count, 1);
   return wish;
 end $$;
+
+-- The refusal of a move that has picked fewer rooms than r has, unless its count says that this is meant; otherwise null.
+create function fn.refusal_to_drop_rooms(r booking.reservation, m fn.change, rooms text[]) returns json
+language sql stable as $$
+  select case when (m.choice).count is null and cardinality(rooms) < cardinality(fn.rooms_of(r)) then
+    fn.refusal('invalid', json_build_object('id', r.id, 'field', 'Count', 'reason', format(
+      'is 0, and the move would drop some of the reservation''s %s rooms; name those to keep in With, or set Count to allow it', cardinality(fn.rooms_of(r)))))
+  end
+$$;
 
 -- A live reservation as it is after a move.
 create function fn.after_move(r booking.reservation, m fn.change, wish fn.wish)
@@ -95,6 +101,7 @@ begin
     perform fn.require_rooms_free(r, rooms, as_of);
   else
     rooms := fn.pick_rooms(c, r, wish, as_of);
+    perform fn.refuse_with(fn.refusal_to_drop_rooms(r, m, rooms));
   end if;
   if r.stock is not null then
     if resells and fn.under_allotment(r) then

@@ -1,0 +1,177 @@
+package environment
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/puddle/v2"
+
+	"github.com/booking/booking"
+	. "github.com/booking/booking/internal/suite/fixture"
+)
+
+// wrapper hides what kind of Querier it has.
+type wrapper struct{ booking.Querier }
+
+// queriers returns one of each kind, on connections of their own.
+func queriers(f *Fixture) (commitAtOnce, transactions map[string]booking.Querier) {
+	acquire := func() *pgxpool.Conn {
+		conn := Read(f.DB.Acquire(f.Ctx))(f, func() {})
+		f.T.Cleanup(conn.Release)
+		return conn
+	}
+	db := stdlib.OpenDB(*f.DB.Config().ConnConfig)
+	f.T.Cleanup(func() { _ = db.Close() })
+	sqlConn := func(first string) *sql.Conn {
+		conn := Read(db.Conn(f.Ctx))(f, func() {})
+		f.T.Cleanup(func() { _ = conn.Close() })
+		f.NoError(Failure(conn.ExecContext(f.Ctx, first)))
+		return conn
+	}
+	sqlTx := Read(db.BeginTx(f.Ctx, nil))(f, func() {})
+	f.T.Cleanup(func() { _ = sqlTx.Rollback() })
+	return map[string]booking.Querier{
+			"pool": f.DB, "pool's connection": acquire(), "connection": acquire().Conn(),
+			"sql.DB": booking.FromSQL(db), "sql.Conn": booking.FromSQL(sqlConn("select 1")),
+		}, map[string]booking.Querier{
+			"pgx.Tx": f.Begin(), "embedded pgx.Tx": struct{ pgx.Tx }{f.Begin()}, "connection after BEGIN": f.Begin().Conn(),
+			"sql.Tx": booking.FromSQL(sqlTx), "sql.Conn after BEGIN": booking.FromSQL(sqlConn("begin")),
+		}
+}
+
+// A deadline is a context that runs out when the test says so.
+type deadline struct {
+	context.Context
+	pass context.CancelFunc
+}
+
+func (d deadline) Err() error {
+	if d.Context.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+// timeOut makes a call, and lets its context run out once it waits for a lock that a rival takes.
+func timeOut(f *Fixture, lock string, call func(context.Context) error) error {
+	rival, done := f.Begin(), make(chan error)
+	f.NoError(Failure(rival.Exec(f.Ctx, lock)))
+	var ctx deadline
+	ctx.Context, ctx.pass = context.WithCancel(f.Ctx)
+	go func() { done <- call(ctx) }()
+	const waiters = "select count(*) from pg_stat_activity where $1 = any (pg_blocking_pids(pid))"
+	f.Eventually(func() bool { return Scalar[int](f, f.DB, waiters, rival.Conn().PgConn().PID()) > 0 }, Patience, time.Millisecond)
+	ctx.pass()
+	defer func() { f.NoError(rival.Rollback(f.Ctx)) }()
+	return <-done
+}
+
+func TestAWriteThatTimesOutIsInDoubtUnlessItIsInATransaction(t *testing.T) {
+	f := Setup(t)
+	commitAtOnce, transactions := queriers(f)
+	commitAtOnce["wrapper"] = wrapper{f.DB}
+	for inDoubt, all := range map[bool]map[string]booking.Querier{true: commitAtOnce, false: transactions} {
+		for name, db := range all {
+			err := timeOut(f, "lock table booking.reservation_room in share mode", func(ctx context.Context) error {
+				return Failure(f.S.Book(ctx, db, name, Hours(10, 11), None))
+			})
+			f.Equal(inDoubt, errors.Is(err, booking.ErrCommitUnknown), "%s: %v", name, err)
+			f.True(errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled), "%s: %v", name, err)
+		}
+	}
+}
+
+func TestAJobThatTimesOutIsInDoubtAndAReadIsNot(t *testing.T) {
+	f := Setup(t)
+	for name, c := range map[string]struct {
+		call    func(context.Context) error
+		inDoubt bool
+	}{
+		"Reap":        {func(ctx context.Context) error { return Failure(f.S.Reap(ctx, f.DB, 1)) }, true},
+		"Purge":       {func(ctx context.Context) error { return Failure(f.S.Purge(ctx, f.DB, At(0), 1)) }, true},
+		"RepairDrift": {func(ctx context.Context) error { return Failure(f.S.RepairDrift(ctx, f.DB)) }, true},
+		"Get":         {func(ctx context.Context) error { return Failure(f.S.Get(ctx, f.DB, 1)) }, false},
+	} {
+		err := timeOut(f, "lock table booking.reservation", c.call)
+		f.Error(err, name)
+		f.Equal(c.inDoubt, errors.Is(err, booking.ErrCommitUnknown), "%s: %v", name, err)
+	}
+}
+
+func TestAWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
+	f := Setup(t)
+	small := Connect(t, f.DB.Config().ConnString(), func(c *pgxpool.Config) { c.MaxConns = 1 })
+	only := Read(small.Acquire(f.Ctx))(f, func() {})
+	ctx, cancel := context.WithTimeout(f.Ctx, 10*time.Millisecond)
+	defer cancel()
+	exhausted := Failure(f.S.Book(ctx, small, "A", Hours(10, 11), None))
+	ended := Failure(f.S.Book(ctx, wrapper{f.DB}, "A", Hours(10, 11), None))
+	only.Release()
+	small.Close()
+	closedSQL := stdlib.OpenDBFromPool(f.DB)
+	f.NoError(closedSQL.Close())
+
+	for err, want := range map[error]string{
+		exhausted: "deadline exceeded", ended: "deadline exceeded",
+		Failure(booking.NewBatcher(small).Book(f.Ctx, f.S, Asking("A", 10, 11))):          puddle.ErrClosedPool.Error(),
+		Failure(booking.NewBatcher(wrapper{small}).Book(f.Ctx, f.S, Asking("A", 10, 11))): puddle.ErrClosedPool.Error(),
+		Failure(f.S.Book(f.Ctx, booking.FromSQL(closedSQL), "A", Hours(10, 11), None)):    "database is closed",
+	} {
+		f.ErrorContains(err, want)
+		f.NotErrorIs(err, booking.ErrCommitUnknown)
+	}
+	f.Zero(f.Count("booking.reservation"))
+}
+
+func TestDrainNeedsATransactionAndABatcherMustNotHaveOne(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	f.Book("A", 10, 11)
+	commitAtOnce, transactions := queriers(f)
+	for _, db := range commitAtOnce {
+		f.Invalid("tx", Failure(f.S.Drain(f.Ctx, db, 1)))
+	}
+	for _, tx := range transactions {
+		f.Invalid("db", Failure(booking.NewBatcher(tx).Book(f.Ctx, f.S, Asking("B", 10, 11))))
+	}
+	f.Equal(1, f.Count("booking.outbox"))
+	f.Equal(1, f.Count("booking.reservation"))
+
+	f.Len(Read(f.S.Drain(f.Ctx, wrapper{f.DB}, 1))(f, func() {}), 1)
+	for name, db := range commitAtOnce {
+		f.Must(booking.NewBatcher(db).Book(f.Ctx, f.S, Asking(name, 10, 11)))
+	}
+	for name, tx := range transactions {
+		f.NoError(Failure(f.S.Drain(f.Ctx, tx, 1)), name)
+	}
+}
+
+func TestAnErrorFromTheApplicationsTriggerComesAsItIs(t *testing.T) {
+	f := Setup(t)
+	f.Exec(`create table audit (during int4range, exclude using gist (during with &&));
+		create function audit() returns trigger language plpgsql as 'begin execute new.title; return new; end';
+		create trigger audit before insert on booking.reservation for each row when (new.title <> '') execute function audit()`)
+	g := f.Gated()
+	for statement, code := range map[string]string{
+		"select from missing": "42P01", "select missing()": "42883", "select missing.missing()": "3F000",
+		"insert into audit values ('[1,3)'), ('[2,4)')": "23P01",
+	} {
+		bad := Asking("A", 10, 11)
+		bad.Details.Title = statement
+		calls := g.Together(g.Calls(bad, Asking(code, 10, 11))...)
+		f.Must(calls[1].Result())
+		for _, err := range []error{Failure(calls[0].Result()), Failure(f.S.Book(f.Ctx, f.DB, "A", bad.During, bad.Details))} {
+			var pgErr *pgconn.PgError
+			f.ErrorAs(err, &pgErr)
+			f.Equal(code, pgErr.Code)
+			f.Empty(booking.Code(err), statement)
+		}
+	}
+}
