@@ -252,7 +252,7 @@ func TestACartThatUsesOneKeyTwiceIsInvalid(t *testing.T) {
 	f.DefineStock(5)
 	ticket := booking.Request{Stock: "S", During: Hours(10, 11), Details: Keyed}
 	err := Failure(f.S.BookAll(f.Ctx, f.DB, []booking.Request{ticket, ticket, ticket}))
-	f.RefusedAt(1, booking.ErrInvalid, err)
+	f.Error(f.RefusedAt(1, booking.ErrInvalid, err))
 	f.Invalid("IdempotencyKey", err)
 	f.Zero(f.Count("booking.reservation"))
 }
