@@ -57,7 +57,7 @@ var (
 	// ErrCommitUnknown means that the reply to a commit was lost or not waited for, so the write may have
 	// happened. It comes from [Retry], a [Batcher], or a write outside a transaction, and wraps the cause, such
 	// as a context's error. Repeat a booking with the same idempotency key, and a change with the same version.
-	ErrCommitUnknown = errors.New("booking: the commit's outcome is unknown; repeat the call with the same idempotency key")
+	ErrCommitUnknown = errors.New("booking: the write may or may not have committed; repeat it with the same idempotency key or version")
 	// ErrNotMigrated means that the database lacks the version of the schema that this release needs.
 	ErrNotMigrated = errors.New("booking: the database lacks version " + strconv.Itoa(sqlname.Version) + " of the schema; run schema.Migrate")
 )
@@ -145,7 +145,9 @@ func Classify(err error) error {
 	var meaning error
 	switch querier.SQLState(err) {
 	case pgerrcode.ExclusionViolation:
-		meaning = ErrAlreadyBooked
+		if !errors.As(err, new(ownFailure)) {
+			meaning = ErrAlreadyBooked
+		}
 	case pgerrcode.DeadlockDetected:
 		meaning = ErrDeadlock
 	case pgerrcode.SerializationFailure:
@@ -171,8 +173,14 @@ func classifyOwn(err error) error {
 		return fmt.Errorf("booking: %w; behind a pooler that does not track prepared statements, add default_query_exec_mode=exec "+
 			"to the connection string: see Poolers and hosts in docs/operating.md", err)
 	}
-	return fmt.Errorf("booking: %w", err)
+	return ownFailure{err}
 }
+
+// An ownFailure is an error from one of this package's statements that has no other meaning.
+type ownFailure struct{ err error }
+
+func (e ownFailure) Error() string { return "booking: " + e.err.Error() }
+func (e ownFailure) Unwrap() error { return e.err }
 
 // The first match wins, as an unknown commit wraps the error that caused the doubt.
 var codes = []struct {

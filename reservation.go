@@ -158,7 +158,7 @@ func (w wireNotice) notice() Notice {
 }
 
 // Drain removes and returns up to limit of the oldest notices. If tx rolls back they come again, so what
-// the application writes for them in tx happens exactly once. Outside a transaction it gives [ErrInvalid].
+// the application writes for them in tx happens exactly once. On a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
 // The unscoped Store drains every tenant's notices.
 //
 // Any number of processes may drain at once, and none waits for another. A reservation's notices

@@ -335,4 +335,8 @@ func TestASchemaThatWouldHideTheRolesOwnTablesIsRefused(t *testing.T) {
 	run("reset search_path")
 	require.NoError(t, schema.Migrate(ctx, conn, role), "an installation that exists goes on")
 	assert.Contains(t, warnings(), "alter role "+role+" set search_path = public")
+	run("reset role; alter role " + role + " login")
+	assert.Contains(t, warnings(), "alter role "+role+" set search_path = public", "also when another role asks")
+	run("alter role " + role + " set search_path = public")
+	assert.NotContains(t, warnings(), "search_path")
 }

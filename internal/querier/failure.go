@@ -2,6 +2,7 @@ package querier
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 
@@ -27,6 +28,9 @@ func MayHaveCommitted(err error) bool {
 		if errors.Is(err, nothingCommitted) {
 			return false
 		}
+	}
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return true
 	}
 	// A server that shuts down, or a pooler that loses its server, reports that and not the commit.
 	var pgErr *pgconn.PgError

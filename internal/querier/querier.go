@@ -4,6 +4,8 @@ package querier
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -62,5 +64,8 @@ func Scan[T any](ctx context.Context, q Querier, sql string, args ...any) (value
 		q = conn
 	}
 	err = q.QueryRow(ctx, sql, args...).Scan(&value)
+	if err != nil && ctx.Err() != nil && !errors.Is(err, ctx.Err()) { // lib/pq reports only the cancel that it has sent
+		err = fmt.Errorf("%w: %w", ctx.Err(), err)
+	}
 	return value, err
 }

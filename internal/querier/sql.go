@@ -22,7 +22,7 @@ func (q SQL) kind() Kind {
 	switch tx := q.Tx.(type) {
 	case driver.Tx:
 		kind = Transaction
-	case sqlPool:
+	case *sql.DB:
 		kind = Autocommit
 	case *sql.Conn:
 		_ = tx.Raw(func(conn any) error { // if this fails, so will the call
@@ -35,11 +35,6 @@ func (q SQL) kind() Kind {
 	return kind
 }
 
-// sqlPool is *sql.DB, or a type that embeds it.
-type sqlPool interface {
-	Conn(ctx context.Context) (*sql.Conn, error)
-}
-
 // QueryRow sends the query once. Given a pool, database/sql would send it again after a broken connection.
 func (q SQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
@@ -48,7 +43,7 @@ func (q SQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
 			return err
 		}
 		tx := q.Tx
-		if pool, ok := tx.(sqlPool); ok {
+		if pool, ok := tx.(*sql.DB); ok {
 			conn, err := pool.Conn(ctx)
 			if err != nil {
 				return notSent{err}

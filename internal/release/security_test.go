@@ -85,6 +85,7 @@ func TestAnUpgradeIsRefusedIfNoPolicyCanBeCopied(t *testing.T) {
 	t.Parallel()
 	db := installed(t, 2)
 	execute(t, db, policies("(owner = current_user)", "reservation"))
+	execute(t, db, "alter table booking.outbox enable row level security") // with no policy, which is nothing to copy
 	require.ErrorContains(t, schema.Migrate(t.Context(), db, ""), "give one of the tables a policy that names no column but tenant")
 	execute(t, db, policies(byTenant, "stock"))
 	require.NoError(t, schema.Migrate(t.Context(), db, ""))

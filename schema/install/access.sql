@@ -43,6 +43,8 @@ begin
             (select string_agg(quote_ident(role), ', ') from unnest(p.roles) role),
             regexp_replace(p.qual, format('(?<=[( ])%s[.]tenant[[:>:]]', model), exposed || '.tenant', 'g'));
         end loop;
+        -- A closed table is a model only if it is reservation, as the application then does not depend on policies.
+        continue when not found and model <> 'reservation';
         if (select relforcerowsecurity from pg_class where oid = format('%I.%I', 'booking', model)::regclass) then
           execute format('alter table %I.%I force row level security', 'booking', exposed);
         end if;

@@ -83,7 +83,7 @@ func TestAWriteThatTimesOutIsInDoubtUnlessItIsInATransaction(t *testing.T) {
 				return Failure(f.S.Book(ctx, db, name, Hours(10, 11), None))
 			})
 			f.Equal(inDoubt, errors.Is(err, booking.ErrCommitUnknown), "%s: %v", name, err)
-			f.True(errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled), "%s: %v", name, err)
+			f.ErrorIs(err, context.DeadlineExceeded, name)
 		}
 	}
 }
@@ -167,11 +167,32 @@ func TestAnErrorFromTheApplicationsTriggerComesAsItIs(t *testing.T) {
 		bad.Details.Title = statement
 		calls := g.Together(g.Calls(bad, Asking(code, 10, 11))...)
 		f.Must(calls[1].Result())
-		for _, err := range []error{Failure(calls[0].Result()), Failure(f.S.Book(f.Ctx, f.DB, "A", bad.During, bad.Details))} {
+		book := func(db booking.Querier) error { return Failure(f.S.Book(f.Ctx, db, "A", bad.During, bad.Details)) }
+		for _, err := range []error{Failure(calls[0].Result()), book(f.DB), booking.Retry(f.Ctx, f.DB, func(tx pgx.Tx) error { return book(tx) })} {
 			var pgErr *pgconn.PgError
 			f.ErrorAs(err, &pgErr)
 			f.Equal(code, pgErr.Code)
 			f.Empty(booking.Code(err), statement)
 		}
 	}
+}
+
+// A routedDB embeds a pool, and sends each statement to a transaction.
+type routedDB struct {
+	*sql.DB
+	tx *sql.Tx
+}
+
+func (db routedDB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return db.tx.QueryRowContext(ctx, query, args...)
+}
+
+func TestAWrapperThatEmbedsAPoolDecidesWhereItsStatementsGo(t *testing.T) {
+	f := Setup(t)
+	db := stdlib.OpenDBFromPool(f.DB)
+	defer db.Close()
+	tx := Read(db.BeginTx(f.Ctx, nil))(f, func() {})
+	f.Must(f.Booking("A", 10, 11)(booking.FromSQL(routedDB{db, tx})))
+	f.NoError(tx.Rollback())
+	f.Zero(f.Count("booking.reservation"))
 }

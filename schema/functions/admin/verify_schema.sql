@@ -64,10 +64,15 @@ begin
     where not booking.distributed() and last_given < highest_stored);
 end $$;
 
+-- The default search_path starts with the schema that has the role's name. Another role's path can be judged only by its settings.
 create function fn.search_path_warnings() returns text[]
 language sql stable as $$
   select array(
     select format('the schema has the name of role %I, so that role creates its tables there and looks there first for them; '
-      'if the application''s own are in public, run: alter role %1$I set search_path = public', current_user)
-    where current_user = 'booking' and current_schema() = 'booking' and strpos(current_setting('search_path'), '$user') > 0)
+      'if the application''s own are in public, run: alter role %1$I set search_path = public', rolname)
+    from pg_roles r where rolname = 'booking' and case
+      when rolname = current_user then current_schema() = 'booking' and strpos(current_setting('search_path'), '$user') > 0
+      else rolcanlogin and has_schema_privilege(r.oid, 'booking', 'usage') and not exists (
+        select from pg_db_role_setting, unnest(setconfig) setting where setrole = r.oid and setting like 'search_path=%')
+    end)
 $$;
