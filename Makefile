@@ -26,4 +26,4 @@ cover-sql:
 
 soak:
 	@BOOKING_SOAK=1 sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL \
-		go test -count=$(or $(COUNT),1) -p 1 -timeout 0 -v -run '$(or $(RUN),.)' ./internal/suite/contention ./internal/proof
+		go test -count=$(or $(COUNT),1) -p 1 -timeout 0 -v -run '$(or $(RUN),.)' ./internal/suite/contention ./internal/suite/cost ./internal/proof

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"maps"
 	"math"
 	"runtime/debug"
 	"slices"
@@ -54,7 +56,10 @@ type Batcher struct {
 // statement by itself, as a *pgxpool.Pool does. It uses up to six connections at a time.
 // On a transaction, each Book gives [ErrInvalid].
 func NewBatcher(db Querier) *Batcher {
-	return &Batcher{db: db, slots: make(chan struct{}, maxQueued)}
+	return &Batcher{
+		db: db, slots: make(chan struct{}, maxQueued),
+		main: queue{picking: map[uint64]int{}}, aside: queue{picking: map[uint64]int{}},
+	}
 }
 
 // Book makes one booking for s, and returns after its commit, with an answer that
@@ -132,15 +137,15 @@ func left(ctx context.Context, sent bool) error {
 func (b *Batcher) dispatch() {
 	for q := &b.main; len(q.tickets) > 0 && (len(q.inFlight) < maxStatements || q.requests < fewCallers); {
 		queued := len(q.tickets)
-		next := q.take(maxShared, func(*ticket) bool { return true })
+		// Two statements that picked from one choice would take each other's rooms, and start again.
+		next := q.take(maxShared, func(t *ticket) bool { return q.picking[t.choice] == 0 })
 		for range queued - len(q.tickets) {
 			<-b.slots
 		}
-		// A pick that is made alone would take the rooms that a batch has chosen, and make it start again.
-		if next != nil {
-			next.alone = len(next.tickets) == 1 && (next.tickets[0].request.namesAll() || q.requests == len(q.inFlight))
-			b.start(q, next)
+		if next == nil {
+			break
 		}
+		b.start(q, next)
 	}
 
 	for q, now := &b.aside, time.Now(); len(q.tickets) > 0 && len(q.inFlight) < maxStatements; {
@@ -148,19 +153,19 @@ func (b *Batcher) dispatch() {
 		if next == nil {
 			return
 		}
-		next.alone = len(next.tickets) == 1
 		b.start(q, next)
 	}
 }
 
 func (b *Batcher) start(q *queue, next *batch) {
-	q.inFlight, q.requests = append(q.inFlight, next), q.requests+len(next.tickets)
+	q.inFlight = append(q.inFlight, next)
+	q.count(next, 1)
 	go func() {
 		defer func() {
 			b.mu.Lock()
 			defer b.mu.Unlock()
 			q.inFlight = slices.DeleteFunc(q.inFlight, func(other *batch) bool { return other == next })
-			q.requests -= len(next.tickets)
+			q.count(next, -1)
 			b.dispatch()
 		}()
 		next.run(b.db)
@@ -171,13 +176,25 @@ func (b *Batcher) start(q *queue, next *batch) {
 type queue struct {
 	tickets  []*ticket
 	inFlight []*batch
-	requests int // in those batches
+	requests int            // in those batches
+	picking  map[uint64]int // how many of those requests pick from each choice
+}
+
+// count adds the requests of a batch to those in flight or, with a sign of -1, takes them away.
+func (q *queue) count(b *batch, sign int) {
+	q.requests += sign * len(b.tickets)
+	for _, t := range b.tickets {
+		if t.choice != 0 {
+			q.picking[t.choice] += sign
+		}
+	}
+	maps.DeleteFunc(q.picking, func(_ uint64, n int) bool { return n == 0 })
 }
 
 // take makes a batch of the oldest ticket that suits, and of up to limit in all that can go with it. It
 // drops tickets whose callers have left, and returns nil if no other suits.
 func (q *queue) take(limit int, suits func(*ticket) bool) (b *batch) {
-	size := 0
+	var sent requestSet // only for its size
 	q.tickets = slices.DeleteFunc(q.tickets, func(t *ticket) bool {
 		switch {
 		case t.ctx.Err() != nil:
@@ -187,10 +204,11 @@ func (q *queue) take(limit int, suits func(*ticket) bool) (b *batch) {
 		case b == nil:
 			b = new(batch)
 			b.ctx, b.cancel = context.WithCancel(context.Background())
-		case t.alone || b.tickets[0].alone || t.group != b.tickets[0].group || len(b.tickets) == limit || size+len(t.json) > maxSharedSize:
+		case t.alone || b.tickets[0].alone || t.group != b.tickets[0].group || len(b.tickets) == limit || sent.bytesWith(t.encoded) > maxSharedSize:
 			return false
 		}
-		t.batch, b.tickets, b.waiting, size = b, append(b.tickets, t), b.waiting+1, size+len(t.json)
+		t.batch, b.tickets, b.waiting = b, append(b.tickets, t), b.waiting+1
+		sent.add(t.request, t.encoded)
 		return true
 	})
 	return b
@@ -240,7 +258,8 @@ type ticket struct {
 	ctx     context.Context
 	store   Store
 	request request
-	json    string
+	encoded encodedRequest
+	choice  uint64 // a hash of its tenant and of what it picks from; 0 if it picks nothing
 	group   group
 	batch   *batch // once it is sent; guarded by the Batcher's mutex
 	done    chan outcome
@@ -272,14 +291,19 @@ const (
 	runAlone
 )
 
+var choiceSeed = maphash.MakeSeed()
+
 func newTicket(ctx context.Context, s Store, q request) *ticket {
 	w := q.wire()
 	w.Tenant, w.Actor, w.Reason = &s.tenant, s.actor, s.reason
 	if w.Series == NewSeries {
 		w.Series = ownSeries
 	}
-	t := &ticket{ctx: ctx, store: s, request: q, json: toJSON(w), done: make(chan outcome, 1)}
+	t := &ticket{ctx: ctx, store: s, request: q, encoded: q.encode(w), done: make(chan outcome, 1)}
 	t.group = group{schema: s.Schema, ignoreAllotments: s.IgnoreAllotments}
+	if q.choice.picks() {
+		t.choice = maphash.String(choiceSeed, s.tenant+"\x00"+q.choice.Pool+"\x00"+strings.Join(q.choice.Among, "\x00")) | 1
+	}
 	if s.Now != nil {
 		now := s.Now()
 		t.group.frozen, t.group.now, t.store.Now = true, now.UnixMicro(), func() time.Time { return now }
@@ -291,8 +315,7 @@ func newTicket(ctx context.Context, s Store, q request) *ticket {
 type batch struct {
 	tickets []*ticket
 	pace    pace
-	alone   bool // its one request goes by the ordinary call, which is quicker
-	waiting int  // callers who have not left; guarded by the Batcher's mutex
+	waiting int // callers who have not left; guarded by the Batcher's mutex
 	ctx     context.Context
 	cancel  context.CancelFunc
 }
@@ -340,18 +363,21 @@ func (b *batch) maxWait() time.Duration {
 func (b *batch) send(db Querier) []outcome {
 	s := b.tickets[0].store
 	s.MaxWait = b.maxWait()
-	if b.alone {
+	if len(b.tickets) == 1 { // the ordinary call is quicker
 		r, err := s.bookAlone(b.ctx, db, b.tickets[0].request)
 		return []outcome{{Result: Result{Reservation: r, Err: err}}}
 	}
 
 	// Callers who run side by side have no order, so equal requests can be put in a row to be decided together.
 	slices.SortStableFunc(b.tickets, func(x, y *ticket) int {
-		return cmp.Or(strings.Compare(x.store.tenant, y.store.tenant), x.request.compare(y.request))
+		return cmp.Or(strings.Compare(x.store.tenant, y.store.tenant), x.compare(y))
 	})
-	list := jsonList{members: convert(b.tickets, func(t *ticket) string { return t.json })}
+	var set requestSet
+	for _, t := range b.tickets {
+		set.add(t.request, t.encoded)
+	}
 	s = s.By("", "") // each request has its own actor and reason
-	all, err := send[[]reply[wireReservation]](b.ctx, s, db, true, "book_batch", s.storeArg(), list.arg("p_requests"))
+	all, err := send[[]reply[wireReservation]](b.ctx, s, db, true, "book_batch", append(set.args(), s.storeArg())...)
 	outcomes := make([]outcome, len(b.tickets))
 	for i, t := range b.tickets {
 		switch {
@@ -412,17 +438,15 @@ func mayBeOneRequests(err error) bool {
 	return state != "" && !pgerrcode.IsOperatorIntervention(state) && !errors.Is(err, ErrCommitUnknown) && !errors.Is(err, ErrNotMigrated)
 }
 
-// namesAll reports whether q leaves the library nothing to choose.
-func (q request) namesAll() bool { return q.rooms != nil && q.stock == "" }
-
 // compare puts equal requests together. Those that name the same rooms keep the order in which they came.
-func (q request) compare(other request) int {
-	if q.namesAll() && other.namesAll() {
-		return slices.Compare(q.rooms, other.rooms)
+func (t *ticket) compare(other *ticket) int {
+	x, y := t.request, other.request
+	if x.choice.picks() != y.choice.picks() { // named rooms go first, as a pick can take others
+		return cmp.Compare(t.choice, other.choice)
 	}
-	return cmp.Or(
-		strings.Compare(q.stock, other.stock), strings.Compare(q.choice.Pool, other.choice.Pool), slices.Compare(q.choice.Among, other.choice.Among),
-		slices.Compare(q.choice.Groups, other.choice.Groups),
-		cmp.Compare(q.during.start, other.during.start), cmp.Compare(q.during.end, other.during.end),
-		cmp.Compare(q.choice.Count, other.choice.Count), cmp.Compare(q.quantity, other.quantity))
+	order := cmp.Or(strings.Compare(x.stock, y.stock), strings.Compare(t.encoded.wish, other.encoded.wish))
+	if order != 0 || x.rooms != nil && x.stock == "" {
+		return order
+	}
+	return cmp.Or(cmp.Compare(x.during.start, y.during.start), cmp.Compare(x.during.end, y.during.end), cmp.Compare(x.quantity, y.quantity))
 }

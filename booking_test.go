@@ -49,11 +49,20 @@ func TestAnUntestedMajorVersionGetsAWarning(t *testing.T) {
 	}
 }
 
-func TestASetIsRefusedOnceItPasses128MiB(t *testing.T) {
-	var list jsonList
-	member := strings.Repeat("x", 1<<20)
-	for range 128 {
-		require.NoError(t, list.add("requests", member))
+func TestASetIsRefusedOnceItPassesItsLimit(t *testing.T) {
+	var set requestSet
+	large := request{metadata: strings.Repeat("x", 1<<20-100)}
+	for range maxSetBytes >> 20 {
+		require.NoError(t, set.addWithinLimit(large))
 	}
-	require.ErrorIs(t, list.add("requests", "1"), ErrInvalid)
+	require.ErrorIs(t, set.addWithinLimit(large), ErrInvalid)
+}
+
+func TestEqualChoicesCountOnceTowardsThatLimit(t *testing.T) {
+	var set requestSet
+	large := request{choice: wish{Among: []string{strings.Repeat("x", 1<<20)}}}
+	for range 1 + maxSetBytes>>20 {
+		require.NoError(t, set.addWithinLimit(large))
+	}
+	require.Len(t, set.wishes.members, 1)
 }

@@ -28,8 +28,8 @@ const (
 	maxCapacity      = 1_000_000
 	maxPoolRooms     = 10_000
 	maxGroups        = 10_000
-	maxBatch         = 1000      // a page, a series, a set, a list in a Report
-	maxSetBytes      = 128 << 20 // as JSON
+	maxBatch         = 1000     // a page, a series, a set, a list in a Report
+	maxSetBytes      = 32 << 20 // as JSON
 )
 
 var (
@@ -119,6 +119,14 @@ func sortedRooms(field string, rooms []string, limit int) ([]string, error) {
 func checkQuantity(field string, n, least int) error {
 	if n < least || n > maxCapacity {
 		return invalid(field, "is not between "+strconv.Itoa(least)+" and "+strconv.Itoa(maxCapacity))
+	}
+	return nil
+}
+
+// checkSetBytes bounds the server's memory, which is several times the size of a call.
+func checkSetBytes(field string, bytes int) error {
+	if bytes > maxSetBytes {
+		return invalid(field, "come to more than "+strconv.Itoa(maxSetBytes>>20)+" MiB; send them in smaller sets")
 	}
 	return nil
 }

@@ -102,8 +102,8 @@ type wish struct {
 	Pool   string   `json:"pool,omitzero"`
 	Among  []string `json:"among,omitzero"`
 	Count  int      `json:"count,omitzero"`
-	With   []string `json:"with,omitzero"`   // sorted
-	Groups []string `json:"groups,omitzero"` // see numberGroups
+	With   []string `json:"with,omitzero"`       // sorted
+	Groups []string `json:"group_list,omitzero"` // see numberGroups
 }
 
 func (w wish) picks() bool { return w.Pool != "" || w.Among != nil }
@@ -136,7 +136,7 @@ func (c Choice) checked() (w wish, err error) {
 }
 
 // numberGroups checks groups, and writes them as the schema takes them: a list of their different rooms, and for each group
-// a multirange of positions in that list. The rooms of with, which are taken anyway, are left out.
+// the text of an array of its positions in that list. The rooms of with, which are taken anyway, are left out.
 func numberGroups(groups [][]string, with []string) (rooms, numbered []string, err error) {
 	if len(groups) > maxGroups {
 		return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxGroups))
@@ -173,25 +173,20 @@ func numberGroups(groups [][]string, with []string) (rooms, numbered []string, e
 		case len(rooms) > maxPoolRooms:
 			return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxPoolRooms)+" different rooms")
 		}
-		numbered[i] = multirange(positions)
+		numbered[i] = arrayText(positions)
 	}
 	return rooms, numbered, nil
 }
 
-// multirange sorts numbers, and writes them as PostgreSQL reads an int4multirange.
-func multirange(numbers []int) string {
+// arrayText sorts numbers, and writes them as PostgreSQL writes an integer[].
+func arrayText(numbers []int) string {
 	slices.Sort(numbers)
 	text := append(make([]byte, 0, 32), '{')
 	for i, n := range numbers {
-		if i == 0 || numbers[i-1] != n-1 {
-			if i > 0 {
-				text = append(text, ',')
-			}
-			text = append(strconv.AppendInt(append(text, '['), int64(n), 10), ',')
+		if i > 0 {
+			text = append(text, ',')
 		}
-		if i == len(numbers)-1 || numbers[i+1] != n+1 {
-			text = append(strconv.AppendInt(text, int64(n+1), 10), ')')
-		}
+		text = strconv.AppendInt(text, int64(n), 10)
 	}
 	return string(append(text, '}'))
 }
@@ -200,7 +195,8 @@ func multirange(numbers []int) string {
 func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservation, error) {
 	switch {
 	case q.joins != 0 || q.createdAt != nil || q.stock != "" && (q.rooms != nil || q.choice.picks()):
-		set := requestSet{requests: []request{q}, list: jsonList{members: []string{toJSON(q.wire())}}}
+		var set requestSet
+		set.add(q, q.encode(q.wire()))
 		results, err := s.bookSet(ctx, tx, "book_each", set)
 		if err != nil {
 			return Reservation{}, err
@@ -217,7 +213,7 @@ func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservatio
 }
 
 func (s Store) pick(ctx context.Context, tx Querier, q request) (Reservation, error) {
-	w := q.choice
+	w := q.wish()
 	return s.book(ctx, tx, "book_any", q, arg("p_pool", nullIfZero(w.Pool)), arg("p_among", w.Among), arg("p_count", nullIfZero(int32(w.Count))),
 		arg("p_with", w.With), arg("p_groups", w.Groups), arg("p_sorted_digest", nullIfZero(q.sortedDigest())))
 }
@@ -238,22 +234,74 @@ func (q request) detailArgs() []argument {
 		arg("p_ref", nullIfZero(q.ref)), arg("p_hold", nullIfZero(q.hold)), arg("p_key", nullIfZero(q.key)), arg("p_digest", nullIfZero(q.digest())))
 }
 
-// A requestSet is checked requests, ready to be sent.
-type requestSet struct {
-	requests []request
-	list     jsonList
+// wish returns what q wants of rooms, as the schema takes it for a new reservation.
+func (q request) wish() wish {
+	w := q.choice
+	switch {
+	case q.rooms != nil:
+		w.With = q.rooms
+	case w.Groups != nil:
+		w.Count = 0
+	case w.picks():
+		w.Count = max(w.Count, 1)
+	}
+	return w
 }
 
-func (set *requestSet) add(q request) error {
+// An encodedRequest is a member of a set as JSON. Its wish stands apart, as it can be large and many requests have the same.
+type encodedRequest struct{ fields, wish string }
+
+func (q request) encode(w wireRequest) encodedRequest {
+	return encodedRequest{fields: toJSON(w), wish: toJSON(q.wish())}
+}
+
+// A requestSet is checked requests, ready to be sent.
+type requestSet struct {
+	requests       []request
+	fields, wishes jsonList
+	wishNumbers    map[string]int
+}
+
+// bytesWith returns the size that the set would have with one more request.
+func (set *requestSet) bytesWith(e encodedRequest) int {
+	bytes := set.fields.bytes + set.wishes.bytes + len(e.fields)
+	if set.wishNumbers[e.wish] == 0 {
+		bytes += len(e.wish)
+	}
+	return bytes
+}
+
+func (set *requestSet) add(q request, e encodedRequest) {
+	if set.wishNumbers == nil {
+		set.wishNumbers = make(map[string]int)
+	}
+	if set.wishNumbers[e.wish] == 0 {
+		set.wishes.add(e.wish)
+		set.wishNumbers[e.wish] = len(set.wishes.members)
+	}
 	set.requests = append(set.requests, q)
-	return set.list.add("requests", toJSON(q.wire()))
+	set.fields.add(`{"wish_number":` + strconv.Itoa(set.wishNumbers[e.wish]) + "," + e.fields[len("{"):])
+}
+
+// addWithinLimit is add for a set that the caller has made.
+func (set *requestSet) addWithinLimit(q request) error {
+	e := q.encode(q.wire())
+	if err := checkSetBytes("requests", set.bytesWith(e)); err != nil {
+		return err
+	}
+	set.add(q, e)
+	return nil
+}
+
+func (set *requestSet) args() []argument {
+	return []argument{set.fields.arg("p_requests"), set.wishes.arg("p_wishes")}
 }
 
 func (s Store) bookSet(ctx context.Context, tx Querier, function string, set requestSet) ([]Result, error) {
 	if len(set.requests) == 0 {
 		return nil, nil
 	}
-	replies, err := write[[]reply[wireReservation]](ctx, s, tx, function, set.list.arg("p_requests"))
+	replies, err := write[[]reply[wireReservation]](ctx, s, tx, function, set.args()...)
 	if err != nil {
 		return nil, err
 	}
@@ -265,17 +313,13 @@ func (s Store) bookSet(ctx context.Context, tx Querier, function string, set req
 }
 
 func (q request) wire() wireRequest {
-	w := wireRequest{
-		Rooms: q.rooms, Choice: q.choice, Stock: q.stock, Quantity: q.quantity,
+	return wireRequest{
+		Stock: q.stock, Quantity: q.quantity,
 		StartsAt: q.during.start, EndsAt: q.during.end,
 		BufferBefore: q.buffers.Buffer.Before, BufferAfter: q.buffers.Buffer.After, RoomBuffers: q.buffers.RoomBuffers,
 		Title: q.title, Owner: q.owner, Metadata: q.metadata, Ref: q.ref, Hold: q.hold,
 		Key: q.key, Digest: q.digest(), SortedDigest: q.sortedDigest(), Series: q.joins, CreatedAt: q.createdAt,
 	}
-	if q.choice.picks() {
-		w.Choice.Count = max(w.Choice.Count, 1)
-	}
-	return w
 }
 
 func (q request) result(tenant string, r reply[wireReservation]) Result {

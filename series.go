@@ -80,6 +80,9 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 	if err = cmp.Or(err, q.describe(d)); err != nil {
 		return Series{}, err
 	}
+	if err := checkSetBytes("dates", len(dates)*(len(q.metadata)+len(toJSON(q.buffers)))); err != nil { // each date gets a copy
+		return Series{}, err
+	}
 	q.dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
 
 	w, err := write[wireSeries](ctx, s, tx, "book_series", slices.Concat(

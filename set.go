@@ -55,7 +55,7 @@ func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]R
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
 		}
-		if err := set.add(checked); err != nil {
+		if err := set.addWithinLimit(checked); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +84,7 @@ func (s Store) BookEach(ctx context.Context, tx Querier, requests []Request) ([]
 		if checked, results[i].Err = s.checkRequest(q); results[i].Err != nil {
 			continue
 		}
-		if err := set.add(checked); err != nil {
+		if err := set.addWithinLimit(checked); err != nil {
 			return nil, err
 		}
 	}
@@ -145,7 +145,8 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 			return nil, &RequestError{Index: i, Err: err}
 		}
 		seen[m.ID] = true
-		if err := list.add("moves", toJSON(w)); err != nil {
+		list.add(toJSON(w))
+		if err := checkSetBytes("moves", list.bytes); err != nil {
 			return nil, err
 		}
 	}

@@ -159,8 +159,6 @@ type wireRequest struct {
 	Tenant       *string               `json:"tenant,omitzero"`
 	Actor        string                `json:"actor,omitzero"`
 	Reason       string                `json:"reason,omitzero"`
-	Rooms        []string              `json:"rooms,omitzero"`
-	Choice       wish                  `json:"choice,omitzero"`
 	Stock        string                `json:"stock,omitzero"`
 	Quantity     int                   `json:"quantity,omitzero"`
 	StartsAt     int64                 `json:"starts_at"`
@@ -186,11 +184,8 @@ type jsonList struct {
 	bytes   int
 }
 
-func (l *jsonList) add(field, member string) error {
-	if l.members, l.bytes = append(l.members, member), l.bytes+len(member); l.bytes > maxSetBytes {
-		return invalid(field, "come to more than "+strconv.Itoa(maxSetBytes>>20)+" MiB; send them in smaller sets")
-	}
-	return nil
+func (l *jsonList) add(member string) {
+	l.members, l.bytes = append(l.members, member), l.bytes+len(member)
 }
 
 func (l jsonList) arg(name string) argument {

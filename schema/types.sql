@@ -32,14 +32,62 @@ create type fn.caller as (
   frozen_now        timestamptz,  -- a test's clock; null means the server's
   ignore_allotments boolean,
   wait              fn.wait,
-  renewals          integer,      -- how often it has started again for the sake of its hold
-  tried_rooms       text[]        -- a room for each time that it was lost, or waited for in vain
+  renewals          integer       -- how often it has started again for the sake of its hold
 );
 
--- What a reservation wants of one room: a row of reservation_room that is not stored yet.
+-- A version of a reservation that is not stored yet: the first of a new one, or the next of a locked one.
+-- Most fields are the table's. Claims, needs and rectangles name their draft by its number.
+create type fn.draft as (
+  number          integer,  -- its place among the drafts of its call, from 1
+  wish_number     integer,  -- in a set, the place of its wish among the set's wishes
+  id              bigint,   -- null for a new reservation
+  version         integer,  -- the stored one, or 0
+  last_event      text,
+  tenant          text,
+  starts_at       timestamptz,
+  ends_at         timestamptz,
+  buffer_before   interval,
+  buffer_after    interval,
+  room_buffers    jsonb,
+  held_until      timestamptz,
+  cancelled_at    timestamptz,
+  stock           text,
+  quantity        integer,
+  pool            text,
+  title           text,
+  owner           text,
+  metadata        json,
+  -- The stored choice can be large, so it is not loaded. Null keeps it, and '{}' forgets it.
+  choice          jsonb,
+  -- Only a new reservation has the rest.
+  created_at      timestamptz,
+  ref             text,
+  series_id       bigint,
+  series_skipped  jsonb,
+  idempotency_key text,
+  request_digest  text,
+  sorted_digest   text,
+  actor           text,
+  reason          text
+);
+
+-- What a draft wants of rooms: those of "with", and besides them a pick. The pick is of count free
+-- rooms from a pool or among a list, or of one of the groups. The column reservation.choice stores a wish as JSON.
+create type fn.wish as (
+  pool       text,
+  among      text[],
+  count      integer,  -- null if it picks a group, or nothing
+  "with"     text[],
+  -- Each is the text of an integer[], with the positions of a group's rooms in among, sorted. A
+  -- group is parsed only when it is looked at, so that ten thousand of them take little memory.
+  group_list text[]
+);
+
+-- What a draft wants of one room: a row of reservation_room that is not stored yet.
 create type fn.claim as (
   tenant         text,
-  reservation_id bigint,
+  draft_number   integer,
+  reservation_id bigint,  -- null for a new reservation
   room           text collate "C",
   starts_at      timestamptz,
   ends_at        timestamptz,
@@ -50,20 +98,40 @@ create type fn.claim as (
   pool           text
 );
 
--- What is in the way of one of a reservation's claims.
+-- What is in the way of one of a draft's claims.
 create type fn.conflict as (
-  reservation_id bigint,
-  blocker        json
+  draft_number integer,
+  blocker      json
 );
 
--- What is wanted of rooms: those of "with", and besides them any count free rooms of a pool or among a
--- list, or one of the groups. The column reservation.choice stores one as JSON.
-create type fn.wish as (
-  pool   text,
-  among  text[],
-  count  integer,          -- null if nothing is picked, and 1 for a group
-  "with" text[],
-  groups int4multirange[]  -- each has the positions of its rooms in among
+-- What a draft wants of a stock: so many places, whichever they are, throughout a range. The range includes the buffers.
+create type fn.need as (
+  tenant         text,
+  stock          text,
+  draft_number   integer,  -- null for a closure, which has no reservation
+  reservation_id bigint,
+  version        integer,
+  held_until     timestamptz,
+  copy           integer,  -- tells apart equal needs that share one search, from 1
+  quantity       integer,
+  starts_at      timestamptz,
+  ends_at        timestamptz
+);
+
+-- Certain places for a range, which meet a need or a part of one: a row of reservation_stock that is not stored yet.
+create type fn.rectangle as (
+  tenant         text,
+  stock          text,
+  draft_number   integer,  -- this and the next four are the need's
+  reservation_id bigint,
+  version        integer,
+  held_until     timestamptz,
+  copy           integer,
+  first_place    integer,
+  end_place      integer,  -- the first that it does not have
+  starts_at      timestamptz,
+  ends_at        timestamptz,
+  live_from      timestamptz  -- null means from when it is stored
 );
 
 -- Some places of a stock, and a stretch of time in which they are free.
@@ -72,8 +140,8 @@ create type fn.gap as (
   end_place   integer,
   starts_at   timestamptz,
   ends_at     timestamptz,
-  rank        integer,  -- the lowest is taken first
-  turn        float8    -- settles a tie
+  rank        integer,  -- the lowest is taken first: see find_gaps
+  tie_breaker float8
 );
 
 -- The most that can be taken of a stock throughout some range, and the first instant that allows no more.
@@ -82,13 +150,28 @@ create type fn.headroom as (
   instant  timestamptz
 );
 
+-- What a search has found for one draft: picked rooms, rectangles or both, or else a refusal.
+create type fn.offer as (
+  rooms      text[],
+  rectangles fn.rectangle[],
+  refusal    json
+);
+
+-- What is to become of one member of a set. With neither reply nor twin, it is to be stored.
+create type fn.verdict as (
+  reply      json,      -- a refusal, or the replay of a stored key
+  twin       integer,   -- the number of the earlier member that is to be stored under the same key
+  blocker    fn.claim,  -- the claim of an earlier member that is in its way
+  rooms      text[],    -- these two are from the offer that it has taken
+  rectangles fn.rectangle[]
+);
+
 -- One booking of a set, as Go sends it in JSON. Instants and durations are microseconds.
 create type fn.set_request as (
   tenant        text,  -- these three only in a batch
   actor         text,
   reason        text,
-  rooms         text[],
-  choice        fn.wish,
+  wish_number   integer,  -- requests with equal wishes share one
   stock         text,
   quantity      integer,
   starts_at     bigint,
@@ -108,15 +191,6 @@ create type fn.set_request as (
   created_at    bigint
 );
 
--- What is to become of one request of a set. With neither reply nor twin, it is to be booked.
-create type fn.verdict as (
-  reply      json,           -- a refusal, or the replay of a stored key
-  twin       integer,        -- the earlier request that is to be booked under the same key
-  blocker    fn.claim,  -- the claim of an earlier request that is in its way
-  rooms      text[],         -- the rooms that were picked for it
-  rectangles booking.reservation_stock[]
-);
-
 -- What a list asks for.
 create type fn.filter as (
   tenant      text,
@@ -134,14 +208,14 @@ create type fn.filter as (
   as_of       timestamptz
 );
 
--- The operations. Each has a function named operate. In a change, a null keeps what is there, and a null version means any.
+-- The operations. core/operations.sql names the function that does each. In a change, a null keeps what is there, and a null version means any.
 
-create type fn.new_booking as (draft booking.reservation, rooms text[], choice fn.wish, hold interval);
+create type fn.new_booking as (draft fn.draft, rooms text[], choice fn.wish, hold interval);
 
-create type fn.new_set as (requests fn.set_request[], all_or_none boolean);
+create type fn.new_set as (requests json, wishes json, all_or_none boolean);
 
 -- The draft has what the dates share, and the ranges are in order.
-create type fn.new_series as (draft booking.reservation, rooms text[], hold interval, ranges tstzrange[], skip_clashes boolean);
+create type fn.new_series as (draft fn.draft, rooms text[], hold interval, ranges tstzrange[], skip_clashes boolean);
 
 -- A move; no rooms at all is one that keeps only its stock. An array of them is an operation too, which Go sends in JSON.
 create type fn.change as (
@@ -171,5 +245,16 @@ create type fn.step as (action text, ids bigint[], version integer, hold interva
 -- Allotments for a stock, in order. A quantity below 0 lifts those that are there.
 create type fn.allotting as (stock text, ranges tstzrange[], quantities bigint[]);
 
--- A change to a pool, a stock or a whole tenant, or a deletion. The number is a capacity, a limit or an ID.
-create type fn.upkeep as (action text, name text, rooms text[], number bigint);
+create type fn.pool_definition as (name text, rooms text[]);
+
+create type fn.pool_deletion as (name text);
+
+create type fn.stock_definition as (name text, capacity integer);
+
+create type fn.stock_deletion as (name text);
+
+create type fn.deletion as (id bigint);
+
+create type fn.tenant_deletion as (batch_size bigint);
+
+create type fn.repair as ();

@@ -17,7 +17,7 @@ const (
 
 func (b *bench) measureAllotments(ctx context.Context) (findings, error) {
 	return b.comparePairs(ctx, allotmentsName, []pair{
-		{"stays of 1 to 5 nights under nightly allotments, 32 callers, against the same without", 1 / 0.7, soldStays(nightsAYear), soldStays(0)},
+		{"stays of 1 to 5 nights under nightly allotments, 32 callers, against the same without", 1 / 0.75, soldStays(nightsAYear), soldStays(0)},
 		{"the same stays, against a counter row for each night", 0, soldStays(nightsAYear), countedStays},
 		{"Allot of 365 nights, against 36", 15, allotNights(nightsAYear), allotNights(nightsAYear / 10)},
 	})

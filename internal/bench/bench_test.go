@@ -125,7 +125,7 @@ func TestRunReports(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,large,orders,allotments,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,seat-rush,large,orders,allotments,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
 	assert.Regexp(t, `booking against textbook +\| [\d.]+x \(.*\) +\| no target`, out.String())
 	assert.Regexp(t, `MoveSeries +\| +\d+ \(\d+-\d+\)`, out.String())

@@ -104,6 +104,7 @@ func (o options) studies() []study {
 		{name: seriesName, wanted: slices.Contains(o.scenarios, seriesName), measure: (*bench).measureSeries},
 		{name: importName, wanted: o.wantsImport(), measure: (*bench).measureImport},
 		{name: stocksName, wanted: o.wantsStocks(), measure: (*bench).measureStocks},
+		{name: seatsName, wanted: slices.Contains(o.scenarios, seatsName), measure: (*bench).measureSeatRush},
 		{name: largeName, wanted: slices.Contains(o.scenarios, largeName), measure: (*bench).measureLarge},
 		{name: ordersName, wanted: slices.Contains(o.scenarios, ordersName), measure: (*bench).measureOrders},
 		{name: allotmentsName, wanted: slices.Contains(o.scenarios, allotmentsName), measure: (*bench).measureAllotments},

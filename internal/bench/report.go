@@ -125,6 +125,12 @@ func (r result) goals() (goals []goal) {
 	if r.pooled {
 		never("never undersold", func(t trial) int { return t.undersold })
 	}
+	if e, ran := r.entry(batcher); ran && r.tail > 0 {
+		goals = append(goals, atMost(r.name, "batcher's p99 against its p50", r.tail, each(e, func(t trial) float64 {
+			latencies := inMilliseconds(t.latencies)
+			return latencies.percentile(99) / latencies.percentile(50)
+		})))
+	}
 	for _, t := range r.targets {
 		ours, weRan := r.entry(t.library)
 		theirs, theyRan := r.entry(t.baseline)

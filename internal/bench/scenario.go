@@ -21,6 +21,7 @@ type scenario struct {
 	history    bool // the tables start with all the earlier bookings
 	strategies []*strategy
 	targets    []target
+	tail       float64 // if set, the most times its p50 that the Batcher's p99 should be
 	request    func(draw) request
 }
 
@@ -67,12 +68,12 @@ var scenarios = []scenario{{
 	request: slidingRequest,
 }, {
 	name: "full-house-256", about: "The same as full-house, with 256 callers.",
-	size: crowdSize, pooled: true, strategies: []*strategy{batcher, optimistic}, targets: []target{{batcher, optimistic, 0}},
-	request: func(draw) request { return request{during: hour(0)} },
+	size: crowdSize, pooled: true, strategies: []*strategy{batcher, optimistic}, targets: []target{{batcher, optimistic, 6}},
+	tail: 5, request: func(draw) request { return request{during: hour(0)} },
 }, {
 	name: "sliding-windows-256", about: "The same as sliding-windows, with 256 callers.",
 	size: crowdSize, pooled: true, strategies: []*strategy{batcher, optimistic}, targets: []target{{batcher, optimistic, 0}},
-	request: slidingRequest,
+	tail: 5, request: slidingRequest,
 }, {
 	name: "linked-year", about: "Three rooms are booked together, twelve separate hours a day.",
 	size: size{attempts: 4380, units: 3, connections: 4}, strategies: quietStrategies,
@@ -122,7 +123,7 @@ func scenarioNames() (names []string) {
 	for _, sc := range scenarios {
 		names = append(names, sc.name)
 	}
-	return append(names, seriesName, importName, stocksName, rushName, largeName, ordersName, allotmentsName, outboxName, growthName)
+	return append(names, seriesName, importName, stocksName, rushName, seatsName, largeName, ordersName, allotmentsName, outboxName, growthName)
 }
 
 // plan returns the scenarios as the flags have narrowed and resized them.

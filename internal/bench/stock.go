@@ -56,10 +56,11 @@ type sale struct {
 	size
 	linger func()
 	ours   *strategy
+	factor float64 // of the counter row's rate that it aims for
 }
 
 var sales = []sale{
-	{name: "sell-out", scenario: stocksName, size: size{attempts: 2000, units: 2000, connections: 32}, ours: stockInTransaction},
+	{name: "sell-out", scenario: stocksName, size: size{attempts: 2000, units: 2000, connections: 32}, ours: stockInTransaction, factor: 0.8},
 	{name: "slow-buyers", scenario: stocksName, size: size{attempts: 256, units: 2000, connections: 32}, ours: stockInTransaction,
 		linger: func() { time.Sleep(20 * time.Millisecond) }},
 	{name: rushName, scenario: rushName, size: size{attempts: 40_000, units: 10_000, connections: 256}, ours: stockThroughBatcher},
@@ -120,7 +121,7 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			f.loads = append(f.loads, []string{s.name, e.name, e.rates().spread("%.0f"), strconv.Itoa(e.trials[0].winners), fmt.Sprintf("%.0f", p99)})
 		}
 		r := result{scenario: scenario{name: s.name}}
-		f.targets = append(f.targets, r.compare(entries[0], entries[1], 0))
+		f.targets = append(f.targets, r.compare(entries[0], entries[1], s.factor))
 	}
 	if !slices.Contains(b.scenarios, stocksName) {
 		return f, nil

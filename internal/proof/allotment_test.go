@@ -35,19 +35,42 @@ func TestAnAllotmentIsExactUnderLoad(t *testing.T) {
 	}
 }
 
+const noStockLock = `create or replace function fn.share_stock_lock(c fn.caller, p_tenant text, p_stock text)
+	returns boolean language sql as 'select true'`
+
+func TestASaleWithoutTheStocksLockIsNotLinearizable(t *testing.T) {
+	if !long {
+		t.Skip(`few histories show it, so "make soak" runs it`)
+	}
+	t.Parallel()
+	// The pause lets Allot and a reader in between a sale's reading of the allotments and its commit.
+	db := sabotaged(t, noStockLock, `create function pause() returns trigger language plpgsql as 'begin perform pg_sleep(0.02); return new; end';
+		create trigger pause before insert on booking.reservation for each row execute function pause()`)
+	some := filter(kinds, func(k kind) bool {
+		return k.name == "BookStock" || k.name == "Allot" || k.name == "Left" || k.name == "List"
+	})
+	require.ErrorIs(t, untilRed(func(round int) error {
+		if err := checkHistory(t.Context(), db, round, some); !errors.Is(err, errUndecided) {
+			return err
+		}
+		return nil
+	}), errNotLinearizable)
+}
+
 func TestAnOversoldAllotmentIsCaught(t *testing.T) {
-	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, wanted booking.allotment[])
+	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted booking.allotment[])
 		returns booking.allotment[] language plpgsql as $$ begin %s return null; end $$`
 	for name, c := range map[string]struct {
-		level pgx.TxIsoLevel
-		lock  string
+		level  pgx.TxIsoLevel
+		damage string
 	}{
-		"without the lock":                 {pgx.ReadCommitted, ""},
-		"with the lock and not the update": {pgx.RepeatableRead, "perform from booking.allotment order by stock, ends_at for no key update;"},
+		"without the stock's lock":         {pgx.ReadCommitted, noStockLock},
+		"without the allotments' locks":    {pgx.ReadCommitted, fmt.Sprintf(lockBy, "")},
+		"with the lock and not the update": {pgx.RepeatableRead, fmt.Sprintf(lockBy, "perform from booking.allotment order by stock, ends_at for no key update;")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db := sabotaged(t, fmt.Sprintf(lockBy, c.lock))
+			db := sabotaged(t, c.damage)
 			require.ErrorIs(t, untilRed(func(round int) error {
 				if err := sellOut(patience(t), db, c.level, round); errors.Is(err, errOversold) {
 					return err
@@ -58,8 +81,8 @@ func TestAnOversoldAllotmentIsCaught(t *testing.T) {
 	}
 }
 
-// sellOut lets buyers take stays, by every kind of write, until each night is full. Meanwhile Allot cuts the allotments
-// up in other ways, with the same quantity. Nothing is cancelled, so a night that was sold out must end full, and none past that.
+// sellOut lets buyers take stays, by every kind of write, until each night is full. The nights are closed when they start. Allot
+// opens them, and then cuts them up in other ways, with the same quantity. Nothing is cancelled, so a night that was sold out must end full, and none past that.
 func sellOut(ctx context.Context, db *pgxpool.Pool, level pgx.TxIsoLevel, round int) error {
 	const nights, allotted, buyers = 6, 5, 10
 	store, batcher := booking.Store{}.For(fmt.Sprint(level, round)), booking.NewBatcher(db)
@@ -70,7 +93,7 @@ func sellOut(ctx context.Context, db *pgxpool.Pool, level pgx.TxIsoLevel, round 
 		cut := 1 + d(nights-1)
 		return store.Allot(ctx, db, "S", []booking.Allotment{{During: stay(0, cut), Quantity: allotted}, {During: stay(cut, nights), Quantity: allotted}})
 	}
-	if err := errors.Join(store.DefineStock(ctx, db, "S", 1000), allot(seeded(round, 0))); err != nil {
+	if err := errors.Join(store.DefineStock(ctx, db, "S", 1000), store.Allot(ctx, db, "S", []booking.Allotment{{During: stay(0, nights)}})); err != nil {
 		return err
 	}
 	buy := func(ctx context.Context, d dice, during booking.Range) error {
@@ -85,21 +108,24 @@ func sellOut(ctx context.Context, db *pgxpool.Pool, level pgx.TxIsoLevel, round 
 	}
 
 	var buying atomic.Int64
+	var opened atomic.Bool
 	buying.Store(buyers)
 	err := together(ctx, buyers+1, func(ctx context.Context, worker int) (err error) {
 		d := seeded(round, worker)
 		if worker == buyers {
-			for ; err == nil && buying.Load() > 0; time.Sleep(20 * time.Millisecond) {
+			for err == nil && buying.Load() > 0 {
+				time.Sleep(20 * time.Millisecond)
 				err = allot(d)
+				opened.Store(true)
 			}
 			return err
 		}
 		defer buying.Add(-1)
 		for open := shuffled(d, []int{0, 1, 2, 3, 4, 5}); len(open) > 0; {
 			first := open[0]
-			last := min(first+d(3), nights-1)
+			last, wasOpen := min(first+d(3), nights-1), opened.Load()
 			switch err := buy(ctx, d, stay(first, last+1)); {
-			case errors.Is(err, booking.ErrSoldOut) && first == last:
+			case errors.Is(err, booking.ErrSoldOut) && first == last && wasOpen:
 				open = open[1:]
 			case err != nil && !errors.Is(err, booking.ErrSoldOut) && !errors.Is(booking.Classify(err), booking.ErrSerialization):
 				return err

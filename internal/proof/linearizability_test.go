@@ -89,7 +89,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 	err = together(ctx, callers, func(ctx context.Context, caller int) (err error) {
 		// The search for an order doubles with each call that is in flight, so a history has one batch.
 		batches := filter(kinds, func(k kind) bool { return k.name == "Batcher" })
-		d, kinds := seeded(round, caller), filter(kinds, func(k kind) bool { return k.name != "Batcher" && k.name != "Allot" })
+		d, kinds := seeded(round, caller), filter(kinds, func(k kind) bool { return k.name != "Batcher" })
 		for i := 0; i < callsEach && err == nil; i++ {
 			o := m.world.draw(d, kinds...)
 			if caller == 0 && i == 1 && len(batches) > 0 {

@@ -50,6 +50,7 @@ var kinds = []kind{
 	{"ExtendAll", 1, true, everywhere, drawExtendAll},
 	{"ReleaseAll", 1, true, everywhere, drawReleaseAll},
 	{"CancelAll", 1, true, everywhere, drawCancelAll},
+	{"Allot", 3, true, everywhere, drawAllot},
 	{"Reap", 1, true, everywhere, drawReap},
 	// The faults repeat calls by themselves, and need titles and keys to last.
 	{"Repeat", 2, true, everywhere &^ inFaults, drawRepeat},
@@ -62,8 +63,6 @@ var kinds = []kind{
 	{"DefinePool", 1, true, inModel | inSoak, drawDefinePool},
 	// A booking of the past that races a lowering may go by the old capacity.
 	{"DefineStock", 1, true, everywhere &^ inHistories, drawDefineStock},
-	// A sale that races Allot may come on top, so a history has it only before its callers start.
-	{"Allot", 3, true, everywhere, drawAllot},
 	// A series looks at its dates one by one, so its list of clashes is not of one moment.
 	{"BookSeries", 4, true, everywhere&^inHistories | inLockOrder, drawBookSeries},
 	{"CancelSeries", 1, true, everywhere &^ inHistories, drawCancelSeries},

@@ -37,6 +37,7 @@ const (
 var (
 	errBusyWithoutLimit = errors.New("ErrBusy without MaxWait")
 	errTooManyAttempts  = errors.New("too many attempts")
+	errNotTheBestRoom   = errors.New("a pick passed over the best room, which nobody wanted at its time")
 	errFalseSoldOut     = errors.New("sold out, though it fitted at every instant of the call")
 )
 
@@ -52,16 +53,16 @@ func TestSoakForFairness(t *testing.T) {
 func TestTheSoakForFairnessCanFail(t *testing.T) {
 	// These widen the moment between the start of an attempt and its count, and between its choice of places and their storing.
 	const (
-		slowToCount = `create or replace function fn.glance_at_places(need booking.reservation_stock, as_of timestamptz)
-			returns booking.reservation_stock[] language plpgsql as 'begin perform pg_sleep(0.02); return null; end';`
+		slowToCount = `create or replace function fn.glance_at_places(need fn.need, as_of timestamptz)
+			returns fn.rectangle[] language plpgsql as 'begin perform pg_sleep(0.02); return null; end';`
 		slowToStore = `create function pause() returns trigger language plpgsql as 'begin perform pg_sleep(0.1); return new; end';
 			create trigger pause before insert on booking.reservation for each row
 			when (new.stock = 'S' and new.ends_at - new.starts_at > interval '1 hour') execute function pause();`
 	)
 	replaceBy := func(call string) string { // with no marks to keep the small ones away
 		return `create or replace function fn.try_mark(mark integer) returns boolean language sql as 'select true';
-			create or replace function fn.replace_rectangles(c fn.caller, lost booking.reservation_stock[], new_ids bigint[])
-			returns booking.reservation_stock[] language plpgsql as $$ begin perform fn.` + call + `; end $$`
+			create or replace function fn.replace_rectangles(c fn.caller, lost fn.rectangle[], new_ids bigint[])
+			returns fn.rectangle[] language plpgsql as $$ begin perform fn.` + call + `; end $$`
 	}
 	for name, c := range map[string]struct {
 		damage string
@@ -72,6 +73,8 @@ func TestTheSoakForFairnessCanFail(t *testing.T) {
 		"holds are judged by an old clock": {slowToCount + `
 			create or replace function fn.clock(frozen_now timestamptz) returns timestamptz language sql as 'select statement_timestamp()'`,
 			errFalseSoldOut},
+		"marks are trusted": {`create or replace function fn.has_rival(c fn.caller, r fn.draft, p_room text) returns boolean language sql as 'select true'`,
+			errNotTheBestRoom},
 		"the pauses alone do no harm": {slowToCount + slowToStore, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -147,7 +150,9 @@ func (s *stress) run(ctx context.Context, n int) error {
 	var done atomic.Bool
 	err := together(ctx, stressCallers, func(ctx context.Context, caller int) (err error) {
 		for d := seeded(s.rounds, caller); err == nil && !done.Load(); calls.Add(1) {
-			if err = s.call(ctx, d, caller == 0); caller == 0 { // so the small ones never stop under a large one
+			if d.oneIn(8) {
+				err = s.pickAlone(ctx, d, caller)
+			} else if err = s.call(ctx, d, caller == 0); caller == 0 { // so the small ones never stop under a large one
 				s.mu.Lock()
 				done.Store(calls.Load() > int64(n) && s.large.Load() > 0 && len(s.refusals) > 0)
 				s.mu.Unlock()
@@ -195,6 +200,22 @@ func (s *stress) draw(d dice, tenant string, large bool) []booking.Request {
 		return lines
 	}
 	return []booking.Request{{Stock: "S", Quantity: stressPlaces / 2, During: s.hours(0, stressHours), Details: booking.Details{Hold: longestHold}}}
+}
+
+// pickAlone picks at a time that is the caller's own, while the others book the same rooms at theirs.
+func (s *stress) pickAlone(ctx context.Context, d dice, caller int) error {
+	tx, err := s.db.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback(ctx) //nolint:errcheck // the time must be free for the caller's next pick, which fails if it is not
+	hour := stressHours + caller + stressCallers*d(1000)
+	r, err := booking.Store{}.For(oneOf(d, stressTenants...)).BookAny(ctx, tx, booking.Choice{Pool: "P"}, s.hours(hour, hour+1), booking.Details{})
+	if err == nil && r.Rooms[0] != rooms[0] {
+		return errNotTheBestRoom
+	}
+	time.Sleep(time.Duration(d(3)) * time.Millisecond)
+	return err
 }
 
 // call makes one call, between two readings of the server's clock.

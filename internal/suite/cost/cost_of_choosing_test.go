@@ -43,7 +43,7 @@ func TestEqualRequestsShareOneSearch(t *testing.T) {
 	f := Setup(t)
 	f.DefineStock(100)
 	f.DefinePool("P", Numbered("U", 100)...)
-	f.Equal(1, calls(f, "choose_places", f.Cart(slices.Repeat([]booking.Request{Some(1, 1, 2)}, 100)...)))
+	f.Equal(1, calls(f, "offer_places", f.Cart(slices.Repeat([]booking.Request{Some(1, 1, 2)}, 100)...)))
 	f.Equal(1, calls(f, "find_rooms", f.Cart(slices.Repeat([]booking.Request{AnyOf(PoolP, 1, 2)}, 100)...)))
 }
 

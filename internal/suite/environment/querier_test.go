@@ -63,11 +63,12 @@ func (d deadline) Err() error {
 func timeOut(f *Fixture, lock string, call func(context.Context) error) error {
 	rival, done := f.Begin(), make(chan error)
 	f.NoError(Failure(rival.Exec(f.Ctx, lock)))
+	locked := Scalar[time.Time](f, rival, "select clock_timestamp()") // an earlier call may still be running
 	var ctx deadline
 	ctx.Context, ctx.pass = context.WithCancel(f.Ctx)
 	go func() { done <- call(ctx) }()
-	const waiters = "select count(*) from pg_stat_activity where $1 = any (pg_blocking_pids(pid))"
-	f.Eventually(func() bool { return Scalar[int](f, f.DB, waiters, rival.Conn().PgConn().PID()) > 0 }, Patience, time.Millisecond)
+	const waiters = "select count(*) from pg_stat_activity where $1 = any (pg_blocking_pids(pid)) and query_start > $2"
+	f.Eventually(func() bool { return Scalar[int](f, f.DB, waiters, rival.Conn().PgConn().PID(), locked) > 0 }, Patience, time.Millisecond)
 	ctx.pass()
 	defer func() { f.NoError(rival.Rollback(f.Ctx)) }()
 	return <-done

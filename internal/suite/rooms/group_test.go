@@ -176,3 +176,26 @@ func TestAMoveToAGroupDropsNoRoomUnlessCountSaysSo(t *testing.T) {
 	to.From.With, to.From.Count = nil, 1
 	f.Equal(Rooms("doctor/2", "room/2"), f.Must(f.Moving(visit, to)(f.DB)).Rooms)
 }
+
+func TestEightBuyersLeaveFewSeatsThatNobodyCanUse(t *testing.T) {
+	f := Setup(t)
+	var rows [][]string
+	for _, row := range Numbered("row ", 20) {
+		rows = append(rows, Numbered(row+" seat ", 20))
+	}
+	fourTogether, errs := f.Picking(booking.Choice{Groups: booking.Runs(4, rows...)}, 10, 11), make(chan error)
+	for range 8 {
+		go func() {
+			var err error
+			for err == nil {
+				err = pgx.BeginFunc(f.Ctx, f.DB, func(tx pgx.Tx) error { return Failure(fourTogether(tx)) })
+			}
+			errs <- err
+		}()
+	}
+	for range 8 {
+		f.ErrorIs(<-errs, booking.ErrSoldOut)
+	}
+	t.Log(f.Count("booking.reservation"), "parties")
+	f.GreaterOrEqual(f.Count("booking.reservation"), 94, "of the 100 parties that fit")
+}

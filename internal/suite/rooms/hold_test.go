@@ -335,3 +335,13 @@ func TestAHoldThatHasWaitedLongerThanItLastsIsLiveWhenTheCallReturns(t *testing.
 		})
 	}
 }
+
+func TestAHoldThatLapsesWhileItsMoveWaitsHasExpired(t *testing.T) {
+	f := Setup(t)
+	rival, _ := f.Open("B", 10, 11)
+	hold := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), booking.Details{Hold: 2 * time.Second}))
+	result := f.Waiting(rival, f.Moving(hold, booking.Change{Rooms: Rooms("B")}))
+	f.Exec("select pg_sleep_until($1)", hold.HeldUntil)
+	f.NoError(rival.Rollback(f.Ctx))
+	f.ErrorIs(Failure(result()), booking.ErrHoldExpired)
+}

@@ -2,6 +2,7 @@ package rooms
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestAPoolIsUsedInItsOrder(t *testing.T) {
@@ -91,12 +93,37 @@ func TestPickersPassOverRoomsThatOpenTransactionsAreTaking(t *testing.T) {
 	f.Equal(Rooms("U14"), f.Must(f.WithoutWaiting(f.Moving(f.Book("X", 10, 11), booking.Change{From: PoolP}))).Rooms)
 }
 
-func TestAPickerDoesNotWaitForOneAtAnotherTime(t *testing.T) {
+func TestAPickTakesTheBestRoomBesideAnOpenBookingOfAnotherTime(t *testing.T) {
 	f := Setup(t)
-	f.DefinePool("P", "U1", "U2")
-	f.Must(f.Picking(PoolP, 10, 11)(f.Begin()))
-	f.Equal(Rooms("U2"), f.Must(f.Picking(PoolP, 12, 13)(f.Begin())).Rooms)
-	f.Equal(Rooms("U2"), f.Must(f.WithoutWaiting(f.Picking(PoolP, 10, 11))).Rooms)
+	f.DefinePool("P", "small", "large")
+	f.Open("small", 365*24+18, 365*24+20)
+	for evening := range 100 {
+		from := float64(24*evening + 18)
+		choice := []booking.Choice{PoolP, {Groups: [][]string{{"small"}, {"large"}}}}[evening%2]
+		f.Equal(Rooms("small"), f.Must(f.Picking(choice, from, from+2)(f.DB)).Rooms, evening)
+	}
+}
+
+func TestAPickTakesTheBestRoomThoughEveryMarkMisleads(t *testing.T) {
+	f := Setup(t)
+	names := Numbered("U", 12)
+	f.DefinePool("P", names...)
+	_, err := f.S.BookSeries(f.Ctx, f.Begin(), names, Daily(10, 20, 21), booking.AllOrNothing, None)
+	f.NoError(err)
+	f.Open("U1", 9, 11)
+	f.NoError(Failure(f.Begin().Exec(f.Ctx, RawBooking, "U2", At(10), At(11))))
+	f.Equal(Rooms("U3"), f.Must(f.Picking(PoolP, 10, 11)(f.DB)).Rooms)
+	f.Equal(Rooms("U4", "U5"), f.Must(f.Picking(booking.Choice{Groups: slices.Collect(slices.Chunk(names[1:], 2))}, 10, 11)(f.DB)).Rooms)
+}
+
+func TestAPickProbesARoomWhoseTwoMarksAreAnotherTimes(t *testing.T) {
+	f := Setup(t)
+	f.NoError(Failure(f.Begin().Exec(f.Ctx, testdb.Stamped("select fn.leave_marks('', 'small', 0, $1)"), At(10))))
+	for _, choice := range []booking.Choice{{Among: Rooms("small", "large")}, {Groups: [][]string{{"small"}, {"large"}}}} {
+		tx := f.Begin()
+		f.Equal(Rooms("small"), f.Must(f.Picking(choice, 10, 11)(tx)).Rooms)
+		f.NoError(tx.Rollback(f.Ctx))
+	}
 }
 
 func TestAPickerFindsTheRoomsThatAreMarkedForAnotherTime(t *testing.T) {

@@ -183,3 +183,20 @@ func TestCallersOfTwoBatchersFillAPoolExactly(t *testing.T) {
 	f.Equal(200, f.Rush(1000, AnyOf(PoolP, 10, 11)))
 	f.Zero(f.Deadlocks())
 }
+
+func TestABatcherHasOneStatementInFlightForEachChoice(t *testing.T) {
+	f := Setup(t)
+	f.DefinePool("P", Numbered("U", 9)...)
+	g := f.Gated()
+	g.Hold = make(chan struct{})
+	first := g.Together(g.Calls(AnyOf(PoolP, 10, 11), AnyOf(PoolP, 10, 11))...)
+	g.Await("only their statement", func() bool { return g.Shared.Load() == 1 && g.Length("inFlight") == 1 })
+
+	second := g.Call(f.S, AnyOf(PoolP, 10, 11))
+	g.Enqueue(second)
+	f.Must(g.Batcher.Book(f.Ctx, f.S, AnyOf(booking.Choice{Among: Rooms("X")}, 10, 11)))
+	f.Equal(1, g.Length("tickets"), "another choice has passed it")
+	close(g.Hold)
+	f.Must(first[0].Result())
+	f.Equal(Rooms("U3"), f.Must(second.Result()).Rooms)
+}

@@ -208,7 +208,7 @@ func TestPastMaxWaitOnlyTheRequestsThatHaveARivalAreBusy(t *testing.T) {
 	}
 }
 
-func TestASetLeavesAtMostTwoSubtransactions(t *testing.T) {
+func TestASetWritesInOneSubtransaction(t *testing.T) {
 	f := Setup(t)
 	f.DefinePool("P", Numbered("U", 100)...)
 	f.Open("R1", 0, 1)
@@ -219,7 +219,7 @@ func TestASetLeavesAtMostTwoSubtransactions(t *testing.T) {
 	}
 	f.BookEach(requests...)
 	f.Equal(199, f.Count("booking.reservation"))
-	f.Equal(2, Scalar[int](f, f.DB, `select count(distinct xmin::text) from (
+	f.Equal(1, Scalar[int](f, f.DB, `select count(distinct xmin::text) from (
 		select xmin from booking.reservation union all select xmin from booking.reservation_room) written`))
 }
 

@@ -334,7 +334,7 @@ func TestPastMaxWaitOnlyTheRequestsUnderARivalsAllotmentAreBusy(t *testing.T) {
 	f.Len(f.All(f.S.ReleaseAll(f.Ctx, f.DB, order)), 2, "giving up waits for no allotment")
 }
 
-func TestABuyerReadsAgainWhenAllotHasReplacedWhatItWaitedFor(t *testing.T) {
+func TestABuyerThatHasWaitedForAllotMeetsTheNewAllotments(t *testing.T) {
 	f := Setup(t)
 	f.DefineStock(1000)
 	allot(f, AtMost(5, 0, 24))

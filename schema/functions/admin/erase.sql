@@ -3,10 +3,10 @@
 
 -- The reservations must be locked. Readers of the outbox last heard of some as live, and are told.
 -- Their notices lose what may be personal, also where an open drain has them, as that may roll back.
-create function fn.delete_reservations(c fn.caller, doomed booking.reservation[]) returns void
+create function fn.delete_reservations(c fn.caller, doomed fn.draft[]) returns void
 language plpgsql as $$
 declare
-  r booking.reservation;
+  r fn.draft;
 begin
   if booking.outbox_is_on() then
     perform fn.end_all(
@@ -18,15 +18,22 @@ begin
   end loop;
 end $$;
 
--- Deletes up to p_limit of the tenant's reservations, then stocks, then pools, and returns how many.
-create function fn.erase_tenant(c fn.caller, p_limit bigint) returns bigint
+create function fn.erase_one(c fn.caller, o fn.deletion) returns json
+language plpgsql as $$
+begin
+  perform fn.delete_reservations(c, array[fn.lock_reservation(c.tenant, o.id)]);
+  return null;
+end $$;
+
+-- Deletes a batch of the tenant's reservations, then stocks, then pools, and returns how many.
+create function fn.erase_tenant(c fn.caller, o fn.tenant_deletion) returns json
 language plpgsql as $$
 declare
-  ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit p_limit);
+  ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit o.batch_size);
   -- Whoever has a stock's row may wait for its rectangles, so the stocks are locked first.
   stocks  constant text[] := array(
-    select name from booking.stock where tenant = c.tenant order by name limit p_limit - cardinality(ids) for no key update);
-  locked  constant booking.reservation[] := fn.lock_reservations(c.tenant, ids);
+    select name from booking.stock where tenant = c.tenant order by name limit o.batch_size - cardinality(ids) for no key update);
+  locked  constant fn.draft[] := fn.lock_reservations(c.tenant, ids);
   deleted bigint := cardinality(locked);
   doomed  text;
 begin
@@ -34,10 +41,10 @@ begin
     perform fn.try_again(fn.refusal('busy', fn.id_facts(ids[1])));
   end if;
   foreach doomed in array stocks loop
-    perform fn.delete_allotments(c, doomed);
+    perform fn.delete_allotments(c.tenant, doomed);
   end loop;
   perform fn.delete_reservations(c, locked);
-  if deleted < p_limit then  -- the last reservations have gone, but purged ones may have left notices
+  if deleted < o.batch_size then  -- the last reservations have gone, but purged ones may have left notices
     update booking.outbox set title = '', owner = '', ref = null, metadata = null
     where tenant = c.tenant and (title <> '' or owner <> '' or ref is not null or metadata is not null);
   end if;
@@ -45,11 +52,11 @@ begin
     perform fn.delete_stock_rows(c.tenant, doomed);
     deleted := deleted + 1;
   end loop;
-  for doomed in select name from booking.pool where tenant = c.tenant order by name limit p_limit - deleted loop
+  for doomed in select name from booking.pool where tenant = c.tenant order by name limit o.batch_size - deleted loop
     delete from booking.pool where tenant = c.tenant and name = doomed;
     deleted := deleted + 1;
   end loop;
-  return deleted;
+  return to_json(deleted);
 end $$;
 
 -- Whether a table of the application's has a foreign key to one of ours.

@@ -22,16 +22,16 @@ end $$;
 create function fn.repair_reservations(c fn.caller) returns json
 language plpgsql as $$
 declare
-  locked  constant booking.reservation[] := fn.lock_reservations(c.tenant, fn.drifted(c.tenant));
+  locked  constant fn.draft[] := fn.lock_reservations(c.tenant, fn.drifted(c.tenant));
   -- Whoever held those locks may have mended some. "is true" makes the planner hash the list, as NOT IN does below.
   ids     bigint[] := fn.drifted(c.tenant);
-  drifted constant booking.reservation[] := array(
+  drifted constant fn.draft[] := array(
     select r from unnest(locked) r where (r.id in (select unnest(ids))) is true);
   as_of   constant timestamptz := fn.clock(c.frozen_now);
   claims  fn.claim[] := fn.claims_of_all(drifted, null, as_of);
   blocks  jsonb;
   stuck   jsonb;
-  mended  booking.reservation[];
+  mended  fn.draft[];
   short   jsonb;
 begin
   select coalesce(jsonb_object_agg(blocker_id, conflicts), '{}') into blocks from (
@@ -48,8 +48,9 @@ begin
   where id not in (select reservation_id from unnest(claims));
   stuck := fn.spread_stuck(stuck, blocks);
   -- Of two others that want one time, the earlier gets it.
-  stuck := fn.spread_stuck(stuck || fn.blockers_by_id(fn.find_collisions(array(
-    select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text))), blocks);
+  stuck := fn.spread_stuck(stuck || (
+    select coalesce(jsonb_object_agg(locked[number::integer].id, blocker), '{}') from jsonb_each(fn.blockers_by_number(fn.find_collisions(array(
+      select claim from unnest(claims) claim where not stuck ? claim.reservation_id::text)))) collision (number, blocker)), blocks);
   -- One that finds too few places keeps its old ones, which the others then cannot count on.
   loop
     mended := array(select r from unnest(drifted) r where not stuck ? r.id::text);

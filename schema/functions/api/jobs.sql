@@ -13,7 +13,7 @@ declare
   as_of  constant timestamptz := fn.clock(c.frozen_now);
   lapsed record;
   r      booking.reservation;
-  locked booking.reservation[] := '{}'::booking.reservation[];
+  locked fn.draft[] := '{}'::fn.draft[];
   share  record;
   reaped json[];
 begin
@@ -25,7 +25,7 @@ begin
     where tenant = lapsed.tenant and id = lapsed.id and version = lapsed.version
     for no key update skip locked;
     continue when not found;
-    locked := locked || r;
+    locked := locked || fn.draft_of(r);
     exit when cardinality(locked) = p_limit;
   end loop;
 

@@ -51,7 +51,7 @@ begin
     select fn.entry_json(event, happened_at, actor, reason, version, rooms, starts_at, ends_at, coalesce(stock, first_stock), quantity)
     from booking.past_version where tenant = p_tenant and reservation_id = p_id order by version);
   return json_build_object('ok', past || fn.entry_json(fn.latest_event(r.last_event, r.held_until),
-    coalesce(r.changed_at, r.created_at), r.actor, r.reason, r.version, fn.rooms_of(r), r.starts_at, r.ends_at, r.stock, r.quantity));
+    coalesce(r.changed_at, r.created_at), r.actor, r.reason, r.version, fn.rooms_of(fn.draft_of(r)), r.starts_at, r.ends_at, r.stock, r.quantity));
 end $$;
 
 -- A null argument does not filter.
@@ -128,7 +128,7 @@ begin
   end if;
   return json_build_object('ok', array(
     select json_build_object('during', fn.range_json(greatest(starts_at, since), least(ends_at, until)), 'quantity', quantity)
-    from fn.allotments_near(p_tenant, p_stock, since, until) order by ends_at));
+    from unnest(fn.allotments_near(p_tenant, p_stock, since, until)) order by ends_at));
 end $$;
 
 -- For each range, how many rooms are free throughout it, or how much of the stock is.
@@ -142,7 +142,7 @@ declare
   as_of      constant timestamptz := fn.clock(fn.instant(p_now));
   candidates constant text[] := fn.rooms_named(p_tenant, p_pool, p_rooms);
   s          booking.stock;
-  r          booking.reservation;
+  r          fn.draft;
   counts     integer[] := '{}'::integer[];
 begin
   select * into s from booking.stock where tenant = p_tenant and name = p_stock;
@@ -154,9 +154,9 @@ begin
   for n in 1 .. cardinality(p_starts) loop
     r := fn.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_buffer_before, p_buffer_after, p_room_buffers, p_ignore);
     r.stock := p_stock;
-    counts := counts || case when p_stock is null then cardinality(fn.all_free_rooms(r, candidates, null, array[r.id], as_of))
+    counts := counts || case when p_stock is null then cardinality(fn.all_free_rooms(r, candidates, null, fn.own_ids(r), as_of))
       else least((fn.capacity_left(fn.need_of(r), s, as_of, null)).quantity,
-        case when not p_ignore_allotments then (fn.allotment_left(fn.need_of(r), array[r.id], as_of, null)).quantity end) end;
+        case when not p_ignore_allotments then (fn.allotment_left(fn.need_of(r), fn.allotments_over(fn.need_of(r)), fn.own_ids(r), as_of, null)).quantity end) end;
   end loop;
   return json_build_object('ok', counts);
 end $$;

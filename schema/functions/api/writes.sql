@@ -26,7 +26,7 @@ returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
     row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest),
-      null, row(p_pool, p_among, coalesce(p_count, 1), p_with, p_groups::int4multirange[]), fn.duration(p_hold))::fn.new_booking,
+      null, row(p_pool, p_among, p_count, p_with, p_groups), fn.duration(p_hold))::fn.new_booking,
     json_build_object('pool', p_pool), p_key, array[p_digest, p_sorted_digest])
 $$;
 
@@ -54,18 +54,18 @@ returns fn.reply language sql as $$
     null, p_key, array[p_digest])
 $$;
 
-create function fn.book_all(p_tenant text, p_store fn.store, p_requests json) returns fn.reply
+create function fn.book_all(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(fn.requests_of(p_requests), true)::fn.new_set)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, true)::fn.new_set)
 $$;
 
-create function fn.book_each(p_tenant text, p_store fn.store, p_requests json) returns fn.reply
+create function fn.book_each(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(fn.requests_of(p_requests), false)::fn.new_set)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, false)::fn.new_set)
 $$;
 
 -- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant.
-create function fn.book_batch(p_store fn.store, p_requests json) returns fn.reply
+create function fn.book_batch(p_store fn.store, p_requests json, p_wishes json) returns fn.reply
 language plpgsql as $$
 declare
   share   record;
@@ -73,14 +73,14 @@ declare
   replies json[];
 begin
   if not booking.distributed() then
-    return fn.book_each(null, p_store, p_requests);
+    return fn.book_each(null, p_store, p_requests, p_wishes);
   end if;
   for share in
     select q ->> 'tenant' as tenant, json_agg(q order by n) as requests, count(*)::integer as size
     from json_array_elements(p_requests) with ordinality request (q, n) group by 1 order by min(n)
   loop
     -- Citus delegates a call in FROM, and only if no variable of a type of ours is in the statement's scope.
-    execute format('select * from fn.book_each($1, %L, $2)', p_store) into reply using share.tenant, share.requests;
+    execute format('select * from fn.book_each($1, %L, $2, $3)', p_store) into reply using share.tenant, share.requests, p_wishes;
     replies := replies || case when reply -> 'ok' is null then array_fill(fn.refusal('busy'), array[share.size])
       else array(select json_array_elements(reply -> 'ok')) end;
   end loop;
@@ -177,29 +177,27 @@ $$;
 
 create function fn.delete(p_tenant text, p_store fn.store, p_id bigint) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('delete', null, null, p_id)::fn.upkeep, fn.id_facts(p_id))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id)::fn.deletion, fn.id_facts(p_id))
 $$;
 
 create function fn.define_pool(p_tenant text, p_store fn.store, p_pool text, p_rooms text[]) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('define_pool', p_pool, p_rooms, null)::fn.upkeep, json_build_object('pool', p_pool))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_pool, p_rooms)::fn.pool_definition, json_build_object('pool', p_pool))
 $$;
 
 create function fn.delete_pool(p_tenant text, p_store fn.store, p_pool text) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('delete_pool', p_pool, null, null)::fn.upkeep, json_build_object('pool', p_pool))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_pool)::fn.pool_deletion, json_build_object('pool', p_pool))
 $$;
 
 create function fn.define_stock(p_tenant text, p_store fn.store, p_stock text, p_capacity integer) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row('define_stock', p_stock, null, p_capacity)::fn.upkeep, json_build_object('stock', p_stock))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_stock, p_capacity)::fn.stock_definition, json_build_object('stock', p_stock))
 $$;
 
 create function fn.delete_stock(p_tenant text, p_store fn.store, p_stock text) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row('delete_stock', p_stock, null, null)::fn.upkeep, json_build_object('stock', p_stock))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_stock)::fn.stock_deletion, json_build_object('stock', p_stock))
 $$;
 
 create function fn.allot(p_tenant text, p_store fn.store, p_stock text, p_starts bigint[], p_ends bigint[], p_quantities bigint[])
@@ -210,10 +208,10 @@ $$;
 
 create function fn.delete_tenant(p_tenant text, p_store fn.store, p_limit bigint) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('delete_tenant', null, null, p_limit)::fn.upkeep)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_limit)::fn.tenant_deletion)
 $$;
 
 create function fn.repair_tenant(p_tenant text, p_store fn.store) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row('repair', null, null, null)::fn.upkeep)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row()::fn.repair)
 $$;

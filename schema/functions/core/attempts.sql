@@ -11,7 +11,7 @@
 create function fn.new_caller(tenant text, store fn.store, chooses boolean default false) returns fn.caller
 language sql stable as $$
   select row(tenant, store.actor, store.reason, fn.instant(store.frozen_now), store.ignore_allotments,
-    fn.new_wait(fn.duration(store.max_wait), chooses), 0, null)::fn.caller
+    fn.new_wait(fn.duration(store.max_wait), chooses), 0)::fn.caller
 $$;
 
 -- Whether an attempt has used up half of a new hold's time, as it does when it waits for a rival. No
@@ -33,7 +33,7 @@ begin
 end $$;
 
 -- Runs an operation until it succeeds or is refused. An operation is a value of a type of its own, and
--- that type selects one of the functions named operate. about is what a busy refusal names.
+-- operations.sql names the function for each type. about is what a busy refusal names.
 --
 -- The settings hold for all that this calls. Each query has one right plan, an
 -- index scan, and a connection keeps its plans for as long as it lives. Left alone
@@ -48,8 +48,6 @@ declare
   began   timestamptz;
   reply   json;
   setback text;
-  rooms   text;
-  detail  text;
   context text;
   replay  json;
 begin
@@ -69,13 +67,11 @@ begin
         c.renewals := c.renewals + 1;
         reply := null;
       when sqlstate 'BK002' or lock_not_available then
-        -- The hint has the rooms that were contested. insert_picked_claims passes a timeout's context on as the detail.
-        get stacked diagnostics rooms = pg_exception_hint, detail = pg_exception_detail, context = pg_exception_context;
-        setback := case sqlstate when 'BK002' then 'loss' else fn.cause_of_timeout(detail || context) end;
-        c.tried_rooms := c.tried_rooms || nullif(rooms, '')::text[];
+        get stacked diagnostics context = pg_exception_context;
+        setback := case sqlstate when 'BK002' then 'loss' else fn.cause_of_timeout(context) end;
         c.wait := fn.after_setback(c.wait, setback, began, clock_timestamp());
-        raise debug 'booking: setback (%), next phase %', setback, (c.wait).phase;
-        reply := case (c.wait).phase when 'busy' then fn.refusal('busy', about) when 'beaten' then sqlerrm::json end;
+        perform fn.report_setback(c.wait, setback);
+        reply := fn.final_refusal(c.wait, about, case setback when 'loss' then sqlerrm::json end);
     end;
 
     if key is not null and setback is distinct from 'other lock' then  -- or the lookup might wait for the same table

@@ -26,14 +26,13 @@ begin
   return case
     when fn.status(r.held_until, r.cancelled_at, as_of) = 'expired' then fn.refusal('hold_expired', fn.id_facts(r.id))
     when r.cancelled_at is not null then fn.refusal('cancelled', fn.id_facts(r.id))
-    when r.stock is null and fn.rooms_of(r) = '{}' then fn.refusal('invalid', fn.no_rooms_json(r.id))
+    when r.stock is null and fn.rooms_of(fn.draft_of(r)) = '{}' then fn.refusal('invalid', fn.no_rooms_json(r.id))
     else json_build_object('ok', fn.reservation_json(r.tenant, r.id, as_of, replayed => true))
   end;
 end $$;
 
 -- The reply to a draft whose key is stored already, or else null.
-create function fn.replay_of(r booking.reservation, as_of timestamptz) returns json
+create function fn.replay_of(r fn.draft, as_of timestamptz) returns json
 language sql stable as $$
-  select fn.replay_reply(
-    r.tenant collate "default", r.idempotency_key collate "default", array[r.request_digest, r.sorted_digest], as_of)
+  select fn.replay_reply(r.tenant, r.idempotency_key, array[r.request_digest, r.sorted_digest], as_of)
 $$;

@@ -49,3 +49,9 @@ language sql as $$
     else 2
   end
 $$;
+
+-- Whether a write of so many rooms leaves their second marks. A long series would use up its tenant's, and then hide all other rivals.
+create function fn.marks_starts(rooms integer) returns boolean
+language sql immutable as $$
+  select rooms <= 32
+$$;

@@ -25,15 +25,15 @@ begin
 end $$;
 
 -- The drafts that have an ID are stored. Those of a batch can be of several tenants.
-create function fn.file_notices_of_set(drafts booking.reservation[], ids bigint[], as_of timestamptz)
+create function fn.file_notices_of_set(drafts fn.draft[], ids bigint[], as_of timestamptz)
 returns void language plpgsql as $$
 declare
   share record;
 begin
   for share in
-    select tenant, array_agg(ids[-id] order by -id) as stored from unnest(drafts) where ids[-id] is not null group by tenant
+    select tenant, array_agg(ids[number] order by number) as stored from unnest(drafts) where ids[number] is not null group by tenant
   loop
-    perform fn.file_notices(share.tenant collate "default", share.stored, as_of);
+    perform fn.file_notices(share.tenant, share.stored, as_of);
   end loop;
 end $$;
 

@@ -43,8 +43,8 @@ end $$;
 
 -- Ends an attempt that has lost to a rival's commit. The next one reads the clock
 -- and the tables afresh. The refusal is the call's answer if it loses for ever.
-create function fn.try_again(refusal json, lost_rooms text[] default '{}') returns void
+create function fn.try_again(refusal json) returns void
 language plpgsql as $$
 begin
-  raise sqlstate 'BK002' using message = refusal, hint = lost_rooms;
+  raise sqlstate 'BK002' using message = refusal;
 end $$;

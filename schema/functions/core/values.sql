@@ -89,10 +89,22 @@ language sql stable as $$
   select least(as_of, held_until - interval '1 microsecond')
 $$;
 
--- The ID that a claim's reservation has in the table. The nth draft of a set goes by -n until it is stored.
-create function fn.stored_id(id bigint, new_ids bigint[]) returns bigint
+-- The ID of a draft's reservation. Those of new reservations are in new_ids, by number, once they are stored.
+create function fn.stored_id(id bigint, draft_number integer, new_ids bigint[]) returns bigint
 language sql immutable as $$
-  select case when id < 0 then new_ids[-id] else id end
+  select coalesce(id, new_ids[draft_number])
+$$;
+
+-- The reservations whose time counts as free for a draft: its own, if it is stored.
+create function fn.own_ids(r fn.draft) returns bigint[]
+language sql immutable as $$
+  select array_remove(array[r.id], null)
+$$;
+
+-- The most bytes of room buffers, or of different choices, that a call loads from stored reservations.
+create function fn.max_loaded_bytes() returns integer
+language sql immutable as $$
+  select 32 * 1024 * 1024
 $$;
 
 -- A copy of a value that may be stored compressed, which each use would otherwise unpack again.

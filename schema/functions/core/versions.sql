@@ -7,30 +7,53 @@
 -- A query for several IDs looks each one up in a subquery. Given a join or a list,
 -- the planner would walk all of the tenant's rows while they are few, and keep that plan.
 
+-- The draft of a stored reservation's next version, with nothing changed yet.
+create function fn.draft_of(r booking.reservation) returns fn.draft
+language sql immutable as $$
+  select row(1, null, r.id, r.version, r.last_event, r.tenant, r.starts_at, r.ends_at, r.buffer_before, r.buffer_after, r.room_buffers,
+    r.held_until, r.cancelled_at, r.stock, r.quantity, r.pool, r.title, r.owner, r.metadata,
+    null, null, null, null, null, null, null, null, null, null)::fn.draft
+$$;
+
 -- Locks in the order of the IDs, and leaves out any that does not exist. Locking
 -- and reading are one statement, so a caller that waited sees what it waited for.
-create function fn.lock_reservations(p_tenant text, p_ids bigint[]) returns booking.reservation[]
-language plpgsql as $$
-begin
-  return array(
-    select stored from (select unnest(p_ids) as id order by id) wanted,
-      lateral (select r from booking.reservation r where tenant = p_tenant and id = wanted.id for no key update) locked (stored));
-end $$;
-
-create function fn.lock_reservation(p_tenant text, p_id bigint) returns booking.reservation
+create function fn.lock_reservations(p_tenant text, p_ids bigint[]) returns fn.draft[]
 language plpgsql as $$
 declare
-  r booking.reservation;
+  wanted bigint;
+  stored booking.reservation;
+  r      fn.draft;
+  locked fn.draft[] := '{}'::fn.draft[];
+  bytes  bigint := 0;
 begin
-  select * into r from booking.reservation where tenant = p_tenant and id = p_id for no key update;
+  foreach wanted in array case when cardinality(p_ids) > 1 then array(select unnest(p_ids) order by 1) else p_ids end loop
+    select * into stored from booking.reservation where tenant = p_tenant and id = wanted for no key update;
+    continue when not found;
+    r := fn.draft_of(stored);
+    r.number := cardinality(locked) + 1;
+    locked := locked || r;
+    bytes := bytes + coalesce(pg_column_size(r.room_buffers), 0);
+    if bytes > fn.max_loaded_bytes() then
+      perform fn.refuse_invalid(null, 'RoomBuffers', 'of these reservations come to more than 32 MiB; change fewer in one call');
+    end if;
+  end loop;
+  return locked;
+end $$;
+
+create function fn.lock_reservation(p_tenant text, p_id bigint) returns fn.draft
+language plpgsql as $$
+declare
+  stored booking.reservation;
+begin
+  select * into stored from booking.reservation where tenant = p_tenant and id = p_id for no key update;
   if not found then
     perform fn.refuse('not_found', fn.id_facts(p_id));
   end if;
-  return r;
+  return fn.draft_of(stored);
 end $$;
 
 -- A null version stands for any.
-create function fn.require_version(r booking.reservation, version integer) returns void
+create function fn.require_version(r fn.draft, version integer) returns void
 language plpgsql as $$
 begin
   if r.version <> version then
@@ -39,14 +62,14 @@ begin
 end $$;
 
 -- For the calls that accept a lapsed hold. The version from before Reap is good too, as the caller need not know of Reap.
-create function fn.require_late_version(r booking.reservation, version integer) returns void
+create function fn.require_late_version(r fn.draft, version integer) returns void
 language sql as $$
   select fn.require_version(r, case when (r.last_event, r.version - 1) is distinct from ('expired', version) then version end)
 $$;
 
 -- Expiry comes before the version, which Reap raises: the answer is then the
 -- same whether or not Reap has run.
-create function fn.require_unexpired(r booking.reservation, version integer, as_of timestamptz)
+create function fn.require_unexpired(r fn.draft, version integer, as_of timestamptz)
 returns void language plpgsql as $$
 begin
   if fn.status(r.held_until, r.cancelled_at, as_of) = 'expired' then
@@ -55,7 +78,7 @@ begin
   perform fn.require_version(r, version);
 end $$;
 
-create function fn.require_live(r booking.reservation, version integer, as_of timestamptz)
+create function fn.require_live(r fn.draft, version integer, as_of timestamptz)
 returns void language plpgsql as $$
 begin
   perform fn.require_unexpired(r, version, as_of);
@@ -71,7 +94,7 @@ language sql stable as $$
 $$;
 
 -- r's rooms, for an operation that would be meaningless without any. One with a stock needs none.
-create function fn.require_rooms(r booking.reservation) returns text[]
+create function fn.require_rooms(r fn.draft) returns text[]
 language plpgsql as $$
 declare
   rooms text[] := fn.rooms_of(r);
@@ -92,7 +115,7 @@ $$;
 -- values as the next. Call it before the room rows change, as they say which rooms
 -- the old versions had.
 create function fn.save_versions(
-  c fn.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+  c fn.caller, p_reservations fn.draft[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 begin
   insert into booking.past_version (
@@ -108,7 +131,8 @@ begin
     version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
     actor = c.actor, reason = c.reason,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
-    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, choice = n.choice, stock = n.stock, quantity = n.quantity
+    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, stock = n.stock, quantity = n.quantity,
+    choice = case when n.held_until is not null then coalesce(n.choice, r.choice) end
   from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = c.tenant and id = n.id offset 0) old
   where r.ctid = old.ctid and r.tenant = c.tenant collate "default";
 end $$;

@@ -1,5 +1,5 @@
 -- How long an attempt waits for a rival's open transaction, and what follows when it has waited
--- in vain or lost. Only this file sets lock_timeout. docs/internals.md has the diagram of the phases.
+-- in vain or lost. Only this file sets lock_timeout, or reads or sets a phase. docs/internals.md has the diagram of the phases.
 --
 -- A call for named rooms without a limit simply waits. Every other call waits in slices, and starts a
 -- new attempt after each: lock_timeout counts each wait apart, though one statement can wait for several
@@ -33,8 +33,9 @@ language sql stable as $$
     null, 0, 0, case when chooses then fn.brief_tries() else 1 end)::fn.wait
 $$;
 
--- How long an attempt may wait for one lock. It waits for something 'named', or for something
--- 'chosen', or it is 'holding' rectangles, and must then stop before the server looks for a deadlock.
+-- How long an attempt may wait for one lock. The manner says what for: something that the caller has 'named',
+-- or that the call has 'chosen'. A call that is 'holding' rectangles must stop before the server looks for a deadlock,
+-- and one that is 'probing' only wants to know whether it would have to wait.
 create function fn.next_slice(w fn.wait, manner text, as_of timestamptz, deadlock_timeout interval)
 returns interval language plpgsql immutable as $$
 declare
@@ -44,7 +45,7 @@ begin
   return least(
     case when manner = 'holding' then deadlock_timeout / 2 end,
     case
-      when w.phase = 'last' then interval '1 ms'
+      when w.phase = 'last' or manner = 'probing' then interval '1 ms'
       when w.phase = 'blocked' then least(interval '1 s', nullif(w.session_timeout, '0')::interval)
       when w.phase in ('start', 'brief') and manner <> 'named' then least(fn.short_wait() / 2, w.max_wait / fn.brief_tries())
       when w.phase in ('start', 'brief') or time_left <= longest then least(fn.short_wait(), time_left)
@@ -86,6 +87,25 @@ language sql immutable as $$
   select w.phase in ('last', 'blocked')
 $$;
 
+-- Whether the attempt's slices are long enough for the server to look for a deadlock.
+create function fn.looks_for_deadlock(w fn.wait) returns boolean
+language sql immutable as $$
+  select w.phase = 'long'
+$$;
+
+-- The call's answer if it has given up, and otherwise null. about is what a busy refusal names.
+create function fn.final_refusal(w fn.wait, about json, last_loss json) returns json
+language sql stable as $$
+  select case w.phase when 'busy' then fn.refusal('busy', about) when 'beaten' then last_loss end
+$$;
+
+-- Tests count a call's attempts by this message.
+create function fn.report_setback(w fn.wait, setback text) returns void
+language plpgsql as $$
+begin
+  raise debug 'booking: setback (%), next phase %', setback, w.phase;
+end $$;
+
 -- Limits each wait from here to the end of the attempt. 0 would mean no limit, so the least is 1 ms.
 create function fn.limit_wait(w fn.wait, manner text) returns void
 language plpgsql as $$
@@ -107,6 +127,7 @@ $$;
 -- No word or line of the server's own is relied on. A wait for the transaction that has a row gives
 -- the row's address, as "(page,item)" or, in Korean, "page,item". A wait in the queue behind other waiters
 -- gives none, but the context quotes the statement, and one that only locks rows extends no table.
+-- Nor does a wait in one of the functions for a stock's lock, which the context names.
 create function fn.cause_of_timeout(error_context text) returns text
 language plpgsql as $$
 begin
@@ -114,5 +135,5 @@ begin
   if clock_timestamp() >= statement_timestamp() + nullif(current_setting('statement_timeout'), '0')::interval then
     raise query_canceled using message = 'canceling statement due to statement timeout';
   end if;
-  return case when error_context ~ '(?n)\(\d+, ?\d+\)|^\d+,\d+ |for no key update' then 'rival' else 'other lock' end;
+  return case when error_context ~ '(?n)\(\d+, ?\d+\)|^\d+,\d+ |for no key update|_stock_lock_v\d' then 'rival' else 'other lock' end;
 end $$;

@@ -9,22 +9,22 @@
 create function fn.search_draft(
   tenant text, pool text, starts_at bigint, ends_at bigint,
   buffer_before bigint, buffer_after bigint, room_buffers jsonb, ignore bigint)
-returns booking.reservation language plpgsql stable as $$
+returns fn.draft language plpgsql stable as $$
 declare
-  r booking.reservation := fn.new_draft(tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers);
+  r fn.draft := fn.new_draft(tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers);
 begin
-  r.id := coalesce(ignore, r.id);
+  r.id := ignore;
   r.pool := pool;
   return r;
 end $$;
 
 -- The free ranges of each room or, under the name "", of all of them together.
-create function fn.free_ranges_reply(r booking.reservation, p_rooms text[], p_now bigint, p_by_room boolean)
+create function fn.free_ranges_reply(r fn.draft, p_rooms text[], p_now bigint, p_by_room boolean)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  rooms constant text[] := fn.rooms_named(r.tenant, r.pool collate "default", p_rooms);
+  rooms constant text[] := fn.rooms_named(r.tenant, r.pool, p_rooms);
   as_of constant timestamptz := fn.clock(fn.instant(p_now));
 begin
   if rooms is null then
@@ -34,7 +34,7 @@ begin
     with busy as (
       -- Widening what is booked by the searcher's buffer leaves the ranges that it can book.
       select case when p_by_room then wanted.room else '' end as name,
-        range_agg(tstzrange(booked.starts_at - after, booked.ends_at + before)) filter (where booked.reservation_id <> r.id) as ranges
+        range_agg(tstzrange(booked.starts_at - after, booked.ends_at + before)) filter (where booked.reservation_id <> coalesce(r.id, 0)) as ranges
       from (
         select room, before, after, r.starts_at - before as starts_at, r.ends_at + after as ends_at
         from unnest(rooms) room,
@@ -65,15 +65,15 @@ begin
     from busy));
 end $$;
 
-create function fn.free_rooms_reply(r booking.reservation, p_rooms text[], p_now bigint)
+create function fn.free_rooms_reply(r fn.draft, p_rooms text[], p_now bigint)
 returns json language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  candidates constant text[] := fn.rooms_named(r.tenant, r.pool collate "default", p_rooms);
+  candidates constant text[] := fn.rooms_named(r.tenant, r.pool, p_rooms);
 begin
   if candidates is null then
     return fn.refusal('unknown_pool', json_build_object('pool', r.pool));
   end if;
-  return json_build_object('ok', fn.all_free_rooms(r, candidates, null, array[r.id], fn.instant(p_now)));
+  return json_build_object('ok', fn.all_free_rooms(r, candidates, null, fn.own_ids(r), fn.instant(p_now)));
 end $$;

@@ -1,7 +1,7 @@
 -- Reading reservations. A stable function reads from one snapshot, so a
 -- reservation and its rooms agree.
 
-create function fn.rooms_of(r booking.reservation) returns text[]
+create function fn.rooms_of(r fn.draft) returns text[]
 language plpgsql stable as $$
 begin
   return array(

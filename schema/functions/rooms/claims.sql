@@ -6,8 +6,8 @@
 -- writers insert their claims in (tenant, room, start) order, and give up old rows only
 -- when they have no more to take, so no cycle of waits can form.
 
--- The claims of r's next version in the given rooms.
-create function fn.claims_of(r booking.reservation, rooms text[], as_of timestamptz)
+-- The claims of a draft in the given rooms.
+create function fn.claims_of(r fn.draft, rooms text[], as_of timestamptz)
 returns fn.claim[] language plpgsql stable as $$
 declare
   buffers constant jsonb := fn.unpacked(r.room_buffers);
@@ -15,6 +15,7 @@ declare
   claims  fn.claim[] := '{}'::fn.claim[];
 begin
   claim.tenant := r.tenant;
+  claim.draft_number := r.number;
   claim.reservation_id := r.id;
   claim.version := r.version + 1;
   claim.live_from := fn.lifetime_start(as_of, r.held_until);
@@ -30,7 +31,7 @@ begin
 end $$;
 
 -- The claims of several reservations, in the given rooms or else in their own.
-create function fn.claims_of_all(reservations booking.reservation[], rooms text[], as_of timestamptz)
+create function fn.claims_of_all(reservations fn.draft[], rooms text[], as_of timestamptz)
 returns fn.claim[] language plpgsql stable as $$
 begin
   return array(
@@ -54,17 +55,16 @@ $$;
 create function fn.insert_claims(p_tenant text, p_claims fn.claim[], p_new_ids bigint[] default null)
 returns void language plpgsql as $$
 declare
-  -- A long series would use up its tenant's marks on its starts, and then hide all other rivals.
-  many     constant boolean := cardinality(p_claims) > 32;
-  inserted integer;
-  lost     fn.claim;
+  mark_starts constant boolean := fn.marks_starts(cardinality(p_claims));
+  inserted    integer;
+  lost        fn.claim;
 begin
   insert into booking.reservation_room (
     tenant, reservation_id, room, starts_at, ends_at, live_from, held_until, version, active, pool)
-  select fn.tenant_of(p_tenant, tenant), fn.stored_id(reservation_id, p_new_ids),
+  select fn.tenant_of(p_tenant, tenant), fn.stored_id(reservation_id, draft_number, p_new_ids),
     room, starts_at, ends_at, live_from, held_until, version, active, pool
   from fn.in_claim_order(p_claims)
-  where fn.leave_marks(tenant, room, 0, case when not many then starts_at end)
+  where fn.leave_marks(tenant, room, 0, case when mark_starts then starts_at end)
   on conflict on constraint no_overlap do nothing;
   get diagnostics inserted = row_count;
   if inserted = cardinality(p_claims) and not booking.distributed() then
@@ -76,12 +76,22 @@ begin
   where not exists (
     select from booking.reservation_room rr
     where rr.tenant = fn.tenant_of(p_tenant, claim.tenant)
-      and rr.reservation_id = fn.stored_id(claim.reservation_id, p_new_ids) and rr.room = claim.room and rr.version = claim.version
+      and rr.reservation_id = fn.stored_id(claim.reservation_id, claim.draft_number, p_new_ids)
+      and rr.room = claim.room and rr.version = claim.version
     offset 0);
   if found then
-    perform fn.try_again(
-      fn.refusal('already_booked', fn.blocker_json(lost.room, 0, lost.starts_at, lost.ends_at)), array[lost.room]);
+    perform fn.try_again(fn.refusal('already_booked', fn.blocker_json(lost.room, 0, lost.starts_at, lost.ends_at)));
   end if;
+end $$;
+
+-- insert_claims for a call that may have picked its rooms. Such a call waits only briefly at first, as other rooms may be clear.
+create function fn.claim_rooms(c fn.caller, claims fn.claim[], new_ids bigint[], picked boolean) returns void
+language plpgsql as $$
+begin
+  if picked then
+    perform fn.limit_wait(c.wait, 'chosen');
+  end if;
+  perform fn.insert_claims(c.tenant, claims, new_ids);
 end $$;
 
 -- Replaces the room rows of several reservations that may want each other's time.

@@ -8,7 +8,7 @@
 
 create function fn.blocker_json(room text, blocker bigint, starts_at timestamptz, ends_at timestamptz)
 returns json language sql stable as $$
-  select json_build_object('room', room, 'with', blocker, 'during', fn.range_json(starts_at, ends_at))
+  select json_build_object('room', room, 'with', coalesce(blocker, 0), 'during', fn.range_json(starts_at, ends_at))
 $$;
 
 -- Every live row of a room that overlaps a range. A row that ends more than three
@@ -46,7 +46,7 @@ declare
   conflicts fn.conflict[];
 begin
   for hit in
-    select claim.reservation_id as claimant, claim.tenant, claim.room, claim.live_from,
+    select claim.draft_number, claim.tenant, claim.room, claim.live_from,
       claim.starts_at as wanted_from, claim.ends_at as wanted_to, next.reservation_id, next.starts_at, next.ends_at
     from unnest(p_claims) claim, lateral (
       select rr.reservation_id, rr.starts_at, rr.ends_at, rr.held_until from booking.reservation_room rr
@@ -66,7 +66,7 @@ begin
     if fn.snapshot_may_be_stale() then
       perform fn.require_row_current(hit.tenant, hit.reservation_id, hit.room collate "default");
     end if;
-    conflict.reservation_id := hit.claimant;
+    conflict.draft_number := hit.draft_number;
     conflict.blocker := fn.blocker_json(hit.room, hit.reservation_id, hit.starts_at, hit.ends_at);
     conflicts := conflicts || conflict;
   end loop;
@@ -94,9 +94,9 @@ declare
   conflict  fn.conflict;
   conflicts fn.conflict[];
 begin
-  for claim in select * from unnest(claims) where active order by room, starts_at, reservation_id loop
+  for claim in select * from unnest(claims) where active order by room, starts_at, reservation_id, draft_number loop
     if claim.room = earlier.room and claim.starts_at < earlier.ends_at then
-      conflict.reservation_id := claim.reservation_id;
+      conflict.draft_number := claim.draft_number;
       conflict.blocker := fn.blocker_json(earlier.room, earlier.reservation_id, earlier.starts_at, earlier.ends_at);
       conflicts := conflicts || conflict;
     else
@@ -117,7 +117,7 @@ begin
 end $$;
 
 -- The rooms where another's claim overlaps r, counting buffers.
-create function fn.rooms_claimed(claims fn.claim[], r booking.reservation) returns text[]
+create function fn.rooms_claimed(claims fn.claim[], r fn.draft) returns text[]
 language plpgsql immutable strict as $$
 declare
   buffers constant jsonb := fn.unpacked(r.room_buffers);
@@ -126,7 +126,7 @@ begin
     select array_agg(room) from unnest(claims)
     where starts_at < r.ends_at + fn.buffer(buffers, room, 'after', r.buffer_after)
       and ends_at > r.starts_at - fn.buffer(buffers, room, 'before', r.buffer_before)
-      and tenant = r.tenant and reservation_id <> r.id);
+      and tenant = r.tenant and draft_number <> r.number);
 end $$;
 
 create function fn.refuse_first(conflicts fn.conflict[]) returns void
@@ -137,16 +137,16 @@ begin
   end if;
 end $$;
 
-create function fn.require_rooms_free(r booking.reservation, rooms text[], as_of timestamptz)
+create function fn.require_rooms_free(r fn.draft, rooms text[], as_of timestamptz)
 returns void language plpgsql as $$
 begin
-  perform fn.refuse_first(fn.find_conflicts(r.tenant, fn.claims_of(r, rooms, as_of), array[r.id]));
+  perform fn.refuse_first(fn.find_conflicts(r.tenant, fn.claims_of(r, rooms, as_of), fn.own_ids(r)));
 end $$;
 
--- Each reservation's first blocker, as an object by ID.
-create function fn.blockers_by_id(conflicts fn.conflict[]) returns jsonb
+-- Each draft's first blocker, as an object by the draft's number.
+create function fn.blockers_by_number(conflicts fn.conflict[]) returns jsonb
 language sql stable as $$
   -- Of two values for one key, the later is kept.
-  select coalesce(jsonb_object_agg(reservation_id, blocker order by ordinality desc), '{}')
+  select coalesce(jsonb_object_agg(draft_number, blocker order by ordinality desc), '{}')
   from unnest(conflicts) with ordinality
 $$;

@@ -1,79 +1,109 @@
 -- Picking a group: the first whose rooms are all free.
 --
--- One snapshot says which of all the groups' rooms are free, so "sold out" means that no group was. Otherwise
--- it goes as pick.sql does: a reservation prefers the group that it has, marked groups come last, and after a rival the order is shuffled.
+-- One snapshot says which of all the groups' rooms are free, so "sold out" means that no group was. As
+-- in pick.sql, a reservation prefers the group that it has, and groups with rivals come last. They always
+-- keep their order, as a group from the middle of a row would leave seats beside it that nobody can use.
+--
+-- Rooms go by their positions in the wish's list among, and arrays that say something of each room are indexed by those.
 
--- The positions in a list of those of its rooms that are among some others.
-create function fn.positions_of(some_rooms text[], list text[]) returns int4multirange
+-- For each room of a list, whether it is one of some others.
+create function fn.flags_of(some_rooms text[], list text[]) returns boolean[]
 language plpgsql immutable as $$
 begin
-  return (
-    select coalesce(range_agg(int4range(n::integer, n::integer + 1)), '{}') from unnest(list) with ordinality listed (room, n)
-    where (room in (select unnest(some_rooms))) is true);
+  return array(select (room in (select unnest(some_rooms))) is true from unnest(list) room);
 end $$;
 
-create function fn.rooms_at(positions int4multirange, list text[]) returns setof text
-language sql immutable as $$
-  select list[n] from unnest(positions) part, generate_series(lower(part), upper(part) - 1) n
-$$;
-
--- The groups whose rooms are all free for r, in the order of preference.
-create function fn.free_groups(
-  c fn.caller, r booking.reservation, wish fn.wish, own int4multirange, avoid text[], ignore bigint[])
-returns int4multirange[] language plpgsql stable as $$
+-- The number of the first group after a given one whose rooms are all usable; null if there is none.
+create function fn.next_group(groups text[], usable boolean[], after integer) returns integer
+language plpgsql immutable as $$
 declare
-  free constant int4multirange := fn.positions_of(fn.all_free_rooms(r, wish.among, avoid, ignore, c.frozen_now), wish.among);
-  seed constant bigint := fn.micros(statement_timestamp()) + cardinality(c.tried_rooms);  -- null before a rival
+  position integer;
 begin
-  return array(
-    select candidate from unnest(wish.groups) with ordinality listed (candidate, rank) where free @> candidate
-    order by candidate <> own, hashint8extended(rank, seed), rank);
-end $$;
-
--- The doubt about a group's most suspect room.
-create function fn.doubt_of_group(c fn.caller, r booking.reservation, positions int4multirange, list text[])
-returns integer language plpgsql as $$
-begin
-  return (
-    select coalesce(max(fn.doubt(c.tried_rooms, r.tenant, room, r.starts_at - fn.buffer(r.room_buffers, room, 'before', r.buffer_before))), 0)
-    from fn.rooms_at(positions, list) room);
-end $$;
-
--- Up to so many free groups that share no room, each as an offer. It takes those that are clear as it
--- comes to them, and marks them at once. If they are too few it goes through the others, by their doubt.
-create function fn.offer_groups(
-  c fn.caller, r booking.reservation, wish fn.wish, copies integer, avoid text[], ignore bigint[])
-returns fn.verdict[] language plpgsql as $$
-declare
-  among     constant text[] := wish.among;
-  own       constant int4multirange := case when r.id > 0 then fn.positions_of(fn.rooms_of(r), among) end;
-  groups    int4multirange[] := fn.free_groups(c, r, wish, own, avoid, ignore);
-  doubts    integer[];
-  candidate int4multirange;
-  given     int4multirange := '{}'::int4multirange;
-  offer     fn.verdict;
-  offers    fn.verdict[] := '{}'::fn.verdict[];
-begin
-  for pass in 1 .. 2 loop
-    for n in 1 .. cardinality(groups) loop
-      candidate := groups[n];
-      continue when given && candidate;
-      if pass = 1 then
-        doubts[n] := fn.doubt_of_group(c, r, candidate, among);
-        if doubts[n] > 0 then  -- a guest is not moved on suspicion
-          continue when candidate is distinct from own;
-          continue when fn.has_rival(c, r, array(select fn.rooms_at(own, among)));
-        end if;
-      end if;
-      offer.rooms := array(select room from fn.rooms_at(candidate, among) room where fn.leave_marks(r.tenant, room, 0, null));
-      offers := offers || offer;
-      given := given + candidate;
-      if cardinality(offers) = copies then
-        return offers;
-      end if;
+  <<candidates>>
+  for n in after + 1 .. cardinality(groups) loop
+    foreach position in array groups[n]::integer[] loop
+      continue candidates when not usable[position];
     end loop;
-    exit when pass = 2;
-    groups := array(select suspect from unnest(groups) with ordinality listed (suspect, n) where not given && suspect order by doubts[n], n);
+    return n;
   end loop;
+  return null;
+end $$;
+
+-- The rooms of a wish that a stored reservation has now, written as a group; null if they are none of its groups.
+create function fn.own_group(r fn.draft, wish fn.wish) returns text
+language plpgsql stable as $$
+declare
+  own constant text := array(
+    select ordinality from unnest(fn.flags_of(fn.rooms_of(r), wish.among)) with ordinality where unnest)::text;
+begin
+  return case when own = any (wish.group_list) then own end;
+end $$;
+
+-- Goes through the groups in order, and takes up to so many that are usable, share no room, and have no doubt above
+-- the tolerance. It finds out a room's doubt only when it comes to it, and returns what it has learnt.
+create function fn.take_groups(
+  c fn.caller, r fn.draft, among text[], groups text[], own text, wanted integer, tolerance integer,
+  inout usable boolean[], inout doubts integer[], out taken text[])
+language plpgsql as $$
+declare
+  rivals    integer := cardinality(array_positions(doubts, 3));
+  n         integer := 0;
+  positions integer[];
+  p         integer;
+begin
+  taken := '{}'::text[];
+  <<candidates>>
+  while cardinality(taken) < wanted loop
+    n := fn.next_group(groups, usable, n);
+    exit when n is null;
+    positions := groups[n]::integer[];
+    foreach p in array positions loop
+      if doubts[p] is null then
+        doubts[p] := fn.doubt(c, r, among[p], fn.suspicion(r.tenant, among[p], 0, fn.claim_start(r, among[p])),
+          groups[n] is not distinct from own, rivals, fn.rush_size(cardinality(positions)));
+        rivals := rivals + (doubts[p] = 3)::integer;
+      end if;
+      continue candidates when doubts[p] > tolerance;
+    end loop;
+    taken := taken || groups[n];
+    foreach p in array positions loop
+      usable[p] := false;
+    end loop;
+  end loop;
+end $$;
+
+-- An offer for each of up to so many free groups that share no room: the clear ones, and then the least doubtful.
+create function fn.offer_groups(c fn.caller, r fn.draft, wish fn.wish, copies integer, avoid text[], ignore bigint[])
+returns fn.offer[] language plpgsql as $$
+declare
+  among   constant text[] := wish.among;
+  free    constant boolean[] := fn.flags_of(fn.all_free_rooms(r, among, avoid, ignore, c.frozen_now), among);
+  own     constant text := case when r.id is not null then fn.own_group(r, wish) end;
+  groups  constant text[] := case when own is null then wish.group_list else own || wish.group_list end;
+  search  record := fn.take_groups(c, r, among, groups, own, copies, 0, free, array_fill(null::integer, array[cardinality(among)]));
+  doubts  integer[] := search.doubts;
+  room    text;
+  taken   text[];
+  offers  fn.offer[];
+begin
+  if 2 = any (doubts) then
+    foreach room in array fn.cleared_after_all(c, r, array(select among[p] from unnest(array_positions(doubts, 2)) p),
+      fn.rush_size(cardinality(groups[1]::integer[])))
+    loop
+      doubts[array_position(among, room)] := 0;
+    end loop;
+    if doubts <> search.doubts then
+      search := fn.take_groups(c, r, among, groups, own, copies, 0, free, doubts);
+    end if;
+  end if;
+
+  taken := search.taken;
+  for tolerance in 1 .. 3 loop
+    exit when cardinality(taken) = copies or (0 < any (search.doubts)) is not true;
+    search := fn.take_groups(c, r, among, groups, own, copies - cardinality(taken), tolerance, search.usable, search.doubts);
+    taken := taken || search.taken;
+  end loop;
+  offers := array(select row(array(select among[p] from unnest(positions::integer[]) p), null, null)::fn.offer from unnest(taken) positions);
+  perform fn.mark_chosen(r, array(select unnest(rooms) from unnest(offers)));
   return offers;
 end $$;

@@ -18,7 +18,7 @@ end $$;
 -- that were picked from the same pool for this time, at a tenth of that cost each.
 -- It need not find them all, and its bounds keep it out of the rest of the calendar.
 create function fn.open_free_rooms(
-  r booking.reservation, candidates text[], avoid text[], ignore bigint[], frozen_now timestamptz)
+  r fn.draft, candidates text[], avoid text[], ignore bigint[], frozen_now timestamptz)
 returns refcursor language plpgsql stable as $$
 declare
   as_of          constant timestamptz := fn.clock(frozen_now);
@@ -52,7 +52,7 @@ begin
 end $$;
 
 create function fn.all_free_rooms(
-  r booking.reservation, candidates text[], avoid text[], ignore bigint[], frozen_now timestamptz)
+  r fn.draft, candidates text[], avoid text[], ignore bigint[], frozen_now timestamptz)
 returns text[] language plpgsql stable as $$
 declare
   free  refcursor := fn.open_free_rooms(r, candidates, avoid, ignore, frozen_now);
@@ -66,4 +66,22 @@ begin
   end loop;
   close free;
   return rooms;
+end $$;
+
+create function fn.save_pool(c fn.caller, o fn.pool_definition) returns json
+language plpgsql as $$
+begin
+  insert into booking.pool (tenant, name, rooms) values (c.tenant, o.name, o.rooms)
+  on conflict (tenant, name) do update set rooms = excluded.rooms;
+  return null;
+end $$;
+
+create function fn.remove_pool(c fn.caller, o fn.pool_deletion) returns json
+language plpgsql as $$
+begin
+  delete from booking.pool where tenant = c.tenant and name = o.name;
+  if not found then
+    perform fn.refuse('unknown_pool', json_build_object('pool', o.name));
+  end if;
+  return null;
 end $$;

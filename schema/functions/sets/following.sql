@@ -22,10 +22,10 @@ end $$;
 
 -- Locks this and following. Returns those that have one of the statuses at as_of, in order of time.
 create function fn.lock_following_dates(
-  c fn.caller, p_id bigint, statuses text[], out dates booking.reservation[], out as_of timestamptz)
+  c fn.caller, p_id bigint, statuses text[], out dates fn.draft[], out as_of timestamptz)
 language plpgsql as $$
 declare
-  locked constant booking.reservation[] := fn.lock_reservations(c.tenant, fn.following_ids(c.tenant, p_id));
+  locked constant fn.draft[] := fn.lock_reservations(c.tenant, fn.following_ids(c.tenant, p_id));
   -- Whoever held those locks may have moved dates past this one, or cancelled or purged some.
   ids    constant bigint[] := fn.following_ids(c.tenant, p_id);
   missed constant bigint[] := array(select unnest(ids) except select id from unnest(locked));
@@ -39,7 +39,7 @@ begin
     where d.id = any (ids) and fn.status(d.held_until, d.cancelled_at, as_of) = any (statuses) order by d.starts_at, d.id);
 end $$;
 
-create function fn.operate(c fn.caller, o fn.series_end) returns json
+create function fn.cancel_following(c fn.caller, o fn.series_end) returns json
 language plpgsql as $$
 declare
   locked record := fn.lock_following_dates(c, o.id, '{held,confirmed,expired}');
@@ -73,13 +73,13 @@ exception when invalid_parameter_value then
   perform fn.refuse_invalid(null, 'Zone', 'is not known to the database server');
 end $$;
 
-create function fn.operate(c fn.caller, o fn.series_move) returns json
+create function fn.move_following(c fn.caller, o fn.series_move) returns json
 language plpgsql as $$
 declare
   locked    record := fn.lock_following_dates(c, o.id, '{held,confirmed}');
-  r         booking.reservation;
+  r         fn.draft;
   lasts     interval;
-  moved     booking.reservation[];
+  moved     fn.draft[];
   claim     fn.claim;
   claims    fn.claim[];
   conflicts fn.conflict[];
@@ -97,7 +97,7 @@ begin
     if r.starts_at <> fn.nearest_valid(r.starts_at) or r.ends_at <> fn.nearest_valid(r.ends_at) then
       perform fn.refuse_invalid(null, 'SeriesChange', 'would put a date outside the years 1 to 9999');
     end if;
-    r.choice := case when o.rooms is null then r.choice end;
+    r.choice := case when o.rooms is not null then '{}'::jsonb end;
     moved := moved || r;
     ids := ids || r.id;
     foreach claim in array fn.claims_of(r, coalesce(o.rooms, fn.require_rooms(r)), locked.as_of) loop
@@ -108,7 +108,7 @@ begin
   perform fn.require_dates_disjoint('SeriesChange', claims);
   conflicts := fn.relocate(c, moved, claims, 'moved', locked.as_of);
   if conflicts is not null then
-    perform fn.refuse('clashes', fn.clashes_json(moved, fn.blockers_by_id(conflicts)));
+    perform fn.refuse('clashes', fn.clashes_json(moved, fn.blockers_by_number(conflicts)));
   end if;
   return to_json(fn.reservations_json(c.tenant, ids, locked.as_of));
 end $$;

@@ -1,22 +1,24 @@
 -- Moving several reservations at once, into each other's places if need be. They are
 -- locked in the order of their IDs. See exchange_claims for why no third caller gets in between.
 
--- Gives up the rectangles of several locked reservations, and chooses new ones for their next versions.
--- A hold that has lapsed, as one may that is repaired, chooses as of its last instant.
-create function fn.exchange_places(c fn.caller, moved booking.reservation[]) returns fn.verdict[]
+-- Gives up the rectangles of several locked reservations, and stores new ones for their drafts. Returns a verdict for each, and
+-- stores none if one is refused. A hold that has lapsed, as one may that is repaired, chooses as of its last instant.
+create function fn.exchange_places(c fn.caller, moved fn.draft[]) returns fn.verdict[]
 language plpgsql as $$
 declare
-  r        booking.reservation;
+  r        fn.draft;
+  offer    fn.offer;
   verdicts fn.verdict[];
-  planned  booking.reservation_stock[];
-  x        booking.reservation_stock;
+  planned  fn.rectangle[];
+  x        fn.rectangle;
 begin
   perform fn.delete_rectangles(c.tenant, array(select id from unnest(moved)));
   for n in 1 .. cardinality(moved) loop
     r := moved[n];
-    verdicts[n] := case when r.stock is not null and r.cancelled_at is null then fn.choose_places(array[fn.need_of(r)],
-      case when r.held_until <= fn.clock(c.frozen_now) then fn.lifetime_start(null, r.held_until) else c.frozen_now end, planned, c.wait) end;
-    foreach x in array coalesce(verdicts[n].rectangles, '{}') loop
+    offer := case when r.stock is not null and r.cancelled_at is null then (fn.offer_places(fn.need_of(r), 1,
+      case when r.held_until <= fn.clock(c.frozen_now) then fn.lifetime_start(null, r.held_until) else c.frozen_now end, planned, c.wait))[1] end;
+    verdicts[n].reply := offer.refusal;
+    foreach x in array coalesce(offer.rectangles, '{}') loop
       planned := planned || x;
     end loop;
   end loop;
@@ -30,7 +32,7 @@ end $$;
 -- rows. If the claims overlap each other or are blocked, it returns the conflicts instead.
 -- If a stock has too few it refuses, and with numbered says for which reservation.
 create function fn.relocate(
-  c fn.caller, moved booking.reservation[], claims fn.claim[], event text, as_of timestamptz, numbered boolean default false)
+  c fn.caller, moved fn.draft[], claims fn.claim[], event text, as_of timestamptz, numbered boolean default false)
 returns fn.conflict[] language plpgsql as $$
 declare
   ids       constant bigint[] := array(select id from unnest(moved));
@@ -40,32 +42,33 @@ begin
   if conflicts is not null then
     return conflicts;
   elsif exists (select from unnest(moved) where stock is not null) then
-    perform fn.require_allowed(c, moved, numbered);
+    perform fn.require_all_allowed(c, moved, numbered);
     perform fn.refuse_first_member(fn.exchange_places(c, moved), numbered);
   end if;
   perform fn.save_versions(c, moved, event, as_of);
   perform fn.exchange_claims(c.tenant, ids, claims);
+  perform fn.require_still_live(c, (select min(held_until) from unnest(moved)));
   perform fn.file_notices(c.tenant, ids, as_of);
   return null;
 end $$;
 
-create function fn.without_stock(r booking.reservation) returns booking.reservation
+create function fn.without_stock(r fn.draft) returns fn.draft
 language plpgsql immutable as $$
 begin
   r.stock := null;
   return r;
 end $$;
 
-create function fn.operate(c fn.caller, moves fn.change[]) returns json
+create function fn.move_several(c fn.caller, moves fn.change[]) returns json
 language plpgsql as $$
 declare
   ids       constant bigint[] := array(select id from unnest(moves));
   as_of     timestamptz;
   n         integer := 0;
   m         fn.change;
-  r         booking.reservation;
+  r         fn.draft;
   wishes    fn.wish[];
-  moved     booking.reservation[];
+  moved     fn.draft[];
   claims    fn.claim[];
   picks     integer[];
   verdicts  fn.verdict[];
@@ -78,6 +81,8 @@ begin
       n := n + 1;
       r := fn.lock_reservation(c.tenant, m.id);
       perform fn.require_live(r, m.version, as_of);
+      r.number := n;
+      r.wish_number := n;
       wishes[n] := fn.wish_of(r, m);
       moved[n] := fn.after_move(r, m, wishes[n]);
     end loop;
@@ -86,7 +91,7 @@ begin
   end;
 
   claims := fn.named_claims(moved, wishes, as_of);
-  picks := array(select ordinality from unnest(wishes) with ordinality where count is not null);
+  picks := array(select i from generate_subscripts(wishes, 1) i where fn.picks(wishes[i]));
   if picks <> '{}' then
     -- Only their rooms are decided here. Their places are, once the old ones have been given up.
     verdicts := fn.decide_together(c, array(select fn.without_stock(member) from unnest(moved) member), wishes,
@@ -101,8 +106,7 @@ begin
   end if;
   conflicts := fn.relocate(c, moved, claims, 'moved', as_of, numbered => true);
   if conflicts is not null then
-    perform fn.refuse_member(
-      array_position(ids, conflicts[1].reservation_id), fn.refusal('already_booked', conflicts[1].blocker));
+    perform fn.refuse_member(conflicts[1].draft_number, fn.refusal('already_booked', conflicts[1].blocker));
   end if;
   return to_json(fn.reservations_json(c.tenant, ids, as_of));
 end $$;

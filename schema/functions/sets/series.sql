@@ -6,12 +6,12 @@
 -- next attempt sees that date as a clash.
 
 -- The dates that have a blocker, in their order.
-create function fn.clashes_json(dates booking.reservation[], blockers jsonb) returns json
+create function fn.clashes_json(dates fn.draft[], blockers jsonb) returns json
 language plpgsql stable as $$
 begin
   return to_json(array(
-    select json_build_object('date', fn.range_json(starts_at, ends_at), 'conflict', blockers -> id::text)
-    from unnest(dates) where blockers ? id::text));
+    select json_build_object('date', fn.range_json(starts_at, ends_at), 'conflict', blockers -> number::text)
+    from unnest(dates) where blockers ? number::text));
 end $$;
 
 create function fn.require_dates_disjoint(field text, claims fn.claim[]) returns void
@@ -23,15 +23,15 @@ begin
 end $$;
 
 -- A copy of a draft for each range, without its key.
-create function fn.date_drafts(r booking.reservation, ranges tstzrange[]) returns booking.reservation[]
+create function fn.date_drafts(r fn.draft, ranges tstzrange[]) returns fn.draft[]
 language plpgsql immutable as $$
 declare
-  dates booking.reservation[] := '{}'::booking.reservation[];
+  dates fn.draft[] := '{}'::fn.draft[];
 begin
   r.idempotency_key := null;
   r.request_digest := null;
   for n in 1 .. cardinality(ranges) loop
-    r.id := -n;
+    r.number := n;
     r.starts_at := lower(ranges[n]);
     r.ends_at := upper(ranges[n]);
     dates := dates || r;
@@ -39,11 +39,11 @@ begin
   return dates;
 end $$;
 
-create function fn.operate(c fn.caller, o fn.new_series) returns json
+create function fn.book_dates(c fn.caller, o fn.new_series) returns json
 language plpgsql as $$
 declare
-  r        constant booking.reservation := fn.signed(o.draft, c, o.hold);
-  dates    booking.reservation[];
+  r        constant fn.draft := fn.signed(o.draft, c, o.hold);
+  dates    fn.draft[];
   claims   fn.claim[];
   blockers jsonb;
   clashes  json;
@@ -54,11 +54,11 @@ begin
   claims := fn.claims_of_all(dates, o.rooms, r.created_at);
   perform fn.require_dates_disjoint('dates', claims);
 
-  blockers := fn.blockers_by_id(fn.find_conflicts(c.tenant, claims, '{}'));
+  blockers := fn.blockers_by_number(fn.find_conflicts(c.tenant, claims, '{}'));
   clashes := fn.clashes_json(dates, blockers);
   if blockers <> '{}' then
     dates := fn.date_drafts(r, array(
-      select tstzrange(starts_at, ends_at) from unnest(dates) where not blockers ? id::text));
+      select tstzrange(starts_at, ends_at) from unnest(dates) where not blockers ? number::text));
     if not o.skip_clashes or cardinality(dates) = 0 then
       perform fn.refuse('clashes', clashes);
     end if;
@@ -83,7 +83,7 @@ begin
   perform fn.require_fresh_hold(c, r.created_at, r.held_until);
 
   return json_build_object('skipped', clashes, 'dates', array(
-    select fn.booked_json(fn.stored_id(id, ids), created_at, held_until,
+    select fn.booked_json(ids[number], created_at, held_until,
       series_id => series_id, during => fn.range_json(starts_at, ends_at))
     from unnest(dates)));
 end $$;

@@ -1,18 +1,19 @@
 -- Two reservations trade rooms, times or both. Each keeps its own buffers and
 -- deadline. It is a move of both at once, each to where the other is.
 
-create function fn.operate(c fn.caller, o fn.trade) returns json
+create function fn.swap_two(c fn.caller, o fn.trade) returns json
 language plpgsql as $$
 declare
   ids    constant bigint[] := array[o.id, o.other_id];
-  x      booking.reservation;
-  y      booking.reservation;
+  x      fn.draft;
+  y      fn.draft;
   as_of  timestamptz;
   claims fn.claim[];
 begin
   perform fn.lock_reservations(c.tenant, ids);  -- in the order of their IDs
   x := fn.lock_reservation(c.tenant, o.id);
   y := fn.lock_reservation(c.tenant, o.other_id);
+  y.number := 2;
   as_of := fn.clock(c.frozen_now);
   perform fn.require_live(x, o.version, as_of);
   perform fn.require_live(y, o.other_version, as_of);
@@ -23,8 +24,8 @@ begin
   if o.rooms and '{}' in (fn.require_rooms(x), fn.require_rooms(y)) then
     perform fn.refuse_invalid(null, 'what', 'trades rooms, and one of the reservations has only a stock');
   elsif o.rooms then
-    x.choice := null;
-    y.choice := null;
+    x.choice := '{}';
+    y.choice := '{}';
   end if;
   claims := fn.claims_of(x, fn.require_rooms(case when o.rooms then y else x end), as_of)
     || fn.claims_of(y, fn.require_rooms(case when o.rooms then x else y end), as_of);

@@ -2,194 +2,195 @@
 --
 -- Simply put, they take turns, and each is judged as if the winners before it were stored: their
 -- claims block it, their rectangles count against it, and their keys replay. Two things make that fast.
--- Only members that can meet another get a turn. And a run of equal members shares one search for rooms or places.
+-- Only members that can meet another get a turn. And a run, which is equal members whose turns
+-- follow each other, shares one search for rooms or places.
 
--- The numbers of the drafts that need a turn: those that choose, that share a key, or that name a room
+-- The numbers of the new drafts that need a turn: those that choose, that share a key, or that name a room
 -- where another could be. Once the time is up all do, as each has to be tried for a rival.
-create function fn.turns_of(c fn.caller, drafts booking.reservation[], wishes fn.wish[], named fn.claim[])
+create function fn.turns_of(c fn.caller, drafts fn.draft[], wishes fn.wish[], named fn.claim[])
 returns integer[] language plpgsql stable as $$
 declare
   candidates text[];
 begin
   if fn.out_of_time(c.wait) or cardinality(named) = 0 then  -- without named rooms, all choose
     return array(select generate_series(1, cardinality(drafts)));
-  elsif exists (select from unnest(wishes) where count is not null) then
+  elsif exists (select from unnest(drafts) where pool is not null) then
     candidates := array(
-      select unnest(fn.rooms_named(tenant collate "default", pool, among))
-      from (select distinct tenant, wishes[-id].pool, wishes[-id].among from unnest(drafts) where pool is not null) picks);
+      select distinct unnest(fn.rooms_named(tenant, wishes[wish_number].pool, wishes[wish_number].among))
+      from (select distinct tenant, wish_number from unnest(drafts) where pool is not null) picks);
   end if;
   return array(
-    select -id from unnest(drafts) where pool is not null or stock is not null
+    select number from unnest(drafts) where pool is not null or stock is not null
     union
-    select -unnest(array_agg(id)) from unnest(drafts) where idempotency_key is not null
+    select unnest(array_agg(number)) from unnest(drafts) where idempotency_key is not null
     group by idempotency_key, tenant having count(*) > 1
     union
-    select -reservation_id from (
-      select reservation_id, room,
+    select draft_number from (
+      select draft_number, room,
         starts_at < max(ends_at) over (in_room rows between unbounded preceding and 1 preceding)
           or ends_at > lead(starts_at) over in_room as overlapping
-      from unnest(named) window in_room as (partition by room, tenant order by starts_at, reservation_id)) claims
+      from unnest(named) window in_room as (partition by room, tenant order by starts_at, draft_number)) claims
     where overlapping or candidates is not null and room in (select unnest(candidates))
     order by 1);
 end $$;
 
--- Whether two drafts, with their wishes, want the same. A stored reservation has rooms of its own to prefer.
-create function fn.want_the_same(a booking.reservation, b booking.reservation, a_wish fn.wish, b_wish fn.wish)
-returns boolean language sql immutable as $$
-  select a.id < 0 and (a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.stock, a.quantity, a.room_buffers, a_wish)
-    is not distinct from (b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.stock, b.quantity, b.room_buffers, b_wish)
+-- A stored reservation has rooms of its own to prefer, so it wants the same as no other.
+create function fn.want_the_same(a fn.draft, b fn.draft) returns boolean
+language sql immutable as $$
+  select a.id is null and (a.wish_number, a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.stock, a.quantity, a.room_buffers)
+    is not distinct from (b.wish_number, b.starts_at, b.ends_at, b.buffer_before, b.buffer_after, b.tenant, b.stock, b.quantity, b.room_buffers)
 $$;
 
 -- How many turns, from this one on, want the same.
-create function fn.length_of_run(drafts booking.reservation[], wishes fn.wish[], turns integer[], turn integer)
-returns integer language plpgsql immutable as $$
+create function fn.length_of_run(drafts fn.draft[], turns integer[], turn integer) returns integer
+language plpgsql immutable as $$
 declare
-  first  constant booking.reservation := drafts[turns[turn]];
-  wish   constant fn.wish := wishes[turns[turn]];
-  next   booking.reservation;
+  first  constant fn.draft := drafts[turns[turn]];
+  next   fn.draft;
   length integer := 1;
 begin
   while turn + length <= cardinality(turns) loop
     next := drafts[turns[turn + length]];
-    exit when not fn.want_the_same(first, next, wish, wishes[turns[turn + length]]);
+    exit when not fn.want_the_same(first, next);
     length := length + 1;
   end loop;
   return length;
 end $$;
 
--- A verdict for each of so many copies of r: its picked rooms and its rectangles, or the refusal once too few are left.
+-- An offer for each of so many copies of r: its picked rooms and its rectangles, or the refusal once too few are left.
+-- If r only names its rooms there is nothing to search for, and each offer is empty.
 create function fn.offers_for(
-  c fn.caller, r booking.reservation, wish fn.wish, copies integer,
-  avoid text[], ignore bigint[], planned booking.reservation_stock[])
-returns fn.verdict[] language plpgsql as $$
+  c fn.caller, r fn.draft, wish fn.wish, copies integer, avoid text[], ignore bigint[], planned fn.rectangle[])
+returns fn.offer[] language plpgsql as $$
 declare
-  offers fn.verdict[] := array_fill(null::fn.verdict, array[copies]);
-  needs  booking.reservation_stock[];
-  places fn.verdict;
-  x      booking.reservation_stock;
+  offers fn.offer[] := array_fill(null::fn.offer, array[copies]);
+  need   fn.need;
   quota  record;
+  places fn.offer[];
 begin
-  if wish.count is not null then
+  if fn.picks(wish) then
     offers := fn.offer_rooms(c, r, wish, copies, avoid, ignore);
   end if;
-
   if r.stock is not null then
-    x := fn.need_of(r);
-    quota := fn.count_allowed(c, x, copies, '{}', planned);
-    for n in 1 .. quota.allowed loop
-      x.id := n;  -- which its rectangles keep
-      needs := needs || x;
-    end loop;
-    places := case when needs is not null then fn.choose_places(needs, c.frozen_now, planned, c.wait) end;
-    foreach x in array coalesce(places.rectangles, '{}') loop
-      offers[x.id].rectangles := offers[x.id].rectangles || x;
-    end loop;
+    need := fn.need_of(r);
+    quota := fn.count_allowed(c, need, fn.allotments_over(need), copies, '{}', planned);
+    places := case when quota.allowed > 0 then fn.offer_places(need, quota.allowed, c.frozen_now, planned, c.wait) end;
     for n in 1 .. copies loop
-      continue when offers[n].rectangles is not null;
-      offers[n].reply := coalesce(offers[n].reply, places.reply, quota.refusal);
+      offers[n] := row(offers[n].rooms, places[n].rectangles, case when places[n].rectangles is not null then offers[n].refusal
+        else coalesce(offers[n].refusal, places[least(n, quota.allowed)].refusal, quota.refusal) end);
     end loop;
   end if;
   return offers;
 end $$;
 
--- A member's verdict from its stored one, and from the winners' keys and claims; null if nothing stops it.
--- keys has each winner's at its number.
-create function fn.verdict_beside(
-  v fn.verdict, r booking.reservation, claims fn.claim[], drafts booking.reservation[], keys text[], taken fn.claim[])
-returns fn.verdict language plpgsql stable as $$
-begin
-  if r.id < 0 and fn.key_of(r) = any (keys) then
-    v.twin := array_position(keys, fn.key_of(r));
-    v.reply := case when not array[r.request_digest, r.sorted_digest]
-      && array[drafts[v.twin].request_digest, drafts[v.twin].sorted_digest] then fn.refusal('key_reused') end;
-  elsif v.reply is null and claims is not null then
-    v.blocker := fn.first_overlap(taken, claims);
-    v.reply := case when (v.blocker).room is not null then fn.refusal('already_booked',
-      fn.blocker_json((v.blocker).room, greatest((v.blocker).reservation_id, 0), (v.blocker).starts_at, (v.blocker).ends_at)) end;
-  end if;
-  return v;
-end $$;
-
-create function fn.key_of(r booking.reservation) returns text
+-- A draft's key, with its tenant; null if it has none.
+create function fn.key_of(r fn.draft) returns text
 language sql immutable as $$
   select quote_literal(r.tenant) || ' ' || r.idempotency_key
 $$;
 
--- An offer's rectangles as r's own.
-create function fn.rectangles_for(r booking.reservation, offered booking.reservation_stock[])
-returns booking.reservation_stock[] language plpgsql immutable strict as $$
+-- A member's verdict once the winners' keys and claims are counted. If a winner has its key, it is that one's twin: it
+-- will replay, or is refused for asking for something else. Otherwise it is refused if a winner's claim overlaps one that it names.
+create function fn.verdict_beside(v fn.verdict, r fn.draft, named fn.claim[], drafts fn.draft[], won_keys text[], won_claims fn.claim[])
+returns fn.verdict language plpgsql stable as $$
+begin
+  if fn.key_of(r) = any (won_keys) then
+    v.twin := array_position(won_keys, fn.key_of(r));
+    v.reply := case when not array[r.request_digest, r.sorted_digest]
+      && array[drafts[v.twin].request_digest, drafts[v.twin].sorted_digest] then fn.refusal('key_reused') end;
+  elsif v.reply is null and named is not null then
+    v.blocker := fn.first_overlap(won_claims, named);
+    v.reply := case when (v.blocker).room is not null then fn.refusal('already_booked',
+      fn.blocker_json((v.blocker).room, (v.blocker).reservation_id, (v.blocker).starts_at, (v.blocker).ends_at)) end;
+  end if;
+  return v;
+end $$;
+
+-- An offer's rectangles were cut for the first member of the run. This makes them r's.
+create function fn.rectangles_for(r fn.draft, offered fn.rectangle[]) returns fn.rectangle[]
+language plpgsql immutable strict as $$
 begin
   for n in 1 .. cardinality(offered) loop
-    offered[n].reservation_id := r.id;
+    offered[n].draft_number := r.number;
     offered[n].held_until := r.held_until;
   end loop;
   return offered;
 end $$;
 
--- Completes the verdicts of the members whose numbers are in turns, in that order. Picks keep clear
--- of the reserved claims too. Once the time is up, a member that would wait is busy.
+-- Completes the verdicts of the members whose numbers are in turns, in that order, and stores nothing. A verdict that
+-- comes with a reply stays refused, or replays. Picks also keep clear of the reserved claims, which other members name or can keep.
 create function fn.decide_in_turn(
-  c fn.caller, drafts booking.reservation[], wishes fn.wish[], verdicts fn.verdict[], turns integer[], reserved fn.claim[])
+  c fn.caller, drafts fn.draft[], wishes fn.wish[], verdicts fn.verdict[], turns integer[], reserved fn.claim[])
 returns fn.verdict[] language plpgsql as $$
 declare
-  as_of   constant timestamptz := fn.clock(c.frozen_now);
-  stored  constant bigint[] := array(select id from unnest(drafts) where id > 0);
-  n       integer;
-  r       booking.reservation;
-  v       fn.verdict;
-  claim   fn.claim;
-  claims  fn.claim[];
-  x       booking.reservation_stock;
+  as_of          constant timestamptz := fn.clock(c.frozen_now);
+  -- Members that are stored already are giving up their rooms, so a pick counts those as free.
+  moving         constant bigint[] := array(select id from unnest(drafts) where id is not null);
   -- What the winners have so far.
-  keys    text[] := array_fill(null::text, array[cardinality(drafts)]);
-  taken   fn.claim[];
-  planned booking.reservation_stock[];
-  -- The current run's offers, its last turn, and the next offer to give.
-  offers  fn.verdict[];
-  run_end integer := 0;
-  next    integer;
+  won_keys       text[] := array_fill(null::text, array[cardinality(drafts)]);  -- by number
+  won_claims     fn.claim[];
+  won_rectangles fn.rectangle[];
+  -- The current run.
+  run_last_turn  integer := 0;
+  offers         fn.offer[];
+  next_offer     integer;  -- only a winner uses one up, so a member that is refused leaves its offer to the next
+  -- The member whose turn it is.
+  n              integer;
+  r              fn.draft;
+  named          text[];
+  claims         fn.claim[];
+  offer          fn.offer;
+  claim          fn.claim;
+  x              fn.rectangle;
 begin
   for turn in 1 .. cardinality(turns) loop
     n := turns[turn];
     r := drafts[n];
-    claims := case when wishes[n]."with" is not null then fn.claims_of(r, wishes[n]."with", as_of) end;
+
+    -- 1. Do the stored rows, or the winners' keys and claims, settle it?
+    named := wishes[r.wish_number]."with";
+    claims := case when named is not null then fn.claims_of(r, named, as_of) end;
     if claims is not null or r.idempotency_key is not null then
-      verdicts[n] := fn.verdict_beside(verdicts[n], r, claims, drafts, keys, taken);
+      verdicts[n] := fn.verdict_beside(verdicts[n], r, claims, drafts, won_keys, won_claims);
     end if;
     continue when verdicts[n].reply is not null or verdicts[n].twin is not null;
 
-    if turn > run_end then
-      run_end := turn + fn.length_of_run(drafts, wishes, turns, turn) - 1;
-      offers := fn.offers_for(c, r, wishes[n], run_end - turn + 1,
-        case when wishes[n].count is not null then fn.rooms_claimed(taken, r) || fn.rooms_claimed(reserved, r) end, stored, planned);
-      next := 1;
+    -- 2. The first member of a run to get this far searches for itself and the rest of the run.
+    if turn > run_last_turn then
+      run_last_turn := turn + fn.length_of_run(drafts, turns, turn) - 1;
+      offers := fn.offers_for(c, r, wishes[r.wish_number], run_last_turn - turn + 1,
+        case when fn.picks(wishes[r.wish_number]) then fn.rooms_claimed(won_claims, r) || fn.rooms_claimed(reserved, r) end,
+        moving, won_rectangles);
+      next_offer := 1;
     end if;
-    v := offers[next];
-    if v.reply is null then
-      v.rectangles := fn.rectangles_for(r, v.rectangles);
-      claims := claims || case when v.rooms is not null then fn.claims_of(r, v.rooms, as_of) end;
-      if fn.out_of_time(c.wait) and fn.would_wait(c, r, claims, v.rectangles, with_key => true) then
-        v.reply := fn.refusal('busy', json_build_object('id', nullif(greatest(r.id, 0), 0), 'pool', wishes[n].pool, 'stock', r.stock));
-        -- Unless only its key has a rival, the rest of the run would meet the same one.
-        if r.idempotency_key is null or fn.would_wait(c, r, claims, v.rectangles, with_key => false) then
-          offers[next].reply := v.reply;
-        end if;
+    offer := offers[next_offer];
+    offer.rectangles := fn.rectangles_for(r, offer.rectangles);
+    claims := claims || case when offer.rooms is not null then fn.claims_of(r, offer.rooms, as_of) end;
+
+    -- 3. Once the call's time is up, a member that would wait for a rival is busy, so that the others can still be stored.
+    if offer.refusal is null and fn.out_of_time(c.wait) and fn.would_wait(c, r, claims, offer.rectangles, with_key => true) then
+      offer.refusal := fn.refusal('busy', json_build_object('id', r.id, 'pool', wishes[r.wish_number].pool, 'stock', r.stock));
+      -- The rest of the run would get this offer and meet the same rival, unless the rival only has this member's key.
+      if r.idempotency_key is null or fn.would_wait(c, r, claims, offer.rectangles, with_key => false) then
+        offers[next_offer].refusal := offer.refusal;
       end if;
     end if;
-    if v.reply is not null then
-      -- A twin may have taken the last there was since the keys were looked up.
-      verdicts[n].reply := coalesce(case when r.id < 0 then fn.replay_of(r, as_of) end, v.reply);
+
+    -- 4. It is refused, unless another transaction has just committed the same request and so taken the last there was.
+    if offer.refusal is not null then
+      verdicts[n].reply := coalesce(fn.replay_of(r, as_of), offer.refusal);
       continue;
     end if;
 
-    verdicts[n] := v;
-    next := next + 1;
-    keys[n] := fn.key_of(r);
+    -- 5. It has won. Elements are added one at a time, as joining arrays would copy the whole list each time.
+    verdicts[n] := row(null, null, null, offer.rooms, offer.rectangles);
+    next_offer := next_offer + 1;
+    won_keys[n] := fn.key_of(r);
     foreach claim in array coalesce(claims, '{}') loop
-      taken := taken || claim;
+      won_claims := won_claims || claim;
     end loop;
-    foreach x in array coalesce(v.rectangles, '{}') loop
-      planned := planned || x;
+    foreach x in array coalesce(offer.rectangles, '{}') loop
+      won_rectangles := won_rectangles || x;
     end loop;
   end loop;
   return verdicts;
@@ -217,7 +218,7 @@ end $$;
 -- caller's leaves a pick without a room, it tries that of their starts, which fits all that can fit where the rooms are
 -- alike and otherwise empty. Then the picks that got nothing go first. That is no full search, so the rounds are few.
 create function fn.decide_together(
-  c fn.caller, drafts booking.reservation[], wishes fn.wish[], stored fn.verdict[], turns integer[], reserved fn.claim[])
+  c fn.caller, drafts fn.draft[], wishes fn.wish[], stored fn.verdict[], turns integer[], reserved fn.claim[])
 returns fn.verdict[] language plpgsql as $$
 declare
   max_rounds constant integer := 4;
@@ -226,7 +227,7 @@ declare
   previous   fn.verdict[] := first;
   verdicts   fn.verdict[];
 begin
-  if refused is null or wishes[refused].count is null or first[refused].reply ->> 'refused' <> 'sold_out_by_set' then
+  if refused is null or not fn.picks(wishes[drafts[refused].wish_number]) or first[refused].reply ->> 'refused' <> 'sold_out_by_set' then
     return first;
   end if;
   verdicts := fn.decide_in_turn(c, drafts, wishes, stored, array(select n from unnest(turns) n order by drafts[n].starts_at, n), reserved);
@@ -241,7 +242,7 @@ begin
 end $$;
 
 -- The claims in the rooms that were picked.
-create function fn.picked_claims(drafts booking.reservation[], verdicts fn.verdict[], as_of timestamptz)
+create function fn.picked_claims(drafts fn.draft[], verdicts fn.verdict[], as_of timestamptz)
 returns fn.claim[] language plpgsql stable as $$
 begin
   return array(

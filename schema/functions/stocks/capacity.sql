@@ -14,53 +14,58 @@ language sql immutable as $$
   select 2000000000
 $$;
 
+create function fn.closure(tenant text, stock text, places int4range, during tstzrange, live_from timestamptz default null)
+returns fn.rectangle language sql immutable as $$
+  select row(tenant, stock, null, null, 1, null, 1, lower(places), upper(places), lower(during), upper(during), live_from)::fn.rectangle
+$$;
+
 -- The closures of a lowered stock. They ask for the places beyond the capacity, and insert_rectangles finds
 -- others where those are booked. They are cut at the end of the last booking, so that from then on the places on
 -- sale are the lowest, where a scan looks. Refuses if more than the capacity is booked.
-create function fn.lowering(s booking.stock) returns booking.reservation_stock[]
+create function fn.lowering(s booking.stock) returns fn.rectangle[]
 language plpgsql as $$
 declare
-  closure constant booking.reservation_stock := fn.new_rectangle(
-    s.tenant, s.name, int4range(s.capacity, s.highest_capacity), tstzrange(s.lowered_at, upper(fn.all_time())));
-  fullest constant record := fn.fullest_instant(closure, s.lowered_at, null);
+  places  constant int4range := int4range(s.capacity, s.highest_capacity);
+  need    constant fn.need := fn.need_like(fn.closure(s.tenant, s.name, places, fn.all_time()), s.lowered_at, upper(fn.all_time()));
+  fullest constant record := fn.fullest_instant(need, s.lowered_at, null);
   last    timestamptz;
 begin
   if fullest.booked > s.capacity then
     if fn.snapshot_may_be_stale() then
-      perform fn.require_stock_current(closure, s.lowered_at);
+      perform fn.require_stock_current(need, s.lowered_at);
     end if;
     perform fn.refuse('below_booked',
       json_build_object('stock', s.name, 'booked', fullest.booked, 'at', fn.micros(fullest.instant)));
   end if;
-  select greatest(max(ends_at), s.lowered_at) into last from fn.rectangles_near(closure, s.lowered_at);
+  select greatest(max(ends_at), s.lowered_at) into last from fn.rectangles_near(need, s.lowered_at);
   return array(
-    select fn.new_rectangle(s.tenant, s.name, int4range(s.capacity, s.highest_capacity), during)
-    from unnest(array[tstzrange(last, closure.ends_at), tstzrange(s.lowered_at, last)]) during where not isempty(during));
+    select fn.closure(s.tenant, s.name, places, during)
+    from unnest(array[tstzrange(last, need.ends_at), tstzrange(s.lowered_at, last)]) during where not isempty(during));
 end $$;
 
-create function fn.set_capacity(c fn.caller, p_name text, p_capacity integer) returns void
+create function fn.set_capacity(c fn.caller, o fn.stock_definition) returns json
 language plpgsql as $$
 declare
-  s       booking.stock;
-  ceiling booking.reservation_stock;
+  s booking.stock;
 begin
   -- A new stock starts with a capacity that no call can ask for.
-  insert into booking.stock (tenant, name, capacity, highest_capacity) values (c.tenant, p_name, -1, 0)
+  insert into booking.stock (tenant, name, capacity, highest_capacity) values (c.tenant, o.name, -1, 0)
   on conflict do nothing;
-  select * into s from booking.stock where tenant = c.tenant and name = p_name for no key update;
+  select * into s from booking.stock where tenant = c.tenant and name = o.name for no key update;
   if not found then  -- it has been deleted meanwhile
-    perform fn.try_again(fn.refusal('busy', json_build_object('stock', p_name)));
-  elsif s.capacity = p_capacity and fn.capacity_enforced(s) then
-    return;
+    perform fn.try_again(fn.refusal('busy', json_build_object('stock', o.name)));
+  elsif s.capacity = o.capacity and fn.capacity_enforced(s) then
+    return null;
   end if;
 
-  s.lowered_at := case when p_capacity < s.highest_capacity then fn.clock(c.frozen_now) end;  -- Citus allows no clock in an update
-  update booking.stock set capacity = p_capacity, highest_capacity = greatest(highest_capacity, p_capacity), lowered_at = s.lowered_at
-  where tenant = c.tenant and name = p_name returning * into s;
-  delete from booking.reservation_stock where tenant = c.tenant and reservation_id is null and stock = p_name;
-  ceiling := fn.new_rectangle(c.tenant, p_name, int4range(s.highest_capacity, fn.ceiling_end()), fn.all_time());
-  ceiling.live_from := '-infinity';
-  perform fn.insert_rectangles(c, array[ceiling] || case when s.lowered_at is not null then fn.lowering(s) end, null);
+  s.lowered_at := case when o.capacity < s.highest_capacity then fn.clock(c.frozen_now) end;  -- Citus allows no clock in an update
+  update booking.stock set capacity = o.capacity, highest_capacity = greatest(highest_capacity, o.capacity), lowered_at = s.lowered_at
+  where tenant = c.tenant and name = o.name returning * into s;
+  delete from booking.reservation_stock where tenant = c.tenant and reservation_id is null and stock = o.name;
+  perform fn.insert_rectangles(c,
+    array[fn.closure(c.tenant, o.name, int4range(s.highest_capacity, fn.ceiling_end()), fn.all_time(), live_from => '-infinity')]
+      || case when s.lowered_at is not null then fn.lowering(s) end, null);
+  return null;
 end $$;
 
 -- Whether the rectangles without a reservation leave just the capacity, going by the end of time.
@@ -72,7 +77,7 @@ begin
     where tenant = s.tenant and reservation_id is null and stock = s.name and ends_at = upper(fn.all_time()));
 end $$;
 
-create function fn.lock_stock(p_tenant text, p_name text) returns void
+create function fn.lock_stock_row(p_tenant text, p_name text) returns void
 language plpgsql as $$
 begin
   perform from booking.stock where tenant = p_tenant and name = p_name for no key update;
@@ -90,23 +95,23 @@ end $$;
 
 -- The constraint says whether the stock is in use, as it sees what a snapshot may not:
 -- one rectangle over all places and all time goes in only if no reservation has another.
-create function fn.remove_stock(c fn.caller, p_name text) returns void
+create function fn.remove_stock(c fn.caller, o fn.stock_deletion) returns json
 language plpgsql as $$
 declare
-  everything booking.reservation_stock := fn.new_rectangle(c.tenant, p_name, int4range(0, fn.ceiling_end()), fn.all_time());
+  everything constant fn.rectangle := fn.closure(c.tenant, o.name, int4range(0, fn.ceiling_end()), fn.all_time(), live_from => '-infinity');
   in_use     boolean;
 begin
-  perform fn.lock_stock(c.tenant, p_name);
-  everything.live_from := '-infinity';
+  perform fn.lock_stock_row(c.tenant, o.name);
   -- The query spares a call that is bound to be refused the wait for open transactions.
-  in_use := exists (select from booking.reservation_stock where stock = p_name and tenant = c.tenant and block >= 0 and reservation_id + 0 > 0);
+  in_use := exists (select from booking.reservation_stock where stock = o.name and tenant = c.tenant and block >= 0 and reservation_id + 0 > 0);
   if not in_use then
-    perform fn.delete_allotments(c, p_name);
+    perform fn.delete_allotments(c.tenant, o.name);
     in_use := fn.store_rectangles(c, array[everything], null) is not null;
   end if;
   if in_use then
-    perform fn.refuse('invalid', json_build_object('stock', p_name, 'field', 'stock', 'reason',
+    perform fn.refuse('invalid', json_build_object('stock', o.name, 'field', 'stock', 'reason',
       'has reservations that are not cancelled, reaped or purged; to stop selling it, set its capacity to 0'));
   end if;
-  perform fn.delete_stock_rows(c.tenant, p_name);
+  perform fn.delete_stock_rows(c.tenant, o.name);
+  return null;
 end $$;

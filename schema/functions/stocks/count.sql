@@ -1,35 +1,24 @@
 -- Counting a stock. See reservation_stock in tables.sql.
---
--- A need is what a booking wants of a stock: a rectangle that has no places yet. It is
--- written as the places from 0 up to its quantity.
 
-create function fn.new_rectangle(tenant text, stock text, places int4range, during tstzrange)
-returns booking.reservation_stock language plpgsql immutable as $$
-declare
-  x booking.reservation_stock;
-begin
-  x.tenant := tenant;
-  x.stock := stock;
-  x.version := 1;
-  x.first_place := lower(places);
-  x.end_place := upper(places);
-  x.starts_at := lower(during);
-  x.ends_at := upper(during);
-  return x;
-end $$;
+create function fn.need_of(r fn.draft) returns fn.need
+language sql stable as $$
+  select row(r.tenant, r.stock, r.number, r.id, r.version + 1, r.held_until, 1,
+    r.quantity, r.starts_at - r.buffer_before, r.ends_at + r.buffer_after)::fn.need
+$$;
 
--- The need of r's next version.
-create function fn.need_of(r booking.reservation) returns booking.reservation_stock
-language plpgsql stable as $$
-declare
-  need booking.reservation_stock := fn.new_rectangle(
-    r.tenant, r.stock, int4range(0, r.quantity), tstzrange(r.starts_at - r.buffer_before, r.ends_at + r.buffer_after));
-begin
-  need.reservation_id := r.id;
-  need.version := r.version + 1;
-  need.held_until := r.held_until;
-  return need;
-end $$;
+-- The need for as many places as a rectangle has, during some range, and for the same draft.
+create function fn.need_like(x fn.rectangle, starts_at timestamptz, ends_at timestamptz) returns fn.need
+language sql immutable as $$
+  select row(x.tenant, x.stock, x.draft_number, x.reservation_id, x.version, x.held_until, x.copy,
+    x.end_place - x.first_place, starts_at, ends_at)::fn.need
+$$;
+
+-- A rectangle that gives a need some places, from the need's start until some instant.
+create function fn.rectangle_for(need fn.need, first_place integer, end_place integer, ends_at timestamptz) returns fn.rectangle
+language sql immutable as $$
+  select row(need.tenant, need.stock, need.draft_number, need.reservation_id, need.version, need.held_until, need.copy,
+    first_place, end_place, need.starts_at, ends_at, null)::fn.rectangle
+$$;
 
 -- For each span, the earliest start of a rectangle that could be running at the instant.
 create function fn.span_reach(instant timestamptz) returns table (span integer, earliest timestamptz)
@@ -38,7 +27,7 @@ language sql stable as $$
 $$;
 
 -- The live rectangles that overlap a need.
-create function fn.rectangles_near(need booking.reservation_stock, as_of timestamptz)
+create function fn.rectangles_near(need fn.need, as_of timestamptz)
 returns table (id bigint, reservation_id bigint, touched boolean, first_place integer, end_place integer, starts_at timestamptz, ends_at timestamptz)
 language plpgsql stable as $$
 #variable_conflict use_column
@@ -51,15 +40,15 @@ begin
 end $$;
 
 -- Those of a set's planned rectangles that overlap a need.
-create function fn.planned_near(need booking.reservation_stock, planned booking.reservation_stock[])
-returns setof booking.reservation_stock language sql immutable as $$
+create function fn.planned_near(need fn.need, planned fn.rectangle[])
+returns setof fn.rectangle language sql immutable as $$
   select * from unnest(planned)
   where starts_at < need.ends_at and ends_at > need.starts_at and stock = need.stock and tenant = need.tenant
 $$;
 
 -- The most that others have booked or planned at one instant of a need, and the first such instant.
 create function fn.fullest_instant(
-  need booking.reservation_stock, as_of timestamptz, planned booking.reservation_stock[], out booked integer, out instant timestamptz)
+  need fn.need, as_of timestamptz, planned fn.rectangle[], out booked integer, out instant timestamptz)
 language plpgsql stable as $$
 declare
   since constant timestamptz := need.starts_at;
@@ -85,14 +74,14 @@ end $$;
 -- How much more the stock has at every instant of a need. Before a lowering, a stored reservation needs only
 -- to fit the highest capacity, as a stay that is under way could otherwise be neither shortened nor extended.
 create function fn.capacity_left(
-  need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[])
+  need fn.need, s booking.stock, as_of timestamptz, planned fn.rectangle[])
 returns fn.headroom language plpgsql stable as $$
 declare
-  past     booking.reservation_stock := need;
+  past     fn.need := need;
   fullest  record;
   tightest fn.headroom;
 begin
-  if need.reservation_id > 0 and need.starts_at < s.lowered_at then
+  if need.reservation_id is not null and need.starts_at < s.lowered_at then
     past.ends_at := least(need.ends_at, s.lowered_at);
     need.starts_at := past.ends_at;
     fullest := fn.fullest_instant(past, as_of, planned);
@@ -108,20 +97,20 @@ begin
 end $$;
 
 -- The refusal of a need for which too little is left at an instant. It is by the set if it would fit but for the others of its set.
-create function fn.sold_out(need booking.reservation_stock, instant timestamptz, by_allotment boolean, by_set boolean)
+create function fn.sold_out(need fn.need, instant timestamptz, by_allotment boolean, by_set boolean)
 returns json language sql stable as $$
   select fn.refusal(case when by_set then 'sold_out_by_set' else 'sold_out' end, json_build_object(
-    'stock', need.stock, 'id', case when need.reservation_id > 0 then need.reservation_id end, 'at', fn.micros(instant), 'allotment', by_allotment))
+    'stock', need.stock, 'id', need.reservation_id, 'at', fn.micros(instant), 'allotment', by_allotment))
 $$;
 
 -- Raises 40001 if the stock, or a rectangle in the need's way, has changed since the snapshot.
 -- As in require_row_current, it locks only rows that have an xmax, and keeps no lock.
-create function fn.require_stock_current(need booking.reservation_stock, as_of timestamptz) returns void
+create function fn.require_stock_current(need fn.need, as_of timestamptz) returns void
 language plpgsql as $$
 declare
   changed bigint;
 begin
-  perform from booking.stock where tenant = need.tenant and name = need.stock and xmax <> 0 for share skip locked;
+  perform fn.require_stock_row_current(need.tenant, need.stock);
   for changed in select id from fn.rectangles_near(need, as_of) where touched loop
     perform from booking.reservation_stock where tenant = need.tenant and id = changed for share skip locked;
   end loop;

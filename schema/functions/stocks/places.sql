@@ -1,9 +1,13 @@
 -- Choosing places in a stock.
 --
--- Simply put: count the stock, and if the quantity fits, stitch it together from the gaps. That reads
--- every booking in the range. So a booking first scans a few blocks for places that are free throughout
--- and that no open transaction has marked, which is where most sales end. Either way it starts
--- at random, so that concurrent buyers do not meet.
+-- Counting the stock and stitching the quantity together from its gaps is always right, but reads every booking
+-- in the range. So there are three searches, and each runs only if the one before it finds too little:
+--
+--   glance_at_places  looks into one lane, for a lone sale. Most sales end here.
+--   scan_for_places   reads a few blocks, for places that are free throughout the range.
+--   count_and_stitch  reads everything in the range. Only this one can say "sold out".
+--
+-- The first two take only places that no open transaction has marked. All start at random, so that concurrent buyers do not meet.
 
 -- A booking's rectangle never crosses the edge of a block, so one index finds all that lie in a block.
 create function fn.block_size() returns integer
@@ -35,7 +39,7 @@ end $$;
 
 -- Those of some places, all in one block, that are free throughout a need.
 create function fn.free_in_block(
-  need booking.reservation_stock, first integer, past integer, as_of timestamptz, planned booking.reservation_stock[])
+  need fn.need, first integer, past integer, as_of timestamptz, planned fn.rectangle[])
 returns int4multirange language plpgsql stable as $$
 declare
   since constant timestamptz := need.starts_at;
@@ -80,7 +84,7 @@ end $$;
 
 -- Gaps with so many places that are free throughout a need and that no rival has marked; null if a scan finds too few.
 create function fn.scan_for_places(
-  need booking.reservation_stock, s booking.stock, wanted integer, as_of timestamptz, planned booking.reservation_stock[])
+  need fn.need, s booking.stock, wanted integer, as_of timestamptz, planned fn.rectangle[])
 returns fn.gap[] language plpgsql as $$
 declare
   blocks constant integer := (s.capacity + fn.block_size() - 1) / fn.block_size();
@@ -105,46 +109,69 @@ begin
   return null;
 end $$;
 
--- choose_places without the scan. It reads one snapshot and then the clock, so the count was true at one instant.
-create function fn.count_and_stitch(
-  needs booking.reservation_stock[], frozen_now timestamptz, planned booking.reservation_stock[], w fn.wait)
-returns fn.verdict language plpgsql stable as $$
+-- So many copies of a need, numbered from 1.
+create function fn.copies_of(need fn.need, copies integer) returns fn.need[]
+language plpgsql immutable as $$
 declare
-  need     constant booking.reservation_stock := needs[1];
-  as_of    constant timestamptz := fn.clock(frozen_now);
-  s        booking.stock;
-  tightest fn.headroom;
-  fit      integer;
-  v        fn.verdict;
+  needs fn.need[];
+begin
+  for n in 1 .. copies loop
+    need.copy := n;
+    needs[n] := need;
+  end loop;
+  return needs;
+end $$;
+
+-- An offer for each of so many copies of a need: its rectangles, or the refusal if it has none.
+create function fn.offers_of(rectangles fn.rectangle[], refusal json, copies integer) returns fn.offer[]
+language plpgsql immutable as $$
+declare
+  offers fn.offer[] := array_fill(row(null, null, refusal)::fn.offer, array[copies]);
+  x      fn.rectangle;
+begin
+  for x in select * from unnest(rectangles) loop
+    offers[x.copy] := row(null, offers[x.copy].rectangles || x, null);
+  end loop;
+  return offers;
+end $$;
+
+-- offer_places without the scan. It reads one snapshot and then the clock, so the count was true at one instant.
+create function fn.count_and_stitch(need fn.need, copies integer, frozen_now timestamptz, planned fn.rectangle[], w fn.wait)
+returns fn.offer[] language plpgsql stable as $$
+declare
+  as_of      constant timestamptz := fn.clock(frozen_now);
+  s          booking.stock;
+  tightest   fn.headroom;
+  fit        integer;
+  rectangles fn.rectangle[];
+  refusal    json;
 begin
   select * into s from booking.stock where tenant = need.tenant and name = need.stock;
   if not found then
-    v.reply := fn.refusal('unknown_stock', json_build_object('stock', need.stock));
-    return v;
+    return fn.offers_of(null, fn.refusal('unknown_stock', json_build_object('stock', need.stock)), copies);
   end if;
   tightest := fn.capacity_left(need, s, as_of, planned);
-  fit := tightest.quantity / need.end_place;
+  fit := least(copies, tightest.quantity / need.quantity);
   if fit > 0 then
-    v.rectangles := fn.stitch(needs[:fit], s, fn.find_gaps(need, s, as_of, planned, w));
+    rectangles := fn.stitch(fn.copies_of(need, fit), s, fn.find_gaps(need, s, as_of, planned, w));
   end if;
-  if fit < cardinality(needs) or v.rectangles is null then
-    v.reply := fn.sold_out(need, tightest.instant, by_allotment => false, by_set => case when v.rectangles is not null then true
-      when planned is null then false else (fn.capacity_left(need, s, as_of, null)).quantity >= need.end_place end);
+  if fit < copies or rectangles is null then
+    refusal := fn.sold_out(need, tightest.instant, by_allotment => false, by_set => case when rectangles is not null then true
+      when planned is null then false else (fn.capacity_left(need, s, as_of, null)).quantity >= need.quantity end);
   end if;
-  return v;
+  return fn.offers_of(rectangles, refusal, copies);
 end $$;
 
--- Rectangles for as many of some equal needs as fit, from the first on, and a refusal for the rest.
-create function fn.choose_places(
-  needs booking.reservation_stock[], frozen_now timestamptz, planned booking.reservation_stock[], w fn.wait)
-returns fn.verdict language plpgsql as $$
+-- An offer for each of so many copies of a need: rectangles for as many as fit, and then a refusal.
+-- The planned rectangles are those that the call has chosen already, and count as taken.
+create function fn.offer_places(need fn.need, copies integer, frozen_now timestamptz, planned fn.rectangle[], w fn.wait)
+returns fn.offer[] language plpgsql as $$
 declare
-  need   constant booking.reservation_stock := needs[1];
-  wanted constant integer := need.end_place * cardinality(needs);
+  wanted constant integer := need.quantity * copies;
   as_of  constant timestamptz := fn.clock(frozen_now);
   s      booking.stock;
   gaps   fn.gap[];
-  v      fn.verdict;
+  offers fn.offer[];
 begin
   select * into s from booking.stock where tenant = need.tenant and name = need.stock;
   -- Before a lowering more places are open than the capacity, so there only a count can tell.
@@ -152,57 +179,54 @@ begin
     gaps := fn.scan_for_places(need, s, wanted, as_of, planned);
   end if;
   if gaps is not null then
-    v.rectangles := (fn.cut_rectangles(needs, s, gaps)).rectangles;
-    return v;
+    return fn.offers_of((fn.cut_rectangles(fn.copies_of(need, copies), s, gaps)).rectangles, null, copies);
   end if;
-  v := fn.count_and_stitch(needs, frozen_now, planned, w);
-  if v.reply is not null and fn.snapshot_may_be_stale() then
+  offers := fn.count_and_stitch(need, copies, frozen_now, planned, w);
+  if offers[copies].refusal is not null and fn.snapshot_may_be_stale() then
     perform fn.require_stock_current(need, as_of);
   end if;
-  return v;
+  return offers;
 end $$;
 
--- Shortens choose_places, by a quarter of a sale's time, for the commonest sale: one rectangle in a
--- random lane that nobody has marked. Null if a few lanes yield none.
-create function fn.glance_at_places(need booking.reservation_stock, as_of timestamptz) returns booking.reservation_stock[]
+-- The quick search for the commonest sale: one rectangle, in a random lane that nobody has marked. Null if a few lanes yield none.
+create function fn.glance_at_places(need fn.need, as_of timestamptz) returns fn.rectangle[]
 language plpgsql as $$
 declare
   glances constant integer := 3;
   s       booking.stock;
   width   integer;
-  first   integer;
+  place   integer;
   free    int4multirange;
 begin
   select * into s from booking.stock where tenant = need.tenant and name = need.stock;
   width := fn.lane_width(s);
-  if not found or need.end_place > least(width, s.capacity) or need.starts_at < s.lowered_at then
+  if not found or need.quantity > least(width, s.capacity) or need.starts_at < s.lowered_at then
     return null;
   end if;
   for glance in 1 .. glances loop
-    first := floor(random() * s.capacity);
-    free := fn.free_in_block(need, greatest(first - first % width, first - first % fn.block_size()),
-      least(first - first % width + width, first - first % fn.block_size() + fn.block_size(), s.capacity), as_of, null);
-    continue when isempty(free) or not free @> int4range(lower(free), lower(free) + need.end_place);
-    continue when not fn.try_mark(fn.mark(s.tenant, s.name, first / width, null));
-    perform fn.try_mark(fn.mark(s.tenant, s.name, first / width, need.starts_at));
-    need.first_place := lower(free);
-    need.end_place := lower(free) + need.end_place;
-    return array[need];
+    place := floor(random() * s.capacity);
+    -- The part of that place's lane that lies in its block.
+    free := fn.free_in_block(need, greatest(place - place % width, place - place % fn.block_size()),
+      least(place - place % width + width, place - place % fn.block_size() + fn.block_size(), s.capacity), as_of, null);
+    continue when isempty(free) or not free @> int4range(lower(free), lower(free) + need.quantity);
+    continue when not fn.try_mark(fn.mark(s.tenant, s.name, place / width, null));
+    perform fn.try_mark(fn.mark(s.tenant, s.name, place / width, need.starts_at));
+    return array[fn.rectangle_for(need, lower(free), lower(free) + need.quantity, need.ends_at)];
   end loop;
   return null;
 end $$;
 
--- r's rectangles, or a refusal.
-create function fn.require_places(c fn.caller, r booking.reservation) returns booking.reservation_stock[]
+-- The rectangles for a lone need, or a refusal.
+create function fn.require_places(c fn.caller, need fn.need) returns fn.rectangle[]
 language plpgsql as $$
 declare
-  need   constant booking.reservation_stock := fn.need_of(r);
-  chosen fn.verdict;
+  glanced constant fn.rectangle[] := fn.glance_at_places(need, fn.clock(c.frozen_now));
+  offer   fn.offer;
 begin
-  chosen.rectangles := fn.glance_at_places(need, fn.clock(c.frozen_now));
-  if chosen.rectangles is null then
-    chosen := fn.choose_places(array[need], c.frozen_now, null, c.wait);
-    perform fn.refuse_with(chosen.reply);
+  if glanced is not null then
+    return glanced;
   end if;
-  return chosen.rectangles;
+  offer := (fn.offer_places(need, 1, c.frozen_now, null, c.wait))[1];
+  perform fn.refuse_with(offer.refusal);
+  return offer.rectangles;
 end $$;

@@ -8,45 +8,47 @@
 -- What a large booking has stored is safe from small ones, so they cannot starve it unless they outlast its waits.
 
 -- Stores rectangles, waiting for any open transaction that overlaps one. Returns those that it has lost.
-create function fn.store_rectangles(c fn.caller, rectangles booking.reservation_stock[], new_ids bigint[])
-returns booking.reservation_stock[] language plpgsql as $$
+create function fn.store_rectangles(c fn.caller, rectangles fn.rectangle[], new_ids bigint[])
+returns fn.rectangle[] language plpgsql as $$
 declare
   as_of constant timestamptz := fn.clock(c.frozen_now);
-  won   booking.reservation_stock[];
+  won   record;
 begin
   with stored as (
     insert into booking.reservation_stock (
       tenant, stock, reservation_id, version, first_place, end_place, starts_at, ends_at, live_from, held_until)
-    select fn.tenant_of(c.tenant, tenant), stock, fn.stored_id(reservation_id, new_ids),
+    select fn.tenant_of(c.tenant, tenant), stock, fn.stored_id(reservation_id, draft_number, new_ids),
       version, first_place, end_place, starts_at, ends_at, coalesce(live_from, fn.lifetime_start(as_of, held_until)), held_until
     from unnest(rectangles)
     on conflict on constraint no_oversale do nothing
-    returning *)
-  select array(select row(stored.*)::booking.reservation_stock from stored) into won;  -- Citus cannot return a shard's row whole
-  if cardinality(won) = cardinality(rectangles) then
+    returning coalesce(reservation_id, 0) as id, first_place, starts_at)
+  select array_agg(id) as ids, array_agg(first_place) as places, array_agg(starts_at) as starts into won from stored;
+  if coalesce(cardinality(won.ids), 0) = coalesce(cardinality(rectangles), 0) then
     return null;
   end if;
   return (
     select array_agg(x) from unnest(rectangles) x
-    where (coalesce(fn.stored_id(reservation_id, new_ids), 0), first_place, starts_at)
-      not in (select coalesce(reservation_id, 0), first_place, starts_at from unnest(won)));
+    where (coalesce(fn.stored_id(reservation_id, draft_number, new_ids), 0), first_place, starts_at)
+      not in (select * from unnest(won.ids, won.places, won.starts)));
 end $$;
 
--- Other places for lost rectangles, or else the call tries again. Those of one range share a stitch.
-create function fn.replace_rectangles(c fn.caller, lost booking.reservation_stock[], new_ids bigint[])
-returns booking.reservation_stock[] language plpgsql as $$
+-- Stores other places for lost rectangles, or else the call tries again. Those of one range share a stitch. Returns those that it loses in turn.
+create function fn.replace_rectangles(c fn.caller, lost fn.rectangle[], new_ids bigint[])
+returns fn.rectangle[] language plpgsql as $$
 declare
-  alike      booking.reservation_stock[];
-  need       booking.reservation_stock;
+  needs      fn.need[];
+  need       fn.need;
   s          booking.stock;
-  others     booking.reservation_stock[];
-  lost_again booking.reservation_stock[];
+  others     fn.rectangle[];
+  lost_again fn.rectangle[];
 begin
-  for alike in select array_agg(x order by held_until) from unnest(lost) x group by tenant, stock, starts_at, ends_at loop
-    need := alike[1];
+  for needs in
+    select array_agg(fn.need_like(x, starts_at, ends_at) order by held_until) from unnest(lost) x group by tenant, stock, starts_at, ends_at
+  loop
+    need := needs[1];
     select * into s from booking.stock where tenant = need.tenant and name = need.stock;
     others := case when found then
-      fn.stitch(alike, s, fn.find_gaps(need, s, fn.lifetime_start(fn.clock(c.frozen_now), need.held_until), null, c.wait)) end;
+      fn.stitch(needs, s, fn.find_gaps(need, s, fn.lifetime_start(fn.clock(c.frozen_now), need.held_until), null, c.wait)) end;
     if others is null then
       perform fn.try_again(fn.refusal('busy', json_build_object('stock', need.stock)));
     end if;
@@ -56,10 +58,10 @@ begin
 end $$;
 
 -- Waits for the rivals of each rectangle in turn, holding none, so that the server can find a deadlock.
-create function fn.await_rectangles(c fn.caller, rectangles booking.reservation_stock[], new_ids bigint[])
+create function fn.await_rectangles(c fn.caller, rectangles fn.rectangle[], new_ids bigint[])
 returns void language plpgsql as $$
 declare
-  x booking.reservation_stock;
+  x fn.rectangle;
 begin
   perform fn.limit_wait(c.wait, 'chosen');
   foreach x in array rectangles loop
@@ -85,33 +87,31 @@ begin
 end $$;
 
 -- Stores rectangles, or others in the place of those that it loses.
-create function fn.insert_rectangles(c fn.caller, rectangles booking.reservation_stock[], new_ids bigint[])
+create function fn.insert_rectangles(c fn.caller, rectangles fn.rectangle[], new_ids bigint[])
 returns void language plpgsql as $$
 declare
-  lost     booking.reservation_stock[];
-  x        booking.reservation_stock;
-  previous booking.reservation_stock;
+  lost     fn.rectangle[];
+  x        fn.rectangle;
+  previous fn.rectangle;
 begin
-  if (c.wait).phase = 'long' then
+  if fn.looks_for_deadlock(c.wait) then
     perform fn.await_rectangles(c, rectangles, new_ids);
   end if;
   perform fn.limit_wait(c.wait, 'holding');
   lost := fn.store_rectangles(c, rectangles, new_ids);
   while lost is not null loop
     c.wait := fn.after_setback(c.wait, 'loss', null, clock_timestamp());
-    if (c.wait).phase in ('busy', 'beaten') then
-      perform fn.refuse('busy', json_build_object('stock', lost[1].stock));
-    end if;
+    perform fn.refuse_with(fn.final_refusal(c.wait, about, fn.refusal('busy', about))) from json_build_object('stock', lost[1].stock) about;
     perform fn.limit_wait(c.wait, 'holding');
     lost := fn.replace_rectangles(c, lost, new_ids);
   end loop;
 
   foreach x in array rectangles loop
     continue when x.stock = previous.stock and x.tenant = previous.tenant;
-    perform fn.require_stock_kept(x.tenant collate "default", x.stock collate "default");
+    perform fn.require_stock_kept(x.tenant, x.stock);
     previous := x;
   end loop;
-  if (c.wait).phase = 'long' then  -- for the rooms that follow
+  if fn.looks_for_deadlock(c.wait) then  -- for the rooms that follow
     perform fn.limit_wait(c.wait, 'chosen');
   end if;
 end $$;

@@ -3,11 +3,11 @@
 -- Places have no identity, so a booking may change places part-way. A gap is some places and a stretch
 -- of time in which they are free. At its start the booking takes the best gaps, and whenever one ends it
 -- takes others. At each such instant every free place that it does not have yet is in some gap, so it
--- fails only at an instant with too few.
+-- fails only at an instant with too few. docs/internals.md has a worked example.
 
 -- The free time within a need. The edges of lanes and of all rectangles cut the places into strips.
 create function fn.free_strips(
-  need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[])
+  need fn.need, s booking.stock, as_of timestamptz, planned fn.rectangle[])
 returns table (places int4range, during tstzrange) language plpgsql stable as $$
 declare
   top   constant integer := s.highest_capacity;
@@ -37,13 +37,13 @@ begin
     group by strip;
 end $$;
 
--- The gaps within a need, in the order of their starts. A booking ranks them by their marks, and a closure
--- takes the places beyond the capacity first. Each is cut in two at random, and the upper part goes
--- first: a rival that marks do not show has most likely taken the first places.
+-- The gaps within a need, in the order of their starts. For a booking, a gap's rank is how many marks its lane has, so that
+-- it avoids places that open transactions are taking. For a closure, places beyond the capacity rank first.
+-- Each gap is cut in two at random, and the upper part wins a tie: a rival that marks do not show has most likely taken the first places.
 --
 -- Marks can mislead, and would lead each attempt to the same rival. So after every other timeout all marked gaps rank alike.
 create function fn.find_gaps(
-  need booking.reservation_stock, s booking.stock, as_of timestamptz, planned booking.reservation_stock[], w fn.wait)
+  need fn.need, s booking.stock, as_of timestamptz, planned fn.rectangle[], w fn.wait)
 returns fn.gap[] language plpgsql stable as $$
 declare
   worst_rank constant integer := 2 - w.timeouts % 2;
@@ -53,7 +53,7 @@ begin
       select fn.lane_of(s, lower(places)) as lane, lower(places) < s.capacity as on_sale, array_agg(places) as places, array_agg(during) as during
       from fn.free_strips(need, s, as_of, planned) group by 1, 2
     ), ranked as materialized (
-      select places, during, case when need.reservation_id is null then on_sale::integer
+      select places, during, case when need.draft_number is null then on_sale::integer
         else least(fn.suspicion(s.tenant, s.name, lane, need.starts_at), worst_rank) end as rank
       from by_lane
     ), merged as (
@@ -67,32 +67,30 @@ begin
     where first < past order by during);
 end $$;
 
--- Gives each need its quantity from the gaps, in their order, for as long as each gap lasts. Returns
--- what is left of the gaps too. The rectangles are null if there are too few places.
-create function fn.cut_rectangles(
-  needs booking.reservation_stock[], s booking.stock, inout gaps fn.gap[], out rectangles booking.reservation_stock[])
+-- Gives each need its quantity, from the gaps in their order. A rectangle lasts from its need's start to its gap's end.
+-- It returns the places that are left of the gaps too. The rectangles are null if there are too few places.
+create function fn.cut_rectangles(needs fn.need[], s booking.stock, inout gaps fn.gap[], out rectangles fn.rectangle[])
 language plpgsql immutable as $$
 declare
-  x       booking.reservation_stock;
-  missing integer;
-  n       integer := 1;
-  gap     fn.gap := gaps[1];
+  need      fn.need;
+  missing   integer;
+  end_place integer;
+  n         integer := 1;
+  gap       fn.gap := gaps[1];
 begin
-  foreach x in array needs loop
-    missing := x.end_place - x.first_place;
+  foreach need in array needs loop
+    missing := need.quantity;
     while missing > 0 loop
       if gap.first_place is null then
         rectangles := null;
         return;
       end if;
-      x.first_place := gap.first_place;
-      x.end_place := least(gap.end_place, x.first_place + missing,
-        case when x.reservation_id is not null or x.first_place < s.capacity  -- no scan looks for a closure beyond that
-          then (x.first_place / fn.block_size() + 1) * fn.block_size() end);
-      x.ends_at := gap.ends_at;
-      rectangles := rectangles || x;
-      missing := missing - (x.end_place - x.first_place);
-      gap.first_place := x.end_place;
+      -- A rectangle stops at the edge of its block, unless it is a closure beyond the capacity, where no scan looks.
+      end_place := least(gap.end_place, gap.first_place + missing,
+        case when need.draft_number is not null or gap.first_place < s.capacity then (gap.first_place / fn.block_size() + 1) * fn.block_size() end);
+      rectangles := rectangles || fn.rectangle_for(need, gap.first_place, end_place, gap.ends_at);
+      missing := missing - (end_place - gap.first_place);
+      gap.first_place := end_place;
       if gap.first_place = gap.end_place then
         n := n + 1;
         gap := gaps[n];
@@ -102,43 +100,49 @@ begin
   gaps := gap || gaps[n + 1:];
 end $$;
 
--- Rectangles for some needs of one range, from the gaps within it; null if an instant has too few places.
-create function fn.stitch(needs booking.reservation_stock[], s booking.stock, gaps fn.gap[])
-returns booking.reservation_stock[] language plpgsql as $$
+-- Rectangles for some needs that all have one range, from find_gaps's gaps; null if an instant has too few places.
+--
+-- It sweeps through the range. It stops at the start, and then at each instant at which a rectangle that it has cut ends early.
+create function fn.stitch(needs fn.need[], s booking.stock, gaps fn.gap[]) returns fn.rectangle[]
+language plpgsql as $$
 declare
   since      constant timestamptz := needs[1].starts_at;
   until      constant timestamptz := needs[1].ends_at;
-  starts     constant timestamptz[] := array(select starts_at from unnest(gaps));
+  gap_starts constant timestamptz[] := array(select starts_at from unnest(gaps));
   instant    timestamptz := since;
-  begun      integer := 0;  -- how many gaps had started by the instant before
-  open_gaps  fn.gap[];
-  due        booking.reservation_stock[] := needs;
-  later      booking.reservation_stock[];
-  cut        booking.reservation_stock[];
-  x          booking.reservation_stock;
-  rectangles booking.reservation_stock[];
+  due        fn.need[] := needs;  -- the needs that start at the instant
+  later      fn.need[];           -- and those that start after it
+  open_gaps  fn.gap[];            -- the places that are free at the instant, and not cut yet
+  opened     integer := 0;        -- how many of the gaps have been added to those
+  started    integer;
+  cut        fn.rectangle[];
+  x          fn.rectangle;
+  rectangles fn.rectangle[];
 begin
   while due is not null loop
+    -- Add the gaps that have started since the last stop, and drop those that have ended. Of equal ranks the longest goes first.
+    started := width_bucket(instant, gap_starts);  -- a binary search: how many start at the instant or before it
     open_gaps := array(
-      select gap from unnest(open_gaps || gaps[begun + 1 : width_bucket(instant, starts)]) gap
-      where ends_at > instant order by rank, ends_at desc, turn);
-    begun := width_bucket(instant, starts);
+      select gap from unnest(open_gaps || gaps[opened + 1 : started]) gap where ends_at > instant order by rank, ends_at desc, tie_breaker);
+    opened := started;
+
     select * into open_gaps, cut from fn.cut_rectangles(due, s, open_gaps);
     if cut is null then
       return null;
     end if;
-    -- A rectangle that ends early leaves a need from its end on.
     foreach x in array cut loop
       rectangles := rectangles || x;
-      continue when x.ends_at = until;
-      x.starts_at := x.ends_at;
-      later := later || x;
+      if x.ends_at < until then
+        later := later || fn.need_like(x, x.ends_at, until);
+      end if;
     end loop;
+
     instant := (select min(starts_at) from unnest(later));
     select array_agg(need) filter (where starts_at = instant), array_agg(need) filter (where starts_at > instant)
     into due, later from unnest(later) need;
   end loop;
 
+  -- Tell other buyers which lanes these are in. The rectangles are stored later, by insert_rectangles.
   perform fn.leave_marks(s.tenant, s.name, lane, since)
   from (select distinct generate_series(fn.lane_of(s, first_place), fn.lane_of(s, end_place - 1)) from unnest(rectangles)) lanes (lane);
   return rectangles;

@@ -1,5 +1,5 @@
--- New reservations. A request becomes a draft, which is a reservation that is not
--- stored, and the draft's claims. A refusal that a committed row explains writes
+-- New reservations. A request becomes a draft and
+-- the draft's claims. A refusal that a committed row explains writes
 -- nothing, so the losers of a burst cost one index descent each.
 
 create function fn.new_draft(
@@ -7,11 +7,12 @@ create function fn.new_draft(
   title text default '', owner text default '', metadata json default null, ref text default null,
   key text default null, digest text default null, sorted_digest text default null,
   stock text default null, quantity integer default null)
-returns booking.reservation language plpgsql stable as $$
+returns fn.draft language plpgsql stable as $$
 declare
-  r booking.reservation;
+  r fn.draft;
 begin
-  r.id := -1;  -- see stored_id
+  r.number := 1;
+  r.wish_number := 1;
   r.version := 0;
   r.tenant := tenant;
   r.starts_at := fn.instant(starts_at);
@@ -36,7 +37,8 @@ end $$;
 -- Stores drafts, and returns their IDs in the same order. If another transaction is
 -- using one's key, this waits for it. A key that is taken is a lost race: replay_reply
 -- then has the answer, unless the key's reservation has been deleted meanwhile.
-create function fn.insert_drafts(p_tenant text, p_drafts booking.reservation[])
+-- A hold stores the choice of its wish, which p_choices has by number.
+create function fn.insert_drafts(p_tenant text, p_drafts fn.draft[], p_choices jsonb[] default null)
 returns bigint[] language plpgsql as $$
 declare
   ids bigint[];
@@ -47,7 +49,8 @@ begin
       stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
       idempotency_key, request_digest, sorted_digest, actor, reason)
     select
-      fn.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
+      fn.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool,
+      case when held_until is not null then p_choices[wish_number] end,
       stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
       idempotency_key, request_digest, sorted_digest, actor, reason
     from unnest(p_drafts)
@@ -71,7 +74,7 @@ returns json language sql stable as $$
 $$;
 
 -- A draft as its caller makes it now.
-create function fn.signed(r booking.reservation, c fn.caller, hold interval) returns booking.reservation
+create function fn.signed(r fn.draft, c fn.caller, hold interval) returns fn.draft
 language plpgsql as $$
 begin
   r.created_at := fn.clock(c.frozen_now);
@@ -82,27 +85,25 @@ begin
 end $$;
 
 -- Books the given rooms, or else rooms picked from the choice, and the draft's stock if it has one.
-create function fn.operate(c fn.caller, o fn.new_booking) returns json
+create function fn.book_one(c fn.caller, o fn.new_booking) returns json
 language plpgsql as $$
 declare
-  r          booking.reservation := fn.signed(o.draft, c, o.hold);
+  r          fn.draft := fn.signed(o.draft, c, o.hold);
   rooms      text[] := o.rooms;
-  rectangles booking.reservation_stock[];
+  rectangles fn.rectangle[];
   ids        bigint[];
 begin
   if o.rooms is null then
-    r := fn.with_choice(r, o.choice);
+    r.pool := fn.pool_of(o.choice);
     rooms := fn.pick_rooms(c, r, o.choice, r.created_at);
   elsif rooms <> '{}' then
     perform fn.require_rooms_free(r, rooms, r.created_at);
   end if;
   if r.stock is not null then
-    if fn.under_allotment(r) then
-      perform fn.require_allowed(c, array[r]);
-    end if;
-    rectangles := fn.require_places(c, r);
+    perform fn.require_allowed(c, fn.need_of(r));
+    rectangles := fn.require_places(c, fn.need_of(r));
   end if;
-  ids := fn.insert_drafts(c.tenant, array[r]);
+  ids := fn.insert_drafts(c.tenant, array[r], case when o.hold is not null then array[fn.choice_of(o.choice)] end);
   if rectangles is not null then
     perform fn.insert_rectangles(c, rectangles, ids);
   end if;

@@ -4,11 +4,11 @@
 -- Ends locked reservations. An expiry is dated at the deadline. A hold counts as cancelled only if
 -- it ended before its deadline, so one that is cancelled later is dated at its last instant.
 create function fn.end_all(
-  c fn.caller, p_reservations booking.reservation[], p_event text, p_as_of timestamptz)
+  c fn.caller, p_reservations fn.draft[], p_event text, p_as_of timestamptz)
 returns void language plpgsql as $$
 declare
-  r     booking.reservation;
-  ended booking.reservation[] := '{}'::booking.reservation[];
+  r     fn.draft;
+  ended fn.draft[] := '{}'::fn.draft[];
   ids   bigint[] := '{}'::bigint[];
   stock text;
 begin

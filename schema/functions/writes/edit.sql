@@ -1,9 +1,9 @@
 -- Editing touches no room row, so it waits for no booker and delays none.
 
-create function fn.operate(c fn.caller, o fn.edits) returns json
+create function fn.apply_edits(c fn.caller, o fn.edits) returns json
 language plpgsql as $$
 declare
-  r     booking.reservation := fn.lock_reservation(c.tenant, o.id);
+  r     fn.draft := fn.lock_reservation(c.tenant, o.id);
   as_of constant timestamptz := fn.clock(c.frozen_now);
 begin
   perform fn.require_version(r, o.version);

@@ -4,29 +4,30 @@
 -- waits while a rival waits for what it has given up, and two moves into each
 -- other's time are both refused rather than deadlocked.
 
--- Deletes a locked reservation's rectangles, which keep rivals out until the commit, and returns them as those of its next version, r.
-create function fn.lift_rectangles(p_tenant text, r booking.reservation) returns booking.reservation_stock[]
+-- Deletes a locked reservation's rectangles, which keep rivals out until the commit, and returns them as those of its draft.
+create function fn.lift_rectangles(p_tenant text, r fn.draft) returns fn.rectangle[]
 language plpgsql as $$
 declare
-  x          booking.reservation_stock;
-  rectangles booking.reservation_stock[];
+  need       fn.need := fn.need_of(r);
+  old        record;
+  rectangles fn.rectangle[];
 begin
-  for x in delete from booking.reservation_stock where tenant = p_tenant and reservation_id = r.id returning * loop
-    x.version := r.version + 1;
-    x.live_from := null;
-    x.held_until := r.held_until;
-    rectangles := rectangles || x;
+  for old in
+    delete from booking.reservation_stock where tenant = p_tenant and reservation_id = r.id returning first_place, end_place, starts_at, ends_at
+  loop
+    need.starts_at := old.starts_at;
+    rectangles := rectangles || fn.rectangle_for(need, old.first_place, old.end_place, old.ends_at);
   end loop;
   return rectangles;
 end $$;
 
 -- Saves locked reservations as their next versions, with these rectangles, and these claims in place of their room rows.
 create function fn.retake(
-  c fn.caller, changed booking.reservation[], rectangles booking.reservation_stock[], claims fn.claim[], picked boolean,
+  c fn.caller, changed fn.draft[], rectangles fn.rectangle[], claims fn.claim[], picked boolean,
   event text, as_of timestamptz)
 returns void language plpgsql as $$
 declare
-  r booking.reservation;
+  r fn.draft;
 begin
   if rectangles is not null then
     perform fn.insert_rectangles(c, rectangles, null);
@@ -43,8 +44,17 @@ begin
   end if;
 end $$;
 
+-- A hold may lapse during an attempt, as while its move waits for a rival. The call then tries again, and finds it lapsed.
+create function fn.require_still_live(c fn.caller, first_deadline timestamptz) returns void
+language plpgsql as $$
+begin
+  if first_deadline <= fn.clock(c.frozen_now) then
+    perform fn.try_again(fn.refusal('hold_expired'));
+  end if;
+end $$;
+
 -- What a move wants: the choice with its count filled in or, if it picks nothing, the rooms under "with".
-create function fn.wish_of(r booking.reservation, m fn.change) returns fn.wish
+create function fn.wish_of(r fn.draft, m fn.change) returns fn.wish
 language plpgsql as $$
 declare
   has  constant text[] := case when m.rooms is null then fn.require_rooms(r) end;
@@ -53,13 +63,13 @@ begin
   if m.choice is null then
     wish."with" := coalesce(m.rooms, has);
   else
-    wish.count := coalesce(wish.count, 1);
+    wish.count := case when wish.group_list is null then coalesce(wish.count, 1) end;
   end if;
   return wish;
 end $$;
 
 -- The refusal of a move that has picked fewer rooms than r has, unless its count says that this is meant; otherwise null.
-create function fn.refusal_to_drop_rooms(r booking.reservation, m fn.change, rooms text[]) returns json
+create function fn.refusal_to_drop_rooms(r fn.draft, m fn.change, rooms text[]) returns json
 language sql stable as $$
   select case when (m.choice).count is null and cardinality(rooms) < cardinality(fn.rooms_of(r)) then
     fn.refusal('invalid', json_build_object('id', r.id, 'field', 'Count', 'reason', format(
@@ -68,8 +78,8 @@ language sql stable as $$
 $$;
 
 -- A live reservation as it is after a move.
-create function fn.after_move(r booking.reservation, m fn.change, wish fn.wish)
-returns booking.reservation language plpgsql as $$
+create function fn.after_move(r fn.draft, m fn.change, wish fn.wish)
+returns fn.draft language plpgsql as $$
 begin
   if r.stock is null and (m.stock is not null or m.quantity is not null or m.rooms = '{}') then
     perform fn.refuse_invalid(r.id, case when m.stock is not null then 'Stock' when m.quantity is not null then 'Quantity' else 'NoRooms' end,
@@ -79,24 +89,25 @@ begin
   r.quantity := coalesce(m.quantity, r.quantity);
   r.starts_at := coalesce(fn.instant(m.starts_at), r.starts_at);
   r.ends_at := coalesce(fn.instant(m.ends_at), r.ends_at);
-  r.choice := case when m.rooms is null then r.choice end;
-  return case when wish.count is null then r else fn.with_choice(r, wish) end;
+  r.pool := coalesce(fn.pool_of(wish), r.pool);
+  r.choice := case when m.rooms is not null then '{}' when r.held_until is not null then fn.choice_of(wish) end;
+  return r;
 end $$;
 
-create function fn.operate(c fn.caller, m fn.change) returns json
+create function fn.move_one(c fn.caller, m fn.change) returns json
 language plpgsql as $$
 declare
-  r       booking.reservation := fn.lock_reservation(c.tenant, m.id);
+  r       fn.draft := fn.lock_reservation(c.tenant, m.id);
   as_of   constant timestamptz := fn.clock(c.frozen_now);
   resells constant boolean := num_nonnulls(m.starts_at, m.stock, m.quantity) > 0;
   wish    fn.wish;
   rooms   text[];
-  own     booking.reservation_stock[];
+  own     fn.rectangle[];
 begin
   perform fn.require_live(r, m.version, as_of);
   wish := fn.wish_of(r, m);
   r := fn.after_move(r, m, wish);
-  if wish.count is null then
+  if not fn.picks(wish) then
     rooms := wish."with";
     perform fn.require_rooms_free(r, rooms, as_of);
   else
@@ -104,14 +115,15 @@ begin
     perform fn.refuse_with(fn.refusal_to_drop_rooms(r, m, rooms));
   end if;
   if r.stock is not null then
-    if resells and fn.under_allotment(r) then
-      perform fn.require_allowed(c, array[r]);
+    if resells then
+      perform fn.require_allowed(c, fn.need_of(r));
     end if;
     own := fn.lift_rectangles(c.tenant, r);
     if own is null or resells or (c.wait).losses > 0 then
-      own := fn.require_places(c, r);
+      own := fn.require_places(c, fn.need_of(r));
     end if;
   end if;
-  perform fn.retake(c, array[r], own, fn.claims_of(r, rooms, as_of), wish.count is not null, 'moved', as_of);
+  perform fn.retake(c, array[r], own, fn.claims_of(r, rooms, as_of), fn.picks(wish), 'moved', as_of);
+  perform fn.require_still_live(c, r.held_until);
   return fn.reservation_json(c.tenant, r.id, as_of);
 end $$;

@@ -25,17 +25,17 @@ exception
     perform fn.refuse_member(array_position(ids, id), fn.refusal('busy', fn.id_facts(id)));
 end $$;
 
--- Takes the allotments of an order's holds. Call it before reading the clock: a buyer
+-- Takes the stocks' locks and the allotments of an order's holds. Call it before reading the clock: a buyer
 -- just past a deadline would otherwise count as lapsed a hold whose confirmation is about to commit.
-create function fn.take_allotments_of_holds(c fn.caller, locked booking.reservation[], o fn.step) returns void
+create function fn.take_allotments_of_holds(c fn.caller, locked fn.draft[], o fn.step) returns void
 language plpgsql as $$
 declare
-  r     booking.reservation;
-  holds booking.reservation[];
+  r     fn.draft;
+  holds fn.draft[];
 begin
   foreach r in array locked loop
-    continue when r.stock is null or r.held_until is null or not fn.under_allotment(r);
-    holds := coalesce(holds, array_fill(null::booking.reservation, array[cardinality(o.ids)]));
+    continue when r.stock is null or r.held_until is null;
+    holds := coalesce(holds, array_fill(null::fn.draft, array[cardinality(o.ids)]));
     holds[array_position(o.ids, r.id)] := r;
   end loop;
   if holds is not null then
@@ -44,13 +44,13 @@ begin
 end $$;
 
 -- The reservations that the step changes, each at its number; null where it replays. Refuses for the first that cannot take it.
-create function fn.judge_order(c fn.caller, locked booking.reservation[], o fn.step, as_of timestamptz)
-returns booking.reservation[] language plpgsql as $$
+create function fn.judge_order(c fn.caller, locked fn.draft[], o fn.step, as_of timestamptz)
+returns fn.draft[] language plpgsql as $$
 declare
-  r        booking.reservation;
+  r        fn.draft;
   ids      bigint[];
   n        integer := 0;
-  changing booking.reservation[];
+  changing fn.draft[];
 begin
   foreach r in array locked loop
     ids := ids || r.id;
@@ -61,7 +61,8 @@ begin
     if r.id is null then
       perform fn.refuse('not_found', fn.id_facts(o.ids[n]));
     end if;
-    changing[n] := case when not fn.is_replay(c, r, o, as_of) then r end;
+    perform fn.require_step_allowed(c, r, o, as_of);
+    changing[n] := case when not fn.is_replay(r, o, as_of) then r end;
   end loop;
   return changing;
 exception when sqlstate 'BK001' then
@@ -72,14 +73,14 @@ exception when sqlstate 'BK001' then
 end $$;
 
 -- The reservations in the order of the IDs or, for a single call, the one.
-create function fn.operate(c fn.caller, o fn.step) returns json
+create function fn.take_step(c fn.caller, o fn.step) returns json
 language plpgsql as $$
 declare
-  locked   booking.reservation[];
+  locked   fn.draft[];
   as_of    timestamptz;
-  changing booking.reservation[];
-  r        booking.reservation;
-  changed  booking.reservation[];
+  changing fn.draft[];
+  r        fn.draft;
+  changed  fn.draft[];
   replies  json[];
 begin
   if o.whole_order and fn.out_of_time(c.wait) then

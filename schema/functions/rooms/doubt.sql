@@ -1,0 +1,58 @@
+-- Whether a pick should pass over a free room because an open transaction is taking it.
+--
+-- A probe would tell for certain, but takes a millisecond when there is a rival. Marks cost nothing, but can
+-- be for another time or another room. So a pick probes the rooms that are marked, unless it finds
+-- itself in a rush; then it goes by the marks. The outcome for a room is its doubt:
+--
+--   0  clear: it has no mark, or a probe found no rival
+--   1  not probed, and has the mark that any time leaves
+--   2  not probed, and has the mark for this very start too
+--   3  a probe found a rival
+
+-- How many rooms with rivals make a rush, for a request that takes so many rooms itself.
+create function fn.rush_size(rooms_wanted integer) returns integer
+language sql immutable as $$
+  select 3 * rooms_wanted
+$$;
+
+-- Where a draft's claim in a room starts, which is what the second mark stands for.
+create function fn.claim_start(r fn.draft, room text) returns timestamptz
+language sql stable as $$
+  select r.starts_at - fn.buffer(r.room_buffers, room, 'before', r.buffer_before)
+$$;
+
+-- The doubt about a room that has so many marks, once the search has found rivals in so many rooms.
+-- A room with both marks nearly always has a rival, so it is left to cleared_after_all.
+create function fn.doubt(c fn.caller, r fn.draft, room text, marks integer, is_own boolean, rivals integer, rush integer)
+returns integer language plpgsql as $$
+declare
+  -- A call that has waited in vain has been misled, perhaps by plain SQL, which leaves no marks.
+  misled constant boolean := (c.wait).timeouts > 0;
+  probes constant boolean := case
+    when marks = 0 then misled
+    when is_own then true  -- a guest is never moved on suspicion
+    when misled then rivals < greatest(rush, fn.brief_tries())
+    else marks = 1 and rivals < rush
+  end;
+begin
+  return case when not probes then marks when fn.has_rival(c, r, room) then 3 else 0 end;
+end $$;
+
+-- Of the rooms that a search has passed over for having both marks, those that have no rival. If they are a rush it probes none.
+create function fn.cleared_after_all(c fn.caller, r fn.draft, passed text[], rush integer) returns text[]
+language plpgsql as $$
+begin
+  return array(select room from unnest(passed) room where cardinality(passed) <= rush and not fn.has_rival(c, r, room));
+end $$;
+
+-- Marks the rooms that a search has chosen, so that other picks keep away until they are stored.
+create function fn.mark_chosen(r fn.draft, rooms text[]) returns void
+language plpgsql as $$
+declare
+  mark_starts constant boolean := fn.marks_starts(cardinality(rooms));
+  room        text;
+begin
+  foreach room in array rooms loop
+    continue when fn.leave_marks(r.tenant, room, 0, case when mark_starts then fn.claim_start(r, room) end);  -- cheaper than PERFORM
+  end loop;
+end $$;
