@@ -104,8 +104,9 @@
 //   - An allotment refuses new sales, and evicts nobody. A write is refused if, at
 //     some instant where it takes more than it had, the live quantities would pass
 //     the allotment. A live hold can always be confirmed or extended; a lapsed one
-//     is a new sale. A sale whose transaction was already open when the allotment
-//     was set may exceed it.
+//     is a new sale. Allot waits for sales that are still open, so those count too.
+//   - A pick takes the best free room, unless an open transaction is really taking
+//     it for an overlapping time. In a rush of many rivals a few may be passed over.
 //   - Sold out was true at one instant of the call, counting the earlier requests
 //     of its set. A cart's picks are tried in several orders, but not in all.
 //   - Time that is cancelled, deleted or lapsed can be booked at once, with no
@@ -113,7 +114,8 @@
 //   - Calls that do not overlap never wait for each other, even in one room,
 //     unless they name the same reservation or idempotency key, or fall under one
 //     allotment. Calls of Allot and DefineStock for one stock wait for each other,
-//     whatever their dates.
+//     whatever their dates, and Allot and the sales of a stock wait for each other.
+//     While Allot is waiting, it delays a sale by about a second at most.
 //   - A call that overlaps an open transaction waits for it, up to Store.MaxWait,
 //     and gets the room if that transaction rolls back.
 //   - A quantity that fits gets through, however large: a stream of smaller sales
@@ -156,9 +158,9 @@
 //	rooms in a pool or search   10,000
 //	groups in a choice          10,000, of 10,000 different rooms
 //	reservations in a page      1,000
-//	dates in a series           1,000
-//	members of a set            1,000, and 128 MiB as JSON
-//	lines of an order           1,000
+//	dates in a series           1,000, and 32 MiB of metadata and room buffers
+//	members of a set            1,000, and 32 MiB as JSON; equal choices count once
+//	lines of an order           1,000, and 32 MiB of room buffers or of choices
 //	allotments in a call        1,000
 //	capacity, quantity          1,000,000
 //	times                       the years 1 to 9999, to the microsecond

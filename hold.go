@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Confirm makes a hold permanent. Past the hold's deadline it gives
-// [ErrHoldExpired], whether or not anyone has taken the rooms.
+// Confirm makes a hold permanent. If the call comes after the hold's deadline it gives [ErrHoldExpired], whether or not
+// anyone has taken the rooms. If the deadline passes while the call waits, the hold is confirmed if it still fits.
 //
 // With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls
 // back, the reservation is still a hold, with its old deadline.

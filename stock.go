@@ -71,8 +71,7 @@ const WholeStock = -1
 // sold; a cancellation then reopens nothing until the count is under it. The capacity binds regardless.
 //
 // Buyers under one allotment go one at a time, each until its transaction ends, so give each night or
-// class its own. Allot queues with them, and with other changes of the stock. A sale whose transaction is already open when an allotment
-// is set may come on top of it.
+// class its own. Allot waits for every open transaction that has sold the stock, and new sales then wait until tx ends, so keep tx short.
 func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotment) error {
 	if err := cmp.Or(checkName("stock", stock), s.checkSet("allotments", len(a))); err != nil {
 		return err

@@ -150,7 +150,7 @@ func (s *stress) run(ctx context.Context, n int) error {
 	var done atomic.Bool
 	err := together(ctx, stressCallers, func(ctx context.Context, caller int) (err error) {
 		for d := seeded(s.rounds, caller); err == nil && !done.Load(); calls.Add(1) {
-			if d.oneIn(8) {
+			if caller > 0 && d.oneIn(8) {
 				err = s.pickAlone(ctx, d, caller)
 			} else if err = s.call(ctx, d, caller == 0); caller == 0 { // so the small ones never stop under a large one
 				s.mu.Lock()
@@ -276,6 +276,9 @@ func (s *stress) send(ctx context.Context, d dice, store booking.Store, conn *pg
 	case len(requests) > 1:
 		return store.BookEach(ctx, conn, requests)
 	case d.oneIn(4):
+		// A Batcher's statements are shared, so one request's attempts cannot be counted.
+		starved := time.AfterFunc(maxAttempts*time.Second/2, func() { s.overdue(errTooManyAttempts) })
+		defer starved.Stop()
 		r.Reservation, r.Err = s.batcher.Book(ctx, store, q)
 	default:
 		r.Err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) (err error) {
