@@ -114,8 +114,9 @@
 //   - Calls that do not overlap never wait for each other, even in one room,
 //     unless they name the same reservation or idempotency key, or fall under one
 //     allotment. Calls of Allot and DefineStock for one stock wait for each other,
-//     whatever their dates, and Allot and the sales of a stock wait for each other.
-//     While Allot is waiting, it delays a sale by about a second at most.
+//     whatever their dates. So do Allot and the sales of its stock, or of one of the
+//     tenant's stocks that shares its lock, which one in 64 does. While Allot is
+//     waiting, it delays a sale by about a second at most.
 //   - A call that overlaps an open transaction waits for it, up to Store.MaxWait,
 //     and gets the room if that transaction rolls back.
 //   - A quantity that fits gets through, however large: a stream of smaller sales

@@ -100,6 +100,61 @@ func TestAWaitingAllotLetsOtherSalesThrough(t *testing.T) {
 	f.Equal([]int{2}, f.Left(Hours(0, 24)))
 }
 
+func TestSeveralWaitingAllotsLetOtherSalesThrough(t *testing.T) {
+	f := Setup(t)
+	f.DefineStock(1000)
+	idle := f.Begin()
+	f.Must(f.Buying(1, 300*24, 301*24)(idle))
+	others := stocksThatShareTheLock(f, 3)
+	errs := make(chan error)
+	for _, name := range others {
+		f.NoError(f.S.DefineStock(f.Ctx, f.DB, name, 10))
+		go func() { errs <- f.S.Allot(f.Ctx, f.DB, name, []booking.Allotment{AtMost(5, 0, 24)}) }()
+		time.Sleep(350 * time.Millisecond) // so that their slices do not end together
+	}
+	batcher := booking.NewBatcher(f.DB)
+	for range 2 {
+		f.Must(batcher.Book(f.Ctx, f.S, Some(1, 0, 24)))
+	}
+	f.Must(allotting(f, AtMost(5, 0, 24))(idle)) // they wait for it, so it must not wait for them
+	f.NoError(idle.Commit(f.Ctx))
+	for range others {
+		f.NoError(<-errs)
+	}
+}
+
+// stocksThatShareTheLock returns n names whose stocks have the same lock as S.
+func stocksThatShareTheLock(f *Fixture, n int) []string {
+	var names []string
+	f.NoError(f.DB.QueryRow(f.Ctx, `
+		select array(select 'x' || i from generate_series(1, 10000) i where hashtext('x' || i) & 63 = hashtext('S') & 63 limit $1)`, n).Scan(&names))
+	return names
+}
+
+func TestAnOldSnapshotThatSetsAnAllotmentDoesNotMissASaleBeforeIt(t *testing.T) {
+	for name, sell := range map[string]func(*Fixture) Op{
+		"a sale": func(f *Fixture) Op { return f.Buying(30, 10, 11) },
+		"a cart": func(f *Fixture) Op { return f.Cart(Some(30, 10, 11)) },
+		"a move": func(f *Fixture) Op { return f.Moving(f.Buy(30, 50, 51), booking.Change{During: Hours(10, 11)}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := Setup(t)
+			f.DefineStock(100_000) // so that the two sales do not meet on a place by chance
+			call, tx := sell(f), f.BeginAt(pgx.RepeatableRead)
+			f.Buy(30, 10, 11)
+			f.Must(allotting(f, AtMost(60, 0, 24))(tx))
+			f.ErrorIs(Failure(call(tx)), booking.ErrSerialization)
+			f.NoError(tx.Rollback(f.Ctx))
+
+			tx = f.BeginAt(pgx.RepeatableRead)
+			f.Buy(30, 20, 21) // at another time, which is no reason to fail
+			f.Must(allotting(f, AtMost(60, 0, 24))(tx))
+			f.Must(call(tx))
+			full(f, 10, true, Failure(f.Buying(1, 10, 11)(tx)))
+		})
+	}
+}
+
 func TestPastMaxWaitOnlyTheSalesOfAStockThatIsBeingAllottedAreBusy(t *testing.T) {
 	f := Setup(t)
 	f.DefineStock(10)

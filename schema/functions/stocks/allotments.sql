@@ -20,6 +20,15 @@ language sql stable as $$
   select fn.allotments_near(need.tenant, need.stock, need.starts_at, need.ends_at)
 $$;
 
+-- The part of a need that lies in a range.
+create function fn.need_within(need fn.need, during tstzrange) returns fn.need
+language plpgsql immutable as $$
+begin
+  need.starts_at := greatest(need.starts_at, lower(during));
+  need.ends_at := least(need.ends_at, upper(during));
+  return need;
+end $$;
+
 -- Locks some allotments of one stock, in order. One of 0 refuses whatever rivals do, so it needs no lock.
 -- Once the time is up, this passes over those that rivals have, and returns them.
 --
@@ -121,6 +130,31 @@ begin
   return tightest;
 end $$;
 
+-- Raises 40001 if this transaction has set the allotments itself, and its snapshot misses a sale from before that. Such a sale
+-- wrote no row that this one writes. But the constraint sees it, so this stores all that seems free, and takes it back.
+create function fn.require_sales_seen(c fn.caller, need fn.need, limits booking.allotment[]) returns void
+language plpgsql as $$
+declare
+  s booking.stock;
+  a booking.allotment;
+begin
+  select * into s from booking.stock where tenant = need.tenant and name = need.stock and age(xmin) <= 0;
+  if not found then
+    return;
+  end if;
+  need.reservation_id := null;
+  need.draft_number := null;
+  need.held_until := null;
+  foreach a in array limits loop
+    perform fn.store_rectangles(c, array(
+      select fn.rectangle_for(fn.need_within(need, during), lower(places), upper(places), upper(during))
+      from fn.free_strips(fn.need_within(need, tstzrange(a.starts_at, a.ends_at)), s, fn.clock(c.frozen_now), null)), null);
+  end loop;
+  raise sqlstate 'BK003';
+exception when sqlstate 'BK003' then
+  null;
+end $$;
+
 -- How many of so many copies of a need the limits allow, and the refusal for the rest. The caller has locked the limits.
 create function fn.count_allowed(
   c fn.caller, need fn.need, limits booking.allotment[], copies integer, own bigint[], planned fn.rectangle[],
@@ -130,6 +164,9 @@ declare
   tightest constant fn.headroom := case when not c.ignore_allotments then fn.allotment_left(need, limits, own, c.frozen_now, planned) end;
 begin
   allowed := least(copies, tightest.quantity / need.quantity);
+  if allowed > 0 and tightest.quantity is not null and fn.snapshot_may_be_stale() then
+    perform fn.require_sales_seen(c, need, limits);
+  end if;
   if allowed = copies then
     return;
   elsif fn.snapshot_may_be_stale() then

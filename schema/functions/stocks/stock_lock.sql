@@ -26,12 +26,25 @@ begin
   return true;
 end $$;
 
+create function fn.holds_advisory_lock(key bigint) returns boolean
+language sql as $$
+  select exists (select from pg_locks where locktype = 'advisory' and pid = pg_backend_pid() and objsubid = 1 and (classid::bigint << 32 | objid::bigint) = key)
+$$;
+
 -- New buyers queue behind this wait, so it is cut into slices even without a limit. They get through between those.
+-- If the slices of two calls overlapped there would be no such gap, so the calls first take turns, on a key that buyers
+-- never ask for. One whose transaction has sold the stock goes straight on, as the others are waiting for it.
 create function fn.take_stock_lock(c fn.caller, p_stock text) returns void
 language plpgsql as $$
+declare
+  key constant bigint := fn.stock_key(c.tenant, p_stock);
 begin
+  if not pg_try_advisory_xact_lock(~key) and not fn.holds_advisory_lock(key) then
+    perform fn.limit_wait(c.wait, 'named');
+    perform pg_advisory_xact_lock(~key);
+  end if;
   perform fn.limit_wait(c.wait, 'named');
-  perform pg_advisory_xact_lock(fn.stock_key(c.tenant, p_stock));
+  perform pg_advisory_xact_lock(key);
 end $$;
 
 -- Raises 40001 if Allot or DefineStock has written the stock's row since the snapshot. As in require_row_current, it keeps no lock.
