@@ -46,6 +46,19 @@ func TestAPickPassesOverAThousandRoomsInFlight(t *testing.T) {
 	}
 }
 
+func TestAPickTakesTheBestRoomBesideHundredsOfOpenBookingsAtOtherTimes(t *testing.T) {
+	f := Setup(t)
+	names := Numbered("U", 12)
+	f.DefinePool("P", names...)
+	importer := f.Begin()
+	for n := range 800 { // enough to leave nearly every mark that a start can have
+		f.Must(f.Booking(names[n%10], float64(1000+n), float64(1001+n))(importer))
+	}
+	for hour := range 12 {
+		f.Equal(names[:1], f.Must(f.WithoutWaiting(f.Picking(PoolP, float64(hour), float64(hour+1)))).Rooms)
+	}
+}
+
 func TestPicksSpreadOutWhenEveryMarkIsTaken(t *testing.T) {
 	f := Setup(t)
 	f.DefinePool("P", Numbered("U", 100)...)

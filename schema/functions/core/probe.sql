@@ -37,6 +37,9 @@ begin
   insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until, version)
   values (r.tenant, own_id, p_room, claim.starts_at, claim.ends_at, claim.live_from, claim.held_until, claim.version)
   on conflict on constraint no_overlap do nothing;
+  if not found and r.id is null then  -- the rival has committed since the search. A move may meet rows that are moving too.
+    return true;
+  end if;
   raise sqlstate 'BK003';
 exception
   when sqlstate 'BK003' or foreign_key_violation then

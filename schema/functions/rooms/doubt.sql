@@ -38,11 +38,22 @@ begin
   return case when not probes then marks when fn.has_rival(c, r, room) then 3 else 0 end;
 end $$;
 
--- Of the rooms that a search has passed over for having both marks, those that have no rival. If they are a rush it probes none.
-create function fn.cleared_after_all(c fn.caller, r fn.draft, passed text[], rush integer) returns text[]
+-- Of the rooms that a search has passed over for having both marks, the first that have no rival. If those rooms are enough
+-- for a rush, one real rival proves it. Then none is cleared, as the others are most likely about to be stored.
+create function fn.cleared_after_all(c fn.caller, r fn.draft, passed text[], wanted integer, rush integer) returns text[]
 language plpgsql as $$
+declare
+  room    text;
+  cleared text[] := '{}'::text[];
 begin
-  return array(select room from unnest(passed) room where cardinality(passed) <= rush and not fn.has_rival(c, r, room));
+  foreach room in array passed[:greatest(wanted, rush)] loop
+    if not fn.has_rival(c, r, room) then
+      cleared := cleared || room;
+    elsif cardinality(passed) > rush then
+      return '{}';
+    end if;
+  end loop;
+  return cleared;
 end $$;
 
 -- Marks the rooms that a search has chosen, so that other picks keep away until they are stored.

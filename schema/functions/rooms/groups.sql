@@ -88,7 +88,7 @@ declare
 begin
   if 2 = any (doubts) then
     foreach room in array fn.cleared_after_all(c, r, array(select among[p] from unnest(array_positions(doubts, 2)) p),
-      fn.rush_size(cardinality(groups[1]::integer[])))
+      copies * cardinality(groups[1]::integer[]), fn.rush_size(cardinality(groups[1]::integer[])))
     loop
       doubts[array_position(among, room)] := 0;
     end loop;

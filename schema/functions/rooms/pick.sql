@@ -37,7 +37,7 @@ end $$;
 create function fn.least_doubtful(c fn.caller, r fn.draft, seen text[], doubts integer[], wanted integer, rush integer) returns text[]
 language plpgsql as $$
 declare
-  cleared  constant text[] := fn.cleared_after_all(c, r, array(select seen[n] from unnest(array_positions(doubts, 2)) n), rush);
+  cleared  constant text[] := fn.cleared_after_all(c, r, array(select seen[n] from unnest(array_positions(doubts, 2)) n), wanted, rush);
   shuffles constant boolean := (c.wait).timeouts + (c.wait).losses > 0;
 begin
   return array(
@@ -86,6 +86,8 @@ begin
   close free;
 
   if clear < cardinality(seen) then
+    -- least_doubtful may probe, and meanwhile other picks must not take the clear rooms.
+    perform fn.mark_chosen(r, array(select seen[n] from unnest(array_positions(doubts, 0)) n));
     seen := fn.least_doubtful(c, r, seen, doubts, wanted, fn.rush_size(wish.count));
   end if;
   if seen <> '{}' then
