@@ -58,7 +58,7 @@ begin
 end $$;
 
 -- An offer for each of so many copies of r: its picked rooms and its rectangles, or the refusal once too few are left.
--- If r only names its rooms there is nothing to search for, and each offer is empty.
+-- If r only names its rooms there is nothing to search for, and each offer is empty. take_allotments has locked what this counts.
 create function fn.offers_for(
   c fn.caller, r fn.draft, wish fn.wish, copies integer, avoid text[], ignore bigint[], planned fn.rectangle[])
 returns fn.offer[] language plpgsql as $$
@@ -76,8 +76,10 @@ begin
     quota := fn.count_allowed(c, need, fn.allotments_over(need), copies, '{}', planned);
     places := case when quota.allowed > 0 then fn.offer_places(need, quota.allowed, c.frozen_now, planned, c.wait) end;
     for n in 1 .. copies loop
-      offers[n] := row(offers[n].rooms, places[n].rectangles, case when places[n].rectangles is not null then offers[n].refusal
-        else coalesce(offers[n].refusal, places[least(n, quota.allowed)].refusal, quota.refusal) end);
+      offers[n].rectangles := places[n].rectangles;
+      continue when offers[n].refusal is not null or places[n].rectangles is not null;
+      -- The capacity is to blame if it has refused even the last copy that the allotments allow.
+      offers[n].refusal := coalesce(places[quota.allowed].refusal, quota.refusal);
     end loop;
   end if;
   return offers;
@@ -117,8 +119,9 @@ begin
   return offered;
 end $$;
 
--- Completes the verdicts of the members whose numbers are in turns, in that order, and stores nothing. A verdict that
--- comes with a reply stays refused, or replays. Picks also keep clear of the reserved claims, which other members name or can keep.
+-- Completes the verdicts of the members whose numbers are in turns, in that order, and stores nothing. A member whose
+-- verdict comes with a reply keeps it, unless an earlier winner has its key. Picks also keep clear of the reserved
+-- claims, which other members name or can keep.
 create function fn.decide_in_turn(
   c fn.caller, drafts fn.draft[], wishes fn.wish[], verdicts fn.verdict[], turns integer[], reserved fn.claim[])
 returns fn.verdict[] language plpgsql as $$
@@ -137,7 +140,7 @@ declare
   -- The member whose turn it is.
   n              integer;
   r              fn.draft;
-  named          text[];
+  named          text[];   -- the rooms that it names: all of a plain booking's, or those that go with a pick
   claims         fn.claim[];
   offer          fn.offer;
   claim          fn.claim;
@@ -155,7 +158,8 @@ begin
     end if;
     continue when verdicts[n].reply is not null or verdicts[n].twin is not null;
 
-    -- 2. The first member of a run to get this far searches for itself and the rest of the run.
+    -- 2. The first member of a run to get this far searches for itself and the rest of the run. They all want
+    -- one time, so the rooms to avoid are the same for each, and no two offers share a room or a place.
     if turn > run_last_turn then
       run_last_turn := turn + fn.length_of_run(drafts, turns, turn) - 1;
       offers := fn.offers_for(c, r, wishes[r.wish_number], run_last_turn - turn + 1,
@@ -183,7 +187,8 @@ begin
     end if;
 
     -- 5. It has won. Elements are added one at a time, as joining arrays would copy the whole list each time.
-    verdicts[n] := row(null, null, null, offer.rooms, offer.rectangles);
+    verdicts[n].rooms := offer.rooms;
+    verdicts[n].rectangles := offer.rectangles;
     next_offer := next_offer + 1;
     won_keys[n] := fn.key_of(r);
     foreach claim in array coalesce(claims, '{}') loop

@@ -62,8 +62,8 @@ begin
     ), cut as materialized (
       select *, lower(places) + floor(random() * (upper(places) - lower(places)))::integer as middle from merged
     )
-    select row(first, past, lower(during), upper(during), rank, half + random())::fn.gap
-    from cut, lateral (values (middle, upper(places), 0), (lower(places), middle, 1)) halves (first, past, half)
+    select row(first, past, lower(during), upper(during), rank, tie_base + random())::fn.gap  -- a lower tie_breaker wins
+    from cut, lateral (values (middle, upper(places), 0), (lower(places), middle, 1)) halves (first, past, tie_base)
     where first < past order by during);
 end $$;
 
@@ -97,10 +97,11 @@ begin
       end if;
     end loop;
   end loop;
-  gaps := gap || gaps[n + 1:];
+  gaps := case when gap.first_place is not null then gap || gaps[n + 1:] end;  -- the rest of this gap, and those after it
 end $$;
 
--- Rectangles for some needs that all have one range, from find_gaps's gaps; null if an instant has too few places.
+-- Rectangles for some needs that all have one range, from find_gaps's gaps, which lie within that range; null if an instant has too few places.
+-- Of the stock it uses only where its blocks and lanes end.
 --
 -- It sweeps through the range. It stops at the start, and then at each instant at which a rectangle that it has cut ends early.
 create function fn.stitch(needs fn.need[], s booking.stock, gaps fn.gap[]) returns fn.rectangle[]
@@ -126,14 +127,14 @@ begin
       select gap from unnest(open_gaps || gaps[opened + 1 : started]) gap where ends_at > instant order by rank, ends_at desc, tie_breaker);
     opened := started;
 
-    select * into open_gaps, cut from fn.cut_rectangles(due, s, open_gaps);
+    select result.gaps, result.rectangles into open_gaps, cut from fn.cut_rectangles(due, s, open_gaps) result;
     if cut is null then
       return null;
     end if;
     foreach x in array cut loop
       rectangles := rectangles || x;
       if x.ends_at < until then
-        later := later || fn.need_like(x, x.ends_at, until);
+        later := later || fn.need_like(x, x.ends_at, until);  -- as many places as x has, for the rest of the range
       end if;
     end loop;
 
