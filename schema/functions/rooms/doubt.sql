@@ -50,7 +50,7 @@ begin
     if not fn.has_rival(c, r, room) then
       cleared := cleared || room;
     elsif cardinality(passed) > rush then
-      return '{}';
+      return '{}'::text[];
     end if;
   end loop;
   return cleared;
