@@ -6,14 +6,18 @@
 create function fn.delete_reservations(c fn.caller, doomed fn.draft[]) returns void
 language plpgsql as $$
 declare
-  r fn.draft;
+  r      fn.draft;
+  notice bigint;
 begin
   if booking.outbox_is_on() then
     perform fn.end_all(
       c, array(select d from unnest(doomed) d where cancelled_at is null), 'deleted', fn.clock(c.frozen_now));
   end if;
   foreach r in array doomed loop
-    update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = c.tenant and reservation_id = r.id and version > 0;
+    -- The order keeps the planner to outbox_by_reservation. Without it, PostgreSQL 18 may go through the whole primary key.
+    for notice in select seq from booking.outbox where tenant = c.tenant and reservation_id = r.id and version > 0 order by version loop
+      update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = c.tenant and seq = notice;
+    end loop;
     delete from booking.reservation where tenant = c.tenant and id = r.id;
   end loop;
 end $$;
