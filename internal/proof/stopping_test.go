@@ -65,6 +65,9 @@ func (s stopper) stopMidWait(ctx context.Context, t *testing.T, db *pgxpool.Pool
 	require.NoError(t, err)
 	defer rival.Rollback(ctx) //nolint:errcheck // it is over by now, unless the test has failed
 	o.run(ctx, booking.Store{}, rival)
+	if !mustWait(ctx, db, o) {
+		return false
+	}
 	before := checksum(ctx, t, db)
 
 	conn, err := pgx.ConnectConfig(ctx, db.Config().ConnConfig)
@@ -108,6 +111,14 @@ func (s stopper) stopMidWait(ctx context.Context, t *testing.T, db *pgxpool.Pool
 	require.NoError(t, rival.Rollback(ctx))
 	require.Equal(t, before, checksum(ctx, t, db), "%v committed", o)
 	return true
+}
+
+// mustWait tells a call that cannot go on from a pick that only probes its rival for a moment, and then takes another room.
+func mustWait(ctx context.Context, db *pgxpool.Pool, o op) (busy bool) {
+	for _, got := range o.parts(transact(ctx, db, booking.Store{MaxWait: 10 * time.Millisecond}, o, rolledBack)) {
+		busy = busy || errors.Is(got.Err, booking.ErrBusy)
+	}
+	return busy
 }
 
 func checksum(ctx context.Context, t *testing.T, db *pgxpool.Pool) (sum string) {
