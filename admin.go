@@ -34,7 +34,7 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 // whose time is not over yet is never deleted while it is live. Nor is one that a plain
 // foreign key of the application's refers to. The unscoped Store purges only reservations that have no tenant.
 //
-// Each call also deletes all the allotments that are over, and had ended by then. They are not counted.
+// Each call also deletes all the allotments and stops that are over, and had ended by then. They are not counted.
 func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
 	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
@@ -49,6 +49,15 @@ func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit in
 func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 	_, err := write[struct{}](ctx, s, tx, "delete", id.arg("p_id"))
 	return err
+}
+
+// DeleteOwner erases up to limit of the reservations that have the given Owner, as [Store.Delete] does, and returns
+// how many. Call it again until that is 0. An empty owner gives [ErrInvalid]. The unscoped Store erases only reservations that have no tenant.
+func (s Store) DeleteOwner(ctx context.Context, tx Querier, owner string, limit int) (int, error) {
+	if err := cmp.Or(checkName("owner", owner), checkPositive("limit", limit)); err != nil {
+		return 0, err
+	}
+	return write[int](ctx, s, tx, "delete_owner", arg("p_owner", owner), arg("p_limit", int64(limit)))
 }
 
 // DeleteTenant erases up to limit of the tenant's reservations, stocks and pools, and returns

@@ -90,6 +90,9 @@ type Change struct {
 	Quantity int
 	Stock    string // another stock, under the same ID
 	NoRooms  bool   // gives up its rooms, and keeps the stock
+
+	// Buffer replaces the reservation's buffer. Its RoomBuffers stay, and still apply in the rooms that they name.
+	Buffer *Buffer
 }
 
 // checkMove returns a move as the schema takes it.
@@ -108,14 +111,18 @@ func (s Store) checkMove(m Relocation) (w wireChange, err error) {
 		w.Rooms, err = s.linked("Rooms", to.Rooms)
 	case !to.From.isZero():
 		w.Choice, err = to.From.checked()
-	case to.During.IsZero() && to.Quantity == 0 && to.Stock == "":
+	case to.During.IsZero() && to.Quantity == 0 && to.Stock == "" && to.Buffer == nil:
 		err = invalid("Change", "sets none of its fields")
+	}
+	if err == nil && to.Buffer != nil {
+		w.Buffer = new(wireBuffer)
+		*w.Buffer, err = to.Buffer.wire("Buffer")
 	}
 	return w, cmp.Or(m.Version.check(), err, checkQuantity("Quantity", to.Quantity, 0), checkText("Stock", to.Stock, maxNameBytes))
 }
 
-// Move gives a live reservation another time, other rooms, another quantity or another stock. The new
-// time may overlap the old one. The reservation keeps its ID, its buffers and,
+// Move gives a live reservation another time, other rooms, another quantity, another stock or another buffer.
+// The new time may overlap the old one. The reservation keeps its ID and,
 // if it is a hold, its deadline. A move that is refused changes nothing.
 //
 // Others can have the old time once tx commits.
@@ -125,6 +132,21 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 		return Reservation{}, err
 	}
 	return toReservation(write[wireReservation](ctx, s, tx, "move", arg("p_move", toJSON(w)).as("json")))
+}
+
+// Split divides a live reservation in two at an instant inside it, so that each part can be moved or cancelled alone.
+// Use it for a guest who changes room in mid-stay, or a seated party that grows.
+//
+// The part before keeps the ID, the idempotency key and the buffer before. The part after is a new reservation with the
+// buffer after, and is otherwise the same, down to its Ref, Series and CreatedAt. The parts of a hold are
+// both holds, with the same deadline. Both get the event [EventSplit].
+//
+// No time is freed or newly taken, so no other booking and no allotment can refuse a split.
+func (s Store) Split(ctx context.Context, tx Querier, id ID, v Version, at time.Time) (before, after Reservation, err error) {
+	if err := checkInstant("at", at); err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	return toPair(change[[2]wireReservation](ctx, s, tx, "split", id, v, arg("p_at", at.UnixMicro())))
 }
 
 // Cancel ends a reservation. Its time is free in tx at once, and for others

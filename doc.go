@@ -18,7 +18,8 @@
 // call gets those settings.
 //
 // A change names the [Version] that the caller last saw, so that two people who
-// edit one reservation cannot overwrite each other.
+// edit one reservation cannot overwrite each other. [Store.Lock] does the same for a list that you check and then act on.
+// [Store.Split] divides a reservation, so that only the rest of a stay moves.
 //
 // # Which call books it
 //
@@ -44,8 +45,8 @@
 //
 // [Store.DefineStock] and [Store.BookStock] sell by count, exactly: places in a
 // class, doubles in a hotel, tickets. [Store.Move] can give such a reservation
-// another stock, or a room at check-in. [Store.Allot] sells less for a season, or
-// closes a night, and Store.IgnoreAllotments records an overbooking.
+// another stock, or a room at check-in. [Store.Allot] sells less for a season,
+// [Store.StopSelling] closes a night, and Store.IgnoreAllotments records an overbooking.
 //
 // A quantity of 0 means:
 //
@@ -65,14 +66,14 @@
 //
 // # Reading
 //
-// [Store.Free], [Store.FreeByRoom], [Store.FreeRooms] and [Store.Left] say what could be
-// booked. [Store.Get], [Store.List] and [Store.History] say what has been.
+// [Store.Available] says which of some requests could be booked. [Store.Free], [Store.FreeByRoom],
+// [Store.FreeRooms] and [Store.Left] say when, where and how many. [Store.Get], [Store.List] and [Store.History] say what has been.
 //
 // # Housekeeping
 //
 // [Store.Reap] records expired holds, [Store.Purge] deletes ended reservations,
 // and [Store.Verify] checks the guarantee. None is needed for correctness, and the
-// command cmd/booking runs each. [Store.Delete] and [Store.DeleteTenant] erase.
+// command cmd/booking runs each. [Store.Delete], [Store.DeleteOwner] and [Store.DeleteTenant] erase.
 //
 // To learn whether someone has edited the tables by hand, call Verify. [Store.CheckDrift] gives
 // only one of its counts, and [DriftQuery] and [Store.DriftQuery] are that count in SQL, for a

@@ -63,6 +63,7 @@ type Reservation struct {
 	During    Range     `json:"during"`              // without buffers
 	HeldUntil time.Time `json:"held_until,omitzero"` // a hold's deadline; zero once confirmed
 	CreatedAt time.Time `json:"created_at"`
+	ChangedAt time.Time `json:"changed_at"` // when this version was made, as in its Entry of the history
 
 	Title       string            `json:"title"`
 	Owner       string            `json:"owner,omitempty"`
@@ -81,6 +82,19 @@ func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) 
 	return toReservation(read[wireReservation](ctx, s, tx, "get", s.nowArg(), id.arg("p_id")))
 }
 
+// Lock returns up to 1,000 different reservations, of any status, in the order of ids. Nobody else can change or delete
+// them until tx ends, though a hold can still lapse. With it you can read, check, and then call [Store.CancelAll] or another
+// call that takes no versions.
+//
+// It waits for open transactions that have changed them, and takes its locks in the order that all calls use. A refusal is a
+// [*RequestError]. On a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
+func (s Store) Lock(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
+	if err := checkTransaction(tx, "the locks would end with the call"); err != nil {
+		return nil, err
+	}
+	return s.order(ctx, tx, "lock", ids)
+}
+
 // An Event is what made a version of a reservation. Later releases may add more.
 type Event string
 
@@ -94,6 +108,7 @@ const (
 	EventExpired   Event = "expired" // recorded by Reap, and dated at the deadline
 	EventMoved     Event = "moved"
 	EventSwapped   Event = "swapped"
+	EventSplit     Event = "split" // of both parts, so also the first of the later one
 	EventEdited    Event = "edited"
 	EventCancelled Event = "cancelled"
 	EventRepaired  Event = "repaired"
@@ -153,6 +168,7 @@ type wireNotice struct {
 
 func (w wireNotice) notice() Notice {
 	r, e := w.Reservation.reservation(), w.entry()
+	r.ChangedAt = e.At
 	e.Version, e.Rooms, e.Stock, e.Quantity, e.During = r.Version, slices.Clone(r.Rooms), r.Stock, r.Quantity, r.During
 	return Notice{Seq: w.Seq, Entry: e, Reservation: r}
 }

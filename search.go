@@ -72,6 +72,29 @@ func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) (
 	}, args, rangesArgs(ranges))...)
 }
 
+// Available says, for each of up to 1,000 requests, whether it alone could be booked now. It asks what [Store.BookAll] would:
+// named rooms, picks, groups, stocks, allotments and buffers. It ignores idempotency keys.
+//
+// All are answered from one snapshot. It writes nothing, so it works on a standby, and it does not see others' open transactions.
+// A bad request, or one whose pool, stock or series does not exist, gives a [*RequestError].
+func (s Store) Available(ctx context.Context, tx Querier, requests []Request) ([]bool, error) {
+	if err := s.checkSet("requests", len(requests)); err != nil || len(requests) == 0 {
+		return nil, err
+	}
+	var set requestSet
+	for i, q := range requests {
+		q.Details.IdempotencyKey = ""
+		checked, err := s.checkRequest(q)
+		if err != nil {
+			return nil, &RequestError{Index: i, Err: err}
+		}
+		if err := set.addWithinLimit(checked); err != nil {
+			return nil, err
+		}
+	}
+	return read[[]bool](ctx, s, tx, "available", append(set.args(), s.storeArg())...)
+}
+
 // Free returns, in order, the longest ranges in which all the rooms are free
 // together. To ask about any one room of a pool, use [Store.FreeRooms] or
 // [Store.FreeByRoom].

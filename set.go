@@ -109,14 +109,15 @@ type Relocation struct {
 
 // wireChange is the SQL type change.
 type wireChange struct {
-	ID       ID       `json:"id"`
-	Version  Version  `json:"version,omitzero"`
-	StartsAt *int64   `json:"starts_at,omitzero"`
-	EndsAt   *int64   `json:"ends_at,omitzero"`
-	Rooms    []string `json:"rooms,omitzero"` // empty, and not nil, for NoRooms
-	Choice   wish     `json:"choice,omitzero"`
-	Stock    string   `json:"stock,omitzero"`
-	Quantity int      `json:"quantity,omitzero"`
+	ID       ID          `json:"id"`
+	Version  Version     `json:"version,omitzero"`
+	StartsAt *int64      `json:"starts_at,omitzero"`
+	EndsAt   *int64      `json:"ends_at,omitzero"`
+	Rooms    []string    `json:"rooms,omitzero"` // empty, and not nil, for NoRooms
+	Choice   wish        `json:"choice,omitzero"`
+	Stock    string      `json:"stock,omitzero"`
+	Quantity int         `json:"quantity,omitzero"`
+	Buffer   *wireBuffer `json:"buffer,omitzero"`
 }
 
 // MoveAll is [Store.Move] for up to 1,000 different reservations, all or none. They
@@ -178,10 +179,6 @@ func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion 
 	if err != nil {
 		return Reservation{}, Reservation{}, err
 	}
-	pair, err := change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
-		y.arg("p_other_id"), version, arg("p_trade_rooms", what&TradeRooms != 0), arg("p_trade_times", what&TradeTimes != 0))
-	if err != nil {
-		return Reservation{}, Reservation{}, err
-	}
-	return pair[0].reservation(), pair[1].reservation(), nil
+	return toPair(change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
+		y.arg("p_other_id"), version, arg("p_trade_rooms", what&TradeRooms != 0), arg("p_trade_times", what&TradeTimes != 0)))
 }

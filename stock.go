@@ -55,17 +55,20 @@ func (s Store) BookStock(ctx context.Context, tx Querier, stock string, quantity
 }
 
 // An Allotment is a decision to sell at most Quantity of a stock at each instant of a range.
-// A Quantity of 0 stops selling.
 type Allotment struct {
 	During   Range `json:"during"`
 	Quantity int   `json:"quantity"` // from 0 to 1,000,000, or WholeStock
+
+	// Stopped says that [Store.StopSelling] has closed the range. Quantity is then what
+	// [Store.ResumeSelling] will bring back. Only [Store.Allotments] sets it, and Allot refuses it.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // WholeStock, as an [Allotment]'s Quantity, lifts any allotment in its range.
 const WholeStock = -1
 
 // Allot sets up to 1,000 allotments of a stock, in order, each in place of what its range had. Where
-// there is none, the whole capacity is on sale. A bad one gives a [*RequestError], and none is set.
+// there is none, the whole capacity is on sale. It does not lift a stop. A bad one gives a [*RequestError], and none is set.
 //
 // An allotment refuses new sales, with a [*SoldOutError], and evicts nobody. It may be below what is
 // sold; a cancellation then reopens nothing until the count is under it. The capacity binds regardless.
@@ -77,7 +80,11 @@ func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotmen
 		return err
 	}
 	for i, one := range a {
-		if err := cmp.Or(checkRange("During", one.During), checkQuantity("Quantity", one.Quantity, WholeStock)); err != nil {
+		err := cmp.Or(checkRange("During", one.During), checkQuantity("Quantity", one.Quantity, WholeStock))
+		if one.Stopped {
+			err = invalid("Stopped", "is set; call StopSelling to stop sales")
+		}
+		if err != nil {
 			return &RequestError{Index: i, Err: err}
 		}
 	}
@@ -86,17 +93,39 @@ func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotmen
 	return err
 }
 
+// StopSelling closes a stock for a range: it refuses new sales there, as an allotment of 0 does. The stop lies over
+// the allotments. [Store.Allot] changes what is under it, and only [Store.ResumeSelling] lifts it.
+//
+// It waits for open sales as Allot does, so keep tx short.
+func (s Store) StopSelling(ctx context.Context, tx Querier, stock string, during Range) error {
+	return s.setStop(ctx, tx, "stop_selling", stock, during)
+}
+
+// ResumeSelling lifts the stops within a range, which brings back the allotments that are under them.
+func (s Store) ResumeSelling(ctx context.Context, tx Querier, stock string, during Range) error {
+	return s.setStop(ctx, tx, "resume_selling", stock, during)
+}
+
+func (s Store) setStop(ctx context.Context, tx Querier, function, stock string, during Range) error {
+	if err := cmp.Or(checkName("stock", stock), checkRange("during", during)); err != nil {
+		return err
+	}
+	_, err := write[struct{}](ctx, s, tx, function, append(during.args(), arg("p_stock", stock))...)
+	return err
+}
+
 type wireAllotment struct {
 	During   wireRange `json:"during"`
 	Quantity int       `json:"quantity"`
+	Stopped  bool      `json:"stopped"`
 }
 
 func (w wireAllotment) allotment() Allotment {
-	return Allotment{During: w.During.toRange(), Quantity: w.Quantity}
+	return Allotment{During: w.During.toRange(), Quantity: w.Quantity, Stopped: w.Stopped}
 }
 
-// Allotments returns a stock's allotments, cut to within, or [ErrUnknownStock]. They are disjoint,
-// and in the order of their starts. Neighbours with one quantity stay apart, as they were set.
+// Allotments returns a stock's allotments and stops, cut to within, or [ErrUnknownStock]. They are disjoint,
+// and in the order of their starts. Neighbours with one quantity stay apart, as they were set. An allotment that is partly stopped comes in pieces.
 func (s Store) Allotments(ctx context.Context, tx Querier, stock string, within Range) ([]Allotment, error) {
 	if err := cmp.Or(checkName("stock", stock), checkRange("within", within)); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -307,6 +308,7 @@ type wireReservation struct {
 	During    wireRange    `json:"during"`
 	HeldUntil *wireInstant `json:"held_until"`
 	CreatedAt wireInstant  `json:"created_at"`
+	ChangedAt *wireInstant `json:"changed_at"` // nil in a first version
 	Title     string       `json:"title"`
 	Owner     string       `json:"owner"`
 	Ref       string       `json:"ref"`
@@ -320,7 +322,8 @@ func (w wireReservation) reservation() Reservation {
 	r := Reservation{
 		ID: w.ID, Version: w.Version, Status: w.Status, Tenant: w.Tenant,
 		Rooms: w.Rooms, Stock: w.Stock, Quantity: w.Quantity, During: w.During.toRange(), CreatedAt: w.CreatedAt.time(),
-		Title: w.Title, Owner: w.Owner, Ref: w.Ref, Buffer: w.Buffer.toBuffer(), Series: w.Series, Replayed: w.Replayed,
+		ChangedAt: cmp.Or(w.ChangedAt, &w.CreatedAt).time(),
+		Title:     w.Title, Owner: w.Owner, Ref: w.Ref, Buffer: w.Buffer.toBuffer(), Series: w.Series, Replayed: w.Replayed,
 	}
 	if w.Rooms == nil {
 		r.Rooms = []string{}
@@ -340,12 +343,19 @@ func (w wireReservation) reservation() Reservation {
 	return r
 }
 
-// toReservation and toReservations convert the result of a call.
+// toReservation, toPair and toReservations convert the result of a call.
 func toReservation(w wireReservation, err error) (Reservation, error) {
 	if err != nil {
 		return Reservation{}, err
 	}
 	return w.reservation(), nil
+}
+
+func toPair(ws [2]wireReservation, err error) (first, second Reservation, _ error) {
+	if err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	return ws[0].reservation(), ws[1].reservation(), nil
 }
 
 func toReservations(ws []wireReservation, err error) ([]Reservation, error) {

@@ -26,6 +26,13 @@ func NewURL(t testing.TB) string {
 	return testdb.URL(t)
 }
 
+// NewEmptyURL is [NewURL] without the schema, for an application that
+// installs it among its own migrations.
+func NewEmptyURL(t testing.TB) string {
+	t.Helper()
+	return testdb.EmptyURL(t)
+}
+
 // AssertInvariants marks the test as failed unless [booking.Store.Verify] finds
 // the store sound: no overlap, no drift and the constraint intact. It may be
 // called from a cleanup function.

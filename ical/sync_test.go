@@ -87,7 +87,7 @@ func TestABlockThatSlidesIsOneReservationMoved(t *testing.T) {
 	f := newFlat(t)
 	first := f.sync(block("a", 0, 30)).Booked[0]
 	moved := f.sync(block("a", 1, 31))
-	first.Version, first.During = 2, nights(1, 31)
+	first.Version, first.During, first.ChangedAt = 2, nights(1, 31), moved.Moved[0].ChangedAt
 	assert.Equal(t, ical.Report{Moved: []booking.Reservation{first}}, moved)
 	assert.Equal(t, []booking.Reservation{first}, f.live())
 }

@@ -159,7 +159,7 @@ create table booking.pool (
   primary key (tenant, name)
 );
 
--- The places of a stock are integers from 0. Only DefineStock and Allot write this row, and bookers never wait for it.
+-- The places of a stock are integers from 0. Only the calls that change its capacity, allotments or stops write this row, and bookers never wait for it.
 create table booking.stock (
   tenant           text collate "C" not null,
   name             text collate "C" not null,
@@ -167,9 +167,11 @@ create table booking.stock (
   places           integer not null default 0,  -- unused; version 3's functions still write it, so it can go in version 5
   highest_capacity integer not null,  -- that it has had, which binds the time before lowered_at
   lowered_at       timestamptz,       -- null while the capacity is the highest
+  stops            tstzmultirange not null default '{}',  -- when sales are stopped, whatever the allotments say
 
   primary key (tenant, name)
 );
+create index stock_stopped on booking.stock (tenant) where not isempty(stops);  -- for Purge
 
 -- A rectangle: a range of a stock's places for a range of time. At each instant of a live
 -- reservation its rectangles add up to its quantity; one that has ended has none. Rectangles

@@ -226,8 +226,13 @@ create type fn.change as (
   rooms     text[],
   choice    fn.wish,
   quantity  integer,
-  stock     text
+  stock     text,
+  buffer    jsonb  -- {"before": microseconds, "after": microseconds}
 );
+
+create type fn.division as (id bigint, version integer, at timestamptz);
+
+create type fn.locking as (ids bigint[]);
 
 create type fn.series_end as (id bigint, version integer);
 
@@ -245,6 +250,9 @@ create type fn.step as (action text, ids bigint[], version integer, hold interva
 -- Allotments for a stock, in order. A quantity below 0 lifts those that are there.
 create type fn.allotting as (stock text, ranges tstzrange[], quantities bigint[]);
 
+-- A stop of sales or, if stopped is false, the end of one.
+create type fn.stopping as (stock text, during tstzrange, stopped boolean);
+
 create type fn.pool_definition as (name text, rooms text[]);
 
 create type fn.pool_deletion as (name text);
@@ -254,6 +262,8 @@ create type fn.stock_definition as (name text, capacity integer);
 create type fn.stock_deletion as (name text);
 
 create type fn.deletion as (id bigint);
+
+create type fn.owner_deletion as (owner text, batch_size bigint);
 
 create type fn.tenant_deletion as (batch_size bigint);
 

@@ -1,14 +1,17 @@
 package recipes
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/bookingtest"
 	. "github.com/booking/booking/internal/suite/fixture"
 )
 
@@ -75,9 +78,9 @@ func TestAHotelSellsItsRoomsButOneOutOfOrderAndEachGuestGetsOne(t *testing.T) {
 	stays := f.Race(24, func(i int, tx booking.Querier) (booking.Reservation, error) {
 		switch i % 12 {
 		case 0:
-			return booking.Reservation{}, h.sell(f.Ctx, tx, 0, 3, 3)
+			return booking.Reservation{}, h.StopSelling(f.Ctx, tx, "double", wholeNight(3))
 		case 6:
-			return booking.Reservation{}, h.sell(f.Ctx, tx, len(names), 0, 2)
+			return booking.Reservation{}, h.sell(f.Ctx, tx, len(names), 0, 9)
 		}
 		return h.book(f.Ctx, tx, "guest", nights(1, 3))
 	}, booking.ErrSoldOut)
@@ -95,13 +98,138 @@ func TestAHotelSellsItsRoomsButOneOutOfOrderAndEachGuestGetsOne(t *testing.T) {
 	f.Zero(f.Deadlocks())
 }
 
-func TestAMemberWhoBooksTwentyTimesAtOnceGetsThree(t *testing.T) {
+// Ten guests all want to change to the one free room.
+func TestOneGuestGetsTheFreeRoomAndTheOthersStayWhole(t *testing.T) {
+	f := Setup(t)
+	h, names := hotel{f.S}, Numbered("U", 11)
+	f.NoError(h.open(f.Ctx, f.DB, names))
+	f.NoError(h.sell(f.Ctx, f.DB, len(names), 0, 9))
+	var stays []booking.Reservation
+	for _, room := range names[1:] {
+		stays = append(stays, f.BookAll(booking.Request{Rooms: Rooms(room), Stock: "double", During: nights(0, 5)})...)
+	}
+	f.NoError(h.StopSelling(f.Ctx, f.DB, "double", nights(0, 9)))
+	f.Len(f.Race(len(stays), func(i int, tx booking.Querier) (booking.Reservation, error) {
+		return h.changeRoom(f.Ctx, tx.(pgx.Tx), stays[i], nights(2, 3).Start(), names[0])
+	}, booking.ErrAlreadyBooked), 1)
+	f.Len(f.List(booking.Filter{}), len(stays)+1)
+	f.Equal(len(stays), Read(occupancy(f.Ctx, f.DB, 2))(f, func() {}))
+}
+
+func TestAMemberWhoBooksOrMovesManyTimesAtOnceGetsThreeInAWeek(t *testing.T) {
 	f := Setup(t)
 	f.NoError(f.S.DefineStock(f.Ctx, f.DB, "quota/17", 3))
-	f.Len(f.Race(20, func(i int, tx booking.Querier) (booking.Reservation, error) {
-		return booking.Reservation{}, Failure(bookWithinQuota(f.Ctx, tx, f.S, "17", Hours(float64(8*i), float64(8*i+1))))
+	inWeek := func(week int) []booking.Reservation {
+		return f.Race(20, func(i int, tx booking.Querier) (booking.Reservation, error) {
+			return bookWithinQuota(f.Ctx, tx, f.S, "17", courts[0], At(float64(168*week+8*i)))
+		}, booking.ErrSoldOut)
+	}
+	six := slices.Concat(inWeek(0), inWeek(2))
+	f.Len(six, 6)
+	f.Len(f.Race(len(six), func(i int, tx booking.Querier) (booking.Reservation, error) {
+		return f.Moving(six[i], booking.Change{During: Hours(float64(999+i), float64(1000+i)), Rooms: courts[1:]})(tx)
 	}, booking.ErrSoldOut), 3)
-	f.Len(f.List(booking.Filter{Room: "court"}), 3)
+}
+
+// retried runs n calls at once, each in Retry, and returns their errors.
+func retried(f *Fixture, n int, call func(i int, tx pgx.Tx) error) []error {
+	errs := make([]error, n)
+	var callers sync.WaitGroup
+	for i := range errs {
+		callers.Go(func() { errs[i] = booking.Retry(f.Ctx, f.DB, func(tx pgx.Tx) error { return call(i, tx) }) })
+	}
+	callers.Wait()
+	return errs
+}
+
+func TestAPatientGetsNoMoreThanTheLimitByBookingOrByMoving(t *testing.T) {
+	f := Setup(t)
+	c := clinic{Store: f.S, doctors: []doctor{works("doctor/1", 9, 17, time.Monday)}, now: func() time.Time { return At(0) }}
+	var missed []booking.Reservation
+	for _, during := range Daily(5, -200, -199) {
+		missed = append(missed, f.Must(f.S.Book(f.Ctx, f.DB, "doctor/1", during, booking.Details{Owner: "patient"})))
+	}
+	errs := retried(f, 10, func(i int, tx pgx.Tx) error {
+		if i < len(missed) {
+			return Failure(c.reschedule(f.Ctx, tx, missed[i], Hours(0, 24)))
+		}
+		return Failure(c.book(f.Ctx, tx, "patient", Hours(0, 24)))
+	})
+	f.ElementsMatch(append(make([]error, maxAppointments), slices.Repeat([]error{errTooMany}, 10-maxAppointments)...), errs)
+	f.Len(f.List(booking.Filter{Within: Hours(0, 24)}), maxAppointments)
+}
+
+// While a doctor's Monday is being cleared, some of the patients move to Friday, and new ones book.
+func TestASickDayLosesNoPatientWhoHasMovedAndLeavesNoneBehind(t *testing.T) {
+	f := Setup(t)
+	c := clinic{Store: f.S, now: func() time.Time { return At(0) }, doctors: []doctor{
+		works("sick", 8, 16, time.Monday, time.Friday), works("colleague", 12, 18, time.Monday),
+	}}
+	monday, friday, patients := Hours(0, 24), Hours(96, 120), Numbered("patient/", 20)
+	var booked []booking.Reservation
+	for i, during := range Every(0.5, 12, 8, 8.5) {
+		booked = append(booked, f.Must(f.S.Book(f.Ctx, f.DB, "sick", during, booking.Details{Owner: patients[i]})))
+	}
+	errs := retried(f, len(patients), func(i int, tx pgx.Tx) error {
+		switch {
+		case i == 10:
+			return Failure(c.sickDay(f.Ctx, tx, "sick", monday))
+		case i < len(booked) && i%3 == 0:
+			return Failure(c.reschedule(f.Ctx, tx, booked[i], friday))
+		case i < len(booked):
+			return nil
+		}
+		return Failure(c.book(f.Ctx, tx, patients[i], monday))
+	})
+	for i, err := range errs {
+		if i < len(booked) && i%3 == 0 && err == nil {
+			r := f.Get(booked[i].ID)
+			f.True(r.Status == booking.Confirmed && r.During.Overlaps(friday), "%+v", r)
+		} else if !errors.Is(err, booking.ErrStaleVersion) {
+			f.NoError(err)
+		}
+	}
+	live := []booking.Status{booking.Confirmed}
+	left := f.List(booking.Filter{Room: "sick", Within: monday, Statuses: live})
+	f.Len(left, 1)
+	f.Equal(monday, left[0].During)
+	f.Empty(f.List(booking.Filter{Room: "colleague", Within: Hours(0, 12)}), "the colleague is not at work yet")
+}
+
+// Every tenth meeting overlaps the one before it. Three imports run at once, and then a user is erased twice at once.
+func TestAnApplicationAdoptsTheLibraryAmongItsOwnMigrations(t *testing.T) {
+	t.Parallel()
+	f := SetupOn(t, Connect(t, bookingtest.NewEmptyURL(t), func(*pgxpool.Config) {}), booking.Store{})
+	f.NoError(migrate(f.Ctx, f.DB))
+	f.Exec(`insert into meeting (user_id, room, starts_at, ends_at)
+		select 'user/' || n % 2, 'A', start, start + interval '1 hour'
+		from generate_series(1, 2500) n, lateral (select $1::timestamptz + (n - (n % 10 = 0)::int) * interval '1 hour' as start) s`, At(-1))
+	together := func(n int, job func() error) {
+		errs := make(chan error)
+		for range n {
+			go func() { errs <- job() }()
+		}
+		for range n {
+			f.NoError(<-errs)
+		}
+	}
+	together(3, func() error {
+		return untilDone(f.Ctx, f.DB, func(tx pgx.Tx) (int, error) { return importMeetings(f.Ctx, tx, f.S) })
+	})
+	f.Equal(2250, f.Count("meeting join booking.reservation r on r.id = reservation_id and ref = meeting.id::text"))
+	f.Equal(250, f.Count("meeting where problem = 'overlaps meeting ' || id - 1"))
+	f.S.Now = func() time.Time { return At(9999) }
+	f.Zero(f.Purge(At(9999), 9), "the foreign key keeps them")
+
+	f.Exec("analyze")
+	tx := f.Begin()
+	f.Equal([]int64{9, 11}, Read(agenda(f.Ctx, tx, f.S, Hours(8, 11)))(f, func() {}))
+	f.NotContains(Scalar[string](f, tx, "explain (format json) "+meetingsByReservation, []int64{1, 2}), "Seq Scan")
+	f.NoError(tx.Commit(f.Ctx))
+
+	f.ErrorIs(eraseUser(f.Ctx, f.DB, f.S, ""), booking.ErrInvalid)
+	together(2, func() error { return eraseUser(f.Ctx, f.DB, f.S, "user/1") })
+	f.Equal([]int{1250, 1000}, []int{f.Count("meeting"), f.Count("booking.reservation")})
 }
 
 func TestNoWalkInGetsAheadOfAWaitingCoupleWhileHoldsLapse(t *testing.T) {

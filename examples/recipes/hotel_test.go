@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/booking/booking"
 	"github.com/booking/booking/internal/testdb"
 )
@@ -14,6 +16,11 @@ import (
 // nights runs from 15:00 on one day, counted from Monday, to 11:00 on a later one.
 func nights(arrival, departure int) booking.Range {
 	return booking.MustRange(at(0).AddDate(0, 0, arrival).Add(15*time.Hour), at(0).AddDate(0, 0, departure).Add(11*time.Hour))
+}
+
+// wholeNight runs from one day's check-in to the next day's, so that nights leave no gap between them.
+func wholeNight(night int) booking.Range {
+	return booking.MustRange(nights(night, night+1).Start(), nights(night+1, night+2).Start())
 }
 
 // A hotel sells doubles by count, and chooses the room when the guest arrives. The stock and the pool have one name.
@@ -34,8 +41,7 @@ func (h hotel) open(ctx context.Context, tx booking.Querier, rooms []string) err
 func (h hotel) sell(ctx context.Context, tx booking.Querier, quantity, firstNight, lastNight int) error {
 	var season []booking.Allotment
 	for night := firstNight; night <= lastNight; night++ {
-		arrival := nights(night, night+1).Start()
-		season = append(season, booking.Allotment{During: booking.MustRange(arrival, arrival.AddDate(0, 0, 1)), Quantity: quantity})
+		season = append(season, booking.Allotment{During: wholeNight(night), Quantity: quantity})
 	}
 	return h.Allot(ctx, tx, "double", season)
 }
@@ -59,7 +65,7 @@ func (h hotel) outOfOrder(ctx context.Context, tx booking.Querier, room string, 
 	return err
 }
 
-// checkIn gives a stay the free room that is next needed soonest, which leaves the others for longer stays.
+// checkIn gives a stay a room for each double that it has. It prefers the rooms that are next needed soonest, which leaves the others for longer stays.
 func (h hotel) checkIn(ctx context.Context, tx booking.Querier, stay booking.Reservation) (booking.Reservation, error) {
 	ahead := booking.MustRange(stay.During.Start(), stay.During.End().AddDate(0, 1, 0))
 	free, err := h.FreeByRoom(ctx, tx, booking.Search{Pool: stay.Stock, Within: ahead})
@@ -69,14 +75,24 @@ func (h hotel) checkIn(ctx context.Context, tx booking.Querier, stay booking.Res
 	freeUntil := func(room string) time.Time { return append(free[room], booking.Range{})[0].End() }
 	tightestFirst := slices.Sorted(maps.Keys(free))
 	slices.SortStableFunc(tightestFirst, func(a, b string) int { return freeUntil(a).Compare(freeUntil(b)) })
-	return h.Move(ctx, tx, stay.ID, stay.Version, booking.Change{From: booking.Choice{Among: tightestFirst}})
+	return h.Move(ctx, tx, stay.ID, stay.Version, booking.Change{From: booking.Choice{Among: tightestFirst, Count: stay.Quantity}})
 }
 
-// occupancy counts the guests of a night.
+// changeRoom moves the rest of a stay to other rooms. The first part still says who slept in the old ones.
+// Run it in booking.Retry, which takes the split back if the move is refused.
+func (h hotel) changeRoom(ctx context.Context, tx pgx.Tx, stay booking.Reservation, from time.Time, rooms ...string) (booking.Reservation, error) {
+	_, rest, err := h.Split(ctx, tx, stay.ID, stay.Version, from)
+	if err != nil {
+		return booking.Reservation{}, err
+	}
+	return h.Move(ctx, tx, rest.ID, rest.Version, booking.Change{Rooms: rooms})
+}
+
+// occupancy counts the doubles that guests have at midnight. An instant meets only one part of a stay that has been split.
 func occupancy(ctx context.Context, tx booking.Querier, night int) (n int, err error) {
 	err = tx.QueryRow(ctx, `
 		select coalesce(sum(quantity), 0) from booking.reservation_view
-		where stock = 'double' and live and owner <> 'maintenance' and during && $1`, nights(night, night+1)).Scan(&n)
+		where stock = 'double' and live and owner <> 'maintenance' and during @> $1::timestamptz`, at(float64(24*(night+1)))).Scan(&n)
 	return n, err
 }
 
@@ -102,10 +118,32 @@ func Example_hotel() {
 		fmt.Println("checked in:", stay.Rooms)
 	}
 
-	// A stop-sell closes one night, and a week's stay is told which.
-	check(h.sell(ctx, db, 0, 12, 12))
-	_, err = h.book(ctx, db, "guest", nights(10, 17))
+	// A stop closes one night of the winter, and a week's stay is told which. Editing the season does not open it.
+	check(h.StopSelling(ctx, db, "double", wholeNight(100)))
+	check(h.sell(ctx, db, 1, 90, 179))
+	_, err = h.book(ctx, db, "guest", nights(98, 105))
 	fmt.Println(err)
+	check(h.ResumeSelling(ctx, db, "double", wholeNight(100)))
+	left, err = h.Left(ctx, db, booking.Search{Stock: "double"}, []booking.Range{nights(100, 101)})
+	check(err)
+	fmt.Println("on sale again:", left)
+
+	// A family takes both doubles. Later a guest changes room after two nights.
+	family, err := h.BookStock(ctx, db, "double", 2, nights(10, 12), booking.Details{Owner: "family"})
+	check(err)
+	family, err = h.checkIn(ctx, db, family)
+	check(err)
+	fmt.Println("checked in:", family.Rooms)
+	stay, err := h.book(ctx, db, "guest", nights(20, 25))
+	check(err)
+	stay, err = h.checkIn(ctx, db, stay)
+	check(err)
+	var rest booking.Reservation
+	check(booking.Retry(ctx, db, func(tx pgx.Tx) (err error) {
+		rest, err = h.changeRoom(ctx, tx, stay, nights(22, 23).Start(), "102")
+		return err
+	}))
+	fmt.Println("from", stay.Rooms, "to", rest.Rooms, "for", rest.During)
 
 	// A channel has confirmed a third stay for a night that is full.
 	_, err = h.record(ctx, db, "channel", nights(2, 3))
@@ -119,7 +157,10 @@ func Example_hotel() {
 	// on sale: [2 1 0]
 	// checked in: [102]
 	// checked in: [101]
-	// booking: sold out (stock "double"): the allotment is too small at 2027-06-19T15:00:00Z
+	// booking: sold out (stock "double"): the allotment is too small at 2027-09-15T15:00:00Z
+	// on sale again: [1]
+	// checked in: [101 102]
+	// from [101] to [102] for 2027-06-29 15:00/2027-07-02 11:00 UTC
 	// night 2: 3 staying
 	// night 3: 1 staying
 }

@@ -108,6 +108,7 @@ func (o options) studies() []study {
 		{name: largeName, wanted: slices.Contains(o.scenarios, largeName), measure: (*bench).measureLarge},
 		{name: ordersName, wanted: slices.Contains(o.scenarios, ordersName), measure: (*bench).measureOrders},
 		{name: allotmentsName, wanted: slices.Contains(o.scenarios, allotmentsName), measure: (*bench).measureAllotments},
+		{name: availableName, wanted: slices.Contains(o.scenarios, availableName), measure: (*bench).measureAvailable},
 		{name: outboxName, wanted: slices.Contains(o.scenarios, outboxName), measure: (*bench).measureOutbox},
 		{name: growthName, wanted: o.wantsGrowth(), measure: (*bench).measureGrowth},
 	}

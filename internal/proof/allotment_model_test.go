@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -11,9 +12,21 @@ import (
 )
 
 // The model keeps every allotment that was ever set, in order. At an instant the last that covers it holds.
+// It keeps stops apart and in the same way: a stop as an allotment of 0, and its end as one of the whole stock.
 
-func (v view) everAllotted(stock string) []booking.Allotment {
-	return v.allotted[poolName{tenant: v.tenant, name: stock}]
+// A limit is what holds for a stock at one instant.
+type limit struct {
+	allotment int // its index, or -1
+	quantity  int
+	stopped   bool
+}
+
+func (m model) limitAt(stock poolName, at time.Time) limit {
+	l := limit{allotment: governing(m.allotted[stock], at), quantity: booking.WholeStock, stopped: governing(m.stops[stock], at) >= 0}
+	if l.allotment >= 0 {
+		l.quantity = m.allotted[stock][l.allotment].Quantity
+	}
+	return l
 }
 
 // governing returns the index of the allotment that holds at an instant, or -1.
@@ -28,18 +41,19 @@ func governing(all []booking.Allotment, at time.Time) int {
 	return -1
 }
 
-// inForce tries each cell of a range in turn.
-func inForce(all []booking.Allotment, within booking.Range) (pieces []booking.Allotment) {
-	for at := within.Start(); within.Contains(at); at = at.Add(cell) {
-		i, start := governing(all, at), at
-		if i < 0 {
-			continue
-		} else if n := len(pieces); n > 0 && governing(all, at.Add(-cell)) == i {
-			start, pieces = pieces[n-1].During.Start(), pieces[:n-1]
+// stretches tries each cell of a range in turn, and cuts the range wherever the value changes.
+func stretches[V comparable](within booking.Range, valueAt func(time.Time) V) iter.Seq2[booking.Range, V] {
+	return func(yield func(booking.Range, V) bool) {
+		for start, end := within.Start(), within.Start(); within.Contains(start); start = end {
+			value := valueAt(start)
+			for within.Contains(end) && valueAt(end) == value {
+				end = end.Add(cell)
+			}
+			if !yield(booking.MustRange(start, end), value) {
+				return
+			}
 		}
-		pieces = append(pieces, booking.Allotment{During: booking.MustRange(start, at.Add(cell)), Quantity: all[i].Quantity})
 	}
-	return pieces
 }
 
 func (m model) taken(tenant, stock string, at time.Time, whose func(booking.ID) bool) (n int) {
@@ -53,27 +67,66 @@ func (m model) taken(tenant, stock string, at time.Time, whose func(booking.ID) 
 
 // allowance is the most that r could take, in a write that also changes the reservations of together.
 func (v view) allowance(r record, together ...booking.ID) int {
-	most, all := math.MaxInt, v.everAllotted(r.Stock)
+	most := math.MaxInt
 	own := func(id booking.ID) bool { return id == r.ID || slices.Contains(together, id) }
 	for at := r.blocks(inStock).Start(); r.blocks(inStock).Contains(at) && !v.ignoresAllotments; at = at.Add(cell) {
-		if i := governing(all, at); i >= 0 {
+		l := v.limitAt(poolName{tenant: v.tenant, name: r.Stock}, at)
+		if l.stopped {
+			l.quantity = 0
+		}
+		if l.quantity != booking.WholeStock {
 			had := v.before.taken(v.tenant, r.Stock, at, own)
 			others := v.taken(v.tenant, r.Stock, at, func(id booking.ID) bool { return !own(id) })
 			placed := v.taken(v.tenant, r.Stock, at, func(id booking.ID) bool { return own(id) && id != r.ID })
-			most = min(most, max(all[i].Quantity-others, had)-placed)
+			most = min(most, max(l.quantity-others, had)-placed)
 		}
 	}
 	return max(most, 0)
 }
 
+// purgeAllotments takes stops that touch as one, and allotments each by itself.
 func (v view) purgeAllotments(before time.Time) {
-	for name, all := range maps.Clone(v.allotted) {
-		for _, a := range inForce(all, booking.MustRange(opening, opening.Add(24*time.Hour))) {
-			if name.tenant == v.tenant && !a.During.End().After(before) && !a.During.End().After(v.now) {
-				v.allotted[name] = append(slices.Clip(v.allotted[name]), booking.Allotment{During: a.During, Quantity: booking.WholeStock})
+	lift := func(lists map[poolName][]booking.Allotment, which func([]booking.Allotment, time.Time) int) {
+		for name, all := range maps.Clone(lists) {
+			for during := range stretches(booking.MustRange(opening, opening.Add(24*time.Hour)), func(at time.Time) int { return which(all, at) }) {
+				if name.tenant == v.tenant && !during.End().After(before) && !during.End().After(v.now) {
+					lists[name] = append(slices.Clip(lists[name]), booking.Allotment{During: during, Quantity: booking.WholeStock})
+				}
 			}
 		}
 	}
+	lift(v.allotted, governing)
+	lift(v.stops, func(all []booking.Allotment, at time.Time) int { return min(governing(all, at), 0) })
+}
+
+func drawStopSelling(d *drawing) op {
+	return setStop(d.stock(), d.during(), 0, booking.Store.StopSelling)
+}
+
+func drawResumeSelling(d *drawing) op {
+	return setStop(d.stock(), d.window(), booking.WholeStock, booking.Store.ResumeSelling)
+}
+
+func setStop(stock string, during booking.Range, quantity int, call func(booking.Store, context.Context, booking.Querier, string, booking.Range) error) op {
+	return op{
+		args: []any{stock, during},
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return reply{Count: 1, Err: call(s, ctx, db, stock, during)}
+		},
+		expect: func(v view) reply {
+			return v.limit(v.stops, stock, []booking.Allotment{{During: during, Quantity: quantity}})
+		},
+	}
+}
+
+// limit adds to a stock's allotments or to its stops.
+func (v view) limit(lists map[poolName][]booking.Allotment, stock string, added []booking.Allotment) reply {
+	name := poolName{tenant: v.tenant, name: stock}
+	if _, ok := v.stocks[name]; !ok {
+		return reply{Err: booking.ErrUnknownStock}
+	}
+	lists[name] = slices.Concat(lists[name], added)
+	return reply{Count: 1}
 }
 
 func drawAllot(d *drawing) op {
@@ -87,14 +140,7 @@ func drawAllot(d *drawing) op {
 		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
 			return reply{Count: 1, Err: s.Allot(ctx, db, stock, all)}
 		},
-		expect: func(v view) reply {
-			name := poolName{tenant: v.tenant, name: stock}
-			if _, ok := v.stocks[name]; !ok {
-				return reply{Err: booking.ErrUnknownStock}
-			}
-			v.allotted[name] = slices.Concat(v.allotted[name], all)
-			return reply{Count: 1}
-		},
+		expect: func(v view) reply { return v.limit(v.allotted, stock, all) },
 	}
 }
 
@@ -107,10 +153,17 @@ func drawAllotments(d *drawing) op {
 			return reply{Allotments: all, Err: err}
 		},
 		expect: func(v view) reply {
-			if _, ok := v.stocks[poolName{tenant: v.tenant, name: stock}]; !ok {
+			name := poolName{tenant: v.tenant, name: stock}
+			if _, ok := v.stocks[name]; !ok {
 				return reply{Err: booking.ErrUnknownStock}
 			}
-			return reply{Allotments: inForce(v.everAllotted(stock), within)}
+			var pieces []booking.Allotment
+			for during, l := range stretches(within, func(at time.Time) limit { return v.limitAt(name, at) }) {
+				if l.allotment >= 0 || l.stopped {
+					pieces = append(pieces, booking.Allotment{During: during, Quantity: l.quantity, Stopped: l.stopped})
+				}
+			}
+			return reply{Allotments: pieces}
 		},
 	}
 }

@@ -72,6 +72,8 @@ const (
 func (o op) drawEnding(d dice) ending {
 	if o.needsPool {
 		return bare
+	} else if o.needsTx {
+		return oneOf(d, committed, rolledBack)
 	}
 	return oneOf(d, bare, bare, bare, committed, committed, committed, committed, rolledBack)
 }

@@ -218,7 +218,7 @@ func (e *ordeal) audit(ctx context.Context, db booking.Querier) error {
 		return err
 	}
 	byRequest := map[string]booking.ID{}
-	for _, r := range all {
+	for _, r := range filter(all, func(r booking.Reservation) bool { return !e.ledger.splitOff[r.ID] }) {
 		made := cmp.Or(booking.ID(r.Series), r.ID) // a series has the ID of its first date
 		if twin, ok := byRequest[r.Title]; ok && twin != made {
 			return fmt.Errorf("booked twice: %s made reservations %d and %d", r.Title, twin, r.ID)
@@ -235,6 +235,7 @@ func (e *ordeal) audit(ctx context.Context, db booking.Querier) error {
 		got := first.op.run(ctx, booking.Store{}, db)
 		ended := errors.Is(got.Err, booking.ErrCancelled) || errors.Is(got.Err, booking.ErrHoldExpired)
 		found := slices.ContainsFunc(got.Reservations, func(r booking.Reservation) bool { return r.ID == first.id })
+		got.Reservations = filter(got.Reservations, func(r booking.Reservation) bool { return !e.ledger.splitOff[r.ID] })
 		if got.replayed() && got.dates() != max(first.op.dates, 1) {
 			return fmt.Errorf("partial booking: %v now gives %v", first.op, got)
 		}

@@ -12,12 +12,13 @@ import (
 // A ledger holds what callers were told during a run that is too long for the
 // model, so that the database can be held to it afterwards.
 type ledger struct {
-	mu      sync.Mutex
-	told    map[version]shape // by any call
-	written map[version]write // by the call that made that version
-	purged  int               // or deleted
-	deleted map[booking.ID]bool
-	tally   tally
+	mu       sync.Mutex
+	told     map[version]shape   // by any call
+	written  map[version]write   // by the call that made that version
+	purged   int                 // or deleted
+	deleted  map[booking.ID]bool // by Delete, or perhaps by DeleteOwner
+	splitOff map[booking.ID]bool // audit fills this in
+	tally    tally
 
 	deadlocks    []string // the calls that lost one, and were made again
 	strayCancels int
@@ -45,7 +46,7 @@ type write struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{told: map[version]shape{}, written: map[version]write{}, deleted: map[booking.ID]bool{}, tally: tally{}}
+	return &ledger{told: map[version]shape{}, written: map[version]write{}, deleted: map[booking.ID]bool{}, splitOff: map[booking.ID]bool{}, tally: tally{}}
 }
 
 // enter takes a reply that was not rolled back.
@@ -53,7 +54,7 @@ func (l *ledger) enter(o op, got reply) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.tally.add(o, got)
-	if o.kind.name == "Purge" || o.deletes != 0 {
+	if o.kind.name == "Purge" || o.kind.name == "DeleteOwner" || o.deletes != 0 {
 		l.purged += got.Count
 	}
 	if o.deletes != 0 && got.Err == nil {
@@ -68,6 +69,7 @@ func (l *ledger) enter(o op, got reply) error {
 			return fmt.Errorf("partial booking: version %v was both %v and %v", v, earlier, s)
 		}
 		l.told[v] = s
+		l.deleted[r.ID] = l.deleted[r.ID] || isLeaver(r.Owner)
 		if !o.kind.writes || r.Replayed {
 			continue
 		}
@@ -125,6 +127,7 @@ func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) (
 		if len(history) != int(r.Version) {
 			return nil, fmt.Errorf("reservation %d has version %d, and %d entries of history", r.ID, r.Version, len(history))
 		}
+		l.splitOff[r.ID] = history[0].Event == booking.EventSplit
 		for _, e := range history {
 			stored[version{id: r.ID, n: e.Version}] = shape{tenant: r.Tenant, rooms: strings.Join(e.Rooms, "+"), stock: e.Stock, quantity: e.Quantity, during: e.During}
 		}
@@ -146,12 +149,12 @@ func (l *ledger) audit(ctx context.Context, db booking.Querier, complete bool) (
 			return nil, fmt.Errorf("phantom: version %v was read, and no call committed it", v)
 		case !isStored && (hasReservation || !hasNext && !w.ended && !l.deleted[v.id]):
 			return nil, fmt.Errorf("lost: version %v was acknowledged as %v", v, told)
-		case !isStored && !hasNext:
+		case !isStored && !hasNext && (complete || !l.deleted[v.id]):
 			gone++
 		}
 	}
-	if gone != l.purged {
-		return nil, fmt.Errorf("lost: %d ended reservations are gone, and Purge and Delete counted %d", gone, l.purged)
+	if complete && gone != l.purged || !complete && gone > 0 {
+		return nil, fmt.Errorf("lost: %d ended reservations are gone, and the calls that delete counted %d", gone, l.purged)
 	}
 	for v := range stored {
 		if _, ok := l.written[v]; complete && !ok {

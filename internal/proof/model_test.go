@@ -19,6 +19,7 @@ type model struct {
 	pools    map[poolName][]string
 	stocks   map[poolName]stock
 	allotted map[poolName][]booking.Allotment
+	stops    map[poolName][]booking.Allotment
 
 	actor, reason string // of the latest call
 
@@ -39,16 +40,20 @@ type record struct {
 	skipped      []booking.Clash // what the request of a series left out
 	history      []booking.Entry
 
-	samePlaces bool // during a move that changes none of its time, stock and quantity
+	samePlaces bool // during a move that changes none of its time, buffer, stock and quantity
 }
 
 func newModel(now time.Time) model {
-	return model{now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}, stocks: map[poolName]stock{}, allotted: map[poolName][]booking.Allotment{}}
+	return model{
+		now: now, records: map[booking.ID]record{}, pools: map[poolName][]string{}, stocks: map[poolName]stock{},
+		allotted: map[poolName][]booking.Allotment{}, stops: map[poolName][]booking.Allotment{},
+	}
 }
 
 // at returns a copy of the model at the given time.
 func (m model) at(now time.Time) model {
-	m.now, m.records, m.pools, m.stocks, m.allotted = now, maps.Clone(m.records), maps.Clone(m.pools), maps.Clone(m.stocks), maps.Clone(m.allotted)
+	m.now, m.records, m.pools, m.stocks = now, maps.Clone(m.records), maps.Clone(m.pools), maps.Clone(m.stocks)
+	m.allotted, m.stops = maps.Clone(m.allotted), maps.Clone(m.stops)
 	for id, r := range m.records {
 		if r.Status == booking.Held && !now.Before(r.HeldUntil) {
 			r.Status = booking.Expired
@@ -87,7 +92,7 @@ func (m model) all(keep func(record) bool) []record {
 }
 
 func (m model) save(r record, event booking.Event, at time.Time) booking.Reservation {
-	r.Version++
+	r.Version, r.ChangedAt = r.Version+1, at
 	r.history = append(slices.Clip(r.history), booking.Entry{
 		Event: event, At: at, Version: r.Version, Rooms: r.Rooms, Stock: r.Stock, Quantity: r.Quantity, During: r.During, Actor: m.actor, Reason: m.reason,
 	})
@@ -380,6 +385,7 @@ func (v view) moved(m booking.Relocation) (r record, from *booking.Choice, err e
 		return r, nil, errMakesNoSense
 	}
 	r.During, r.Stock, r.Quantity = cmp.Or(m.To.During, r.During), cmp.Or(m.To.Stock, r.Stock), cmp.Or(m.To.Quantity, r.Quantity)
+	r.Buffer = *cmp.Or(m.To.Buffer, &r.Buffer)
 	return r, from, nil
 }
 
@@ -388,7 +394,7 @@ func (v view) move(m booking.Relocation) (booking.Reservation, error) {
 	if err != nil {
 		return booking.Reservation{}, err
 	}
-	r.samePlaces = m.To.During.IsZero() && m.To.Quantity == 0 && m.To.Stock == ""
+	r.samePlaces = m.To.During.IsZero() && m.To.Quantity == 0 && m.To.Stock == "" && m.To.Buffer == nil
 	if from != nil {
 		if rooms, err := v.pick(r, *from); err == nil && dropsRooms(r, *from, rooms) {
 			return booking.Reservation{}, errDropsRooms

@@ -40,6 +40,7 @@ var kinds = []kind{
 	{"BookAny", 5, true, everywhere, drawBookAny},
 	{"BookStock", 5, true, everywhere | inStocks, drawBookStock},
 	{"Move", 5, true, everywhere, drawMove},
+	{"Split", 3, true, everywhere | inStocks, drawSplit},
 	{"Cancel", 3, true, everywhere | inStocks, drawCancel},
 	{"Confirm", 2, true, everywhere, drawConfirm},
 	{"ConfirmLate", 3, true, everywhere, drawConfirmLate},
@@ -51,6 +52,9 @@ var kinds = []kind{
 	{"ReleaseAll", 1, true, everywhere, drawReleaseAll},
 	{"CancelAll", 1, true, everywhere, drawCancelAll},
 	{"Allot", 3, true, everywhere, drawAllot},
+	{"StopSelling", 1, true, everywhere, drawStopSelling},
+	{"ResumeSelling", 2, true, everywhere, drawResumeSelling},
+	{"DeleteOwner", 1, true, everywhere, drawDeleteOwner},
 	{"Reap", 1, true, everywhere, drawReap},
 	// The faults repeat calls by themselves, and need titles and keys to last.
 	{"Repeat", 2, true, everywhere &^ inFaults, drawRepeat},
@@ -76,6 +80,8 @@ var kinds = []kind{
 	{"Swap", 3, true, inModel | inExchanges, drawSwap},
 	{"RepairDrift", 1, false, inModel, drawRepairDrift},
 	{"Get", 1, false, everywhere | inLockOrder, drawGet},
+	{"Lock", 1, false, everywhere, drawLock},
+	{"Available", 3, false, everywhere, drawAvailable},
 	{"History", 1, false, everywhere, drawHistory},
 	{"List", 3, false, everywhere, drawList},
 	{"Free", 1, false, everywhere, drawFree},
@@ -105,6 +111,7 @@ type op struct {
 	members     []op // of a set, each as the call that it would be alone
 	independent bool // its members are answered each on its own
 	needsPool   bool // it cannot be part of a transaction
+	needsTx     bool
 
 	kind              *kind // world.draw fills in these three
 	tenant            string
@@ -248,6 +255,12 @@ func (d *drawing) relocation(suits func(booking.Reservation) bool) (m booking.Re
 	if ofStock && d.oneIn(3) || d.oneIn(30) {
 		m.To.Stock = oneOf(d.dice, "tents", "chairs")
 	}
+	if d.oneIn(5) {
+		m.To.Buffer = &booking.Buffer{Before: d.cells(3), After: d.cells(3)}
+		if widthAfter(m.To) == 0 && d.oneIn(2) {
+			m.To.During = booking.Range{}
+		}
+	}
 	m.To.NoRooms = widthAfter(m.To) == 0 && (ofStock && d.oneIn(2) || d.oneIn(30))
 	return m
 }
@@ -370,18 +383,23 @@ func drawPurge(d *drawing) op {
 	}
 	return op{
 		args: []any{before, limit},
-		call: func(ctx context.Context, s booking.Store, db booking.Querier) (got reply) {
-			for {
-				n, err := s.Purge(ctx, db, before, limit)
-				if n > limit {
-					err = fmt.Errorf("purged %d, which is past the limit", n)
-				}
-				if got = (reply{Count: got.Count + n, Err: err}); err != nil || n == 0 || !untilDone {
-					return got
-				}
-			}
+		call: func(ctx context.Context, s booking.Store, db booking.Querier) reply {
+			return inBatches(limit, untilDone, func() (int, error) { return s.Purge(ctx, db, before, limit) })
 		},
 		expect: func(v view) reply { return reply{Count: v.purge(before)} },
+	}
+}
+
+// inBatches makes a call that deletes up to limit reservations, once or until it deletes none, and counts them.
+func inBatches(limit int, untilDone bool, call func() (int, error)) (got reply) {
+	for {
+		n, err := call()
+		if n > limit {
+			err = fmt.Errorf("deleted %d, which is past the limit", n)
+		}
+		if got = (reply{Count: got.Count + n, Err: err}); err != nil || n == 0 || !untilDone {
+			return got
+		}
 	}
 }
 

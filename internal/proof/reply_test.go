@@ -18,6 +18,7 @@ type reply struct {
 	Rooms        []string                   `json:",omitempty"`
 	History      []booking.Entry            `json:",omitempty"`
 	Left         []int                      `json:",omitempty"`
+	Available    []bool                     `json:",omitempty"`
 	Allotments   []booking.Allotment        `json:",omitempty"`
 	Count        int                        `json:",omitempty"`
 	Each         []reply                    `json:",omitempty"` // for each member of a set
@@ -29,6 +30,7 @@ var (
 	errOverlapsItself = errors.New("the series would overlap itself")
 	errNotInSeries    = errors.New("not a date of a series")
 	errDropsRooms     = errors.New("the move would drop rooms")
+	errOutside        = errors.New("the instant is not inside the reservation")
 	errKeyTwice       = errors.New("two requests of a cart have one key")
 	errMakesNoSense   = errors.New("the change makes no sense with a stock, or without one")
 )
@@ -43,6 +45,8 @@ func replyOf(all []booking.Reservation, err error) reply {
 			err = errOverlapsItself
 		case "id":
 			err = errNotInSeries
+		case "at":
+			err = errOutside
 		case "Count":
 			err = errDropsRooms
 		case "IdempotencyKey":
@@ -74,7 +78,7 @@ var refusals = []error{
 	booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrStaleVersion, booking.ErrNotFound,
 	booking.ErrUnknownPool, booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled,
 	booking.ErrKeyReused, booking.ErrNotLinkable, errOverlapsItself, errNotInSeries, errDropsRooms,
-	booking.ErrUnknownStock, errMakesNoSense, errKeyTwice,
+	booking.ErrUnknownStock, errMakesNoSense, errKeyTwice, errOutside,
 }
 
 func (r reply) refusal() error {
@@ -115,7 +119,7 @@ func (r reply) matches(want reply) bool {
 		sameRanges = sameRanges && ok && slices.Equal(got, ranges)
 	}
 	return sameRanges && r.Count == want.Count && slices.Equal(r.Left, want.Left) && slices.Equal(r.Allotments, want.Allotments) &&
-		slices.Equal(r.Rooms, want.Rooms) && slices.Equal(r.Skipped, want.Skipped) &&
+		slices.Equal(r.Available, want.Available) && slices.Equal(r.Rooms, want.Rooms) && slices.Equal(r.Skipped, want.Skipped) &&
 		slices.EqualFunc(r.Each, want.Each, reply.matches) && sameItems(r.Reservations, want.Reservations) && sameItems(r.History, want.History)
 }
 

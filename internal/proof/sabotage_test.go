@@ -132,7 +132,7 @@ func TestWithARoomLeftOutTheSoakFindsAPartialBooking(t *testing.T) {
 		returns setof fn.claim language sql as $$
 			select * from unnest(claims) c
 			where (select count(*) from unnest(claims) other where other.room < c.room
-				and other.reservation_id is not distinct from c.reservation_id) < 2
+				and (other.reservation_id, other.draft_number) is not distinct from (c.reservation_id, c.draft_number)) < 2
 			order by room, starts_at
 		$$`)
 	_, err := soak(patience(t), db, inSoak, 0, 1000)

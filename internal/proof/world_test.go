@@ -43,6 +43,7 @@ type world struct {
 	keyed    []op
 	requests []booking.Request
 	titles   int
+	leavers  int
 }
 
 // draw returns a call of one of the given kinds, by their weights.
@@ -222,6 +223,9 @@ func (d *drawing) details() booking.Details {
 func (d *drawing) oftenPlain() booking.Details {
 	details := d.details()
 	if d.oneIn(3) {
+		if d.oneIn(3) {
+			details.Owner = d.newLeaver()
+		}
 		return booking.Details{Title: details.Title, Owner: details.Owner, Metadata: details.Metadata}
 	}
 	return details

@@ -44,6 +44,16 @@ func (s snapshot) addStocks() {
 	}
 }
 
+// addChangedAt fills in Reservation.ChangedAt, which releases before version 4 lacked.
+func (s snapshot) addChangedAt() {
+	for i, r := range s.Reservations {
+		s.Reservations[i].ChangedAt = s.History[r.ID][r.Version-1].At
+	}
+	for i, n := range s.Notices {
+		s.Notices[i].Reservation.ChangedAt = n.Entry.At
+	}
+}
+
 func path(version int, extension string) string {
 	return fmt.Sprintf("testdata/schema-%d.%s", version, extension)
 }
@@ -132,6 +142,9 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 			want.SQLDigest = got.SQLDigest
 			if version < 3 {
 				want.addStocks()
+			}
+			if version < 4 {
+				want.addChangedAt()
 			}
 			require.Equal(t, want, got)
 

@@ -47,7 +47,7 @@ var (
 // dropped when the test ends.
 func EmptyURL(t testing.TB) string {
 	t.Helper()
-	db, err := newDatabase(emptyTemplate)
+	db, err := newEmpty()
 	keep(t, db.drop, err)
 	return db.url()
 }
@@ -63,20 +63,25 @@ func URL(t testing.TB) string {
 // Pool returns a pool on a new, migrated database. Both end with the test.
 func Pool(t testing.TB) *pgxpool.Pool {
 	t.Helper()
-	pool, cleanup, err := newPool()
+	pool, cleanup, err := newPool(newMigrated)
 	keep(t, cleanup, err)
 	return pool
 }
 
 // ExamplePool is Pool for Example functions, which have no testing.TB. It and
 // its cleanup function panic on failure.
-func ExamplePool() (*pgxpool.Pool, func()) {
+func ExamplePool() (*pgxpool.Pool, func()) { return examplePool(newMigrated) }
+
+// EmptyExamplePool is ExamplePool without the schema.
+func EmptyExamplePool() (*pgxpool.Pool, func()) { return examplePool(newEmpty) }
+
+func examplePool(create func() (database, error)) (*pgxpool.Pool, func()) {
 	must := func(err error) {
 		if err != nil {
 			panic(fmt.Errorf("bookingtest: %w", err))
 		}
 	}
-	pool, cleanup, err := newPool()
+	pool, cleanup, err := newPool(create)
 	must(err)
 	return pool, func() { must(cleanup()) }
 }
@@ -103,6 +108,8 @@ func newDatabase(template string) (database, error) {
 	return s.clone(template)
 }
 
+func newEmpty() (database, error) { return newDatabase(emptyTemplate) }
+
 func newMigrated() (database, error) {
 	template, err := sharedTemplate()
 	if err != nil {
@@ -111,8 +118,8 @@ func newMigrated() (database, error) {
 	return newDatabase(template)
 }
 
-func newPool() (pool *pgxpool.Pool, cleanup func() error, err error) {
-	db, err := newMigrated()
+func newPool(create func() (database, error)) (pool *pgxpool.Pool, cleanup func() error, err error) {
+	db, err := create()
 	if err != nil {
 		return nil, nil, err
 	}

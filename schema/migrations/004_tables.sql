@@ -30,7 +30,8 @@ begin
   perform set_config('lock_timeout', patience, true);
 end $$;
 
-alter table booking.stock alter places set default 0;
+alter table booking.stock alter places set default 0, add column stops tstzmultirange not null default '{}';
+create index stock_stopped on booking.stock (tenant) where not isempty(stops);
 
 -- The policy that the manual used to give matches the tenant '' on a connection that has had app.tenant set in an earlier transaction.
 do $$

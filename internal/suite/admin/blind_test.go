@@ -91,6 +91,11 @@ func (them theirs) probes(ctx context.Context) map[string]probe {
 			x, _, err := s.Swap(ctx, tx, booking.TradeTimes, id, v, hold, v)
 			return of(x, err)
 		},
+		"Split": func(s S, tx Tx) outcome {
+			before, _, err := s.Split(ctx, tx, id, v, At(10.5))
+			return of(before, err)
+		},
+		"Lock":           func(s S, tx Tx) outcome { return of(s.Lock(ctx, tx, order)) },
 		"Edit":           func(s S, tx Tx) outcome { return of(s.Edit(ctx, tx, id, v, booking.Edits{Owner: new(string)})) },
 		"Cancel":         func(s S, tx Tx) outcome { return of(s.Cancel(ctx, tx, id, v)) },
 		"CancelAll":      func(s S, tx Tx) outcome { return of(s.CancelAll(ctx, tx, order)) },
@@ -104,18 +109,21 @@ func (them theirs) probes(ctx context.Context) map[string]probe {
 		"Release":        func(s S, tx Tx) outcome { return of(s.Release(ctx, tx, hold)) },
 		"ReleaseAll":     func(s S, tx Tx) outcome { return of(s.ReleaseAll(ctx, tx, order)) },
 
-		"DefinePool":  func(s S, tx Tx) outcome { return of(0, s.DefinePool(ctx, tx, "P", Rooms("Z"))) },
-		"GetPool":     func(s S, tx Tx) outcome { return of(s.GetPool(ctx, tx, "P")) },
-		"DeletePool":  func(s S, tx Tx) outcome { return of(0, s.DeletePool(ctx, tx, "P")) },
-		"DefineStock": func(s S, tx Tx) outcome { return of(0, s.DefineStock(ctx, tx, "S", 0)) },
-		"GetStock":    func(s S, tx Tx) outcome { return of(s.GetStock(ctx, tx, "S")) },
-		"DeleteStock": func(s S, tx Tx) outcome { return of(0, s.DeleteStock(ctx, tx, "S")) },
-		"Allot":       func(s S, tx Tx) outcome { return of(0, s.Allot(ctx, tx, "S", []booking.Allotment{{During: during}})) },
-		"Allotments":  func(s S, tx Tx) outcome { return of(s.Allotments(ctx, tx, "S", during)) },
+		"DefinePool":    func(s S, tx Tx) outcome { return of(0, s.DefinePool(ctx, tx, "P", Rooms("Z"))) },
+		"GetPool":       func(s S, tx Tx) outcome { return of(s.GetPool(ctx, tx, "P")) },
+		"DeletePool":    func(s S, tx Tx) outcome { return of(0, s.DeletePool(ctx, tx, "P")) },
+		"DefineStock":   func(s S, tx Tx) outcome { return of(0, s.DefineStock(ctx, tx, "S", 0)) },
+		"GetStock":      func(s S, tx Tx) outcome { return of(s.GetStock(ctx, tx, "S")) },
+		"DeleteStock":   func(s S, tx Tx) outcome { return of(0, s.DeleteStock(ctx, tx, "S")) },
+		"Allot":         func(s S, tx Tx) outcome { return of(0, s.Allot(ctx, tx, "S", []booking.Allotment{{During: during}})) },
+		"StopSelling":   func(s S, tx Tx) outcome { return of(0, s.StopSelling(ctx, tx, "S", during)) },
+		"ResumeSelling": func(s S, tx Tx) outcome { return of(0, s.ResumeSelling(ctx, tx, "S", Hours(0, 99))) },
+		"Allotments":    func(s S, tx Tx) outcome { return of(s.Allotments(ctx, tx, "S", during)) },
 
 		"Get":        func(s S, tx Tx) outcome { return of(s.Get(ctx, tx, id)) },
 		"History":    func(s S, tx Tx) outcome { return of(s.History(ctx, tx, id)) },
 		"List":       func(s S, tx Tx) outcome { return of(s.List(ctx, tx, booking.Filter{})) },
+		"Available":  func(s S, tx Tx) outcome { return of(s.Available(ctx, tx, requests)) },
 		"Free":       func(s S, tx Tx) outcome { return of(s.Free(ctx, tx, search)) },
 		"FreeByRoom": func(s S, tx Tx) outcome { return of(s.FreeByRoom(ctx, tx, search)) },
 		"FreeRooms":  func(s S, tx Tx) outcome { return of(s.FreeRooms(ctx, tx, search)) },
@@ -127,6 +135,7 @@ func (them theirs) probes(ctx context.Context) map[string]probe {
 		"Drain":        func(s S, tx Tx) outcome { return of(s.Drain(ctx, tx, 9)) },
 		"Purge":        func(s S, tx Tx) outcome { return of(s.Purge(ctx, tx, At(99), 9)) },
 		"Delete":       func(s S, tx Tx) outcome { return of(0, s.Delete(ctx, tx, id)) },
+		"DeleteOwner":  func(s S, tx Tx) outcome { return of(s.DeleteOwner(ctx, tx, "owner", 9)) },
 		"DeleteTenant": func(s S, tx Tx) outcome { return of(s.DeleteTenant(ctx, tx, 9)) },
 		"Verify":       func(s S, tx Tx) outcome { return of(s.Verify(ctx, tx)) },
 		"CheckDrift":   func(s S, tx Tx) outcome { return of(s.CheckDrift(ctx, tx)) },

@@ -37,6 +37,7 @@ func TestDeleteErasesAReservationOfAnyStatus(t *testing.T) {
 
 	notices := f.Drain(f.DB, 10)
 	live.Version, live.Status, lapsed.Version, lapsed.Status = 2, booking.Cancelled, 2, booking.Expired
+	live.ChangedAt, lapsed.ChangedAt = At(1), At(1)
 	f.Equal([]booking.Reservation{live, lapsed}, noticed(notices))
 	f.Equal(booking.Entry{
 		Event: booking.EventDeleted, At: At(1), Version: 2, Rooms: live.Rooms, During: live.During, Actor: "desk", Reason: "asked",
@@ -206,4 +207,40 @@ func TestPurgePassesOverWhatTheApplicationRefersTo(t *testing.T) {
 			f.Equal(1, f.Count("invoice"))
 		})
 	}
+}
+
+func TestDeleteOwnerErasesOneOwnerAndRefusesNobody(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	ada := booking.Details{Title: "Ada's", Owner: "ada"}
+	f.Must(f.S.Cancel(f.Ctx, f.DB, f.Must(f.S.Book(f.Ctx, f.DB, "purged", Hours(1, 2), ada)).ID, 1))
+	f.Equal(1, f.Purge(time.Now().Add(time.Hour), 9))
+	for _, during := range []booking.Range{Hours(1, 2), Hours(2, 200), Hours(200, 201)} {
+		f.Must(f.S.Book(f.Ctx, f.DB, "A", during, ada))
+	}
+	others := []booking.Reservation{f.Book("B", 1, 2), f.Must(f.S.Book(f.Ctx, f.DB, "B", Hours(2, 3), booking.Details{Title: "Adam's", Owner: "adam"}))}
+
+	f.Invalid("owner", Failure(f.S.DeleteOwner(f.Ctx, f.DB, "", 9)))
+	f.Invalid("limit", Failure(f.S.DeleteOwner(f.Ctx, f.DB, "ada", 0)))
+	for _, want := range []int{2, 1, 0} {
+		f.Equal(want, Read(f.S.DeleteOwner(f.Ctx, f.DB, "ada", 2))(f, func() {}))
+	}
+	f.Equal(others, f.List(booking.Filter{}))
+	f.Equal([]string{"Adam's adam"}, Scalar[[]string](f, f.DB, "select array_agg(title || ' ' || owner) from booking.outbox where title <> '' or owner <> ''"))
+}
+
+func TestDeleteOwnerSparesWhatIsGivenAwayWhileItWaits(t *testing.T) {
+	f := Setup(t)
+	given := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(1, 2), booking.Details{Owner: "ada"}))
+	f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(2, 3), booking.Details{Owner: "ada"}))
+	tx, deleted := f.Begin(), 0
+	given = f.Must(f.S.Edit(f.Ctx, tx, given.ID, 1, booking.Edits{Owner: new("adam")}))
+	erasing := f.Waiting(tx, func(tx booking.Querier) (_ booking.Reservation, err error) {
+		deleted, err = f.S.DeleteOwner(f.Ctx, tx, "ada", 1)
+		return booking.Reservation{}, err
+	})
+	f.NoError(tx.Commit(f.Ctx))
+	f.Must(erasing())
+	f.Equal(1, deleted, "0 would say that none is left")
+	f.Equal([]booking.Reservation{given}, f.List(booking.Filter{}))
 }

@@ -40,6 +40,7 @@ func TestHistoryHasEveryChangeAndNoRefusal(t *testing.T) {
 
 func TestEditLeavesRoomRowsAlone(t *testing.T) {
 	f := Setup(t)
+	f.Freeze()
 	x := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), booking.Details{Title: "old", Owner: "o", Metadata: json.RawMessage(`1`)}))
 	const roomRow = "select xmin::text || ctid::text from booking.reservation_room"
 	before, title := Scalar[string](f, f.DB, roomRow), "new"

@@ -21,7 +21,7 @@ func TestTheViewAgreesWithList(t *testing.T) {
 	statuses := map[booking.Status]bool{}
 	for _, want := range f.List(booking.Filter{}) {
 		var live bool
-		got := booking.Reservation{Buffer: want.Buffer, RoomBuffers: want.RoomBuffers, HeldUntil: want.HeldUntil, CreatedAt: want.CreatedAt}
+		got := booking.Reservation{Buffer: want.Buffer, RoomBuffers: want.RoomBuffers, HeldUntil: want.HeldUntil, CreatedAt: want.CreatedAt, ChangedAt: want.ChangedAt}
 		f.NoError(f.DB.QueryRow(f.Ctx, `
 			select tenant, id, version, status, live, rooms, coalesce(stock, ''), coalesce(quantity, 0), during,
 				title, owner, coalesce(ref, ''), metadata, coalesce(series_id, 0)

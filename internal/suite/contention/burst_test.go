@@ -60,7 +60,7 @@ func TestRepeatedCancelsMakeOneChange(t *testing.T) {
 
 	y := f.Book("A", 10, 11)
 	again := f.Must(f.S.Cancel(f.Ctx, f.DB, x.ID, booking.AnyVersion))
-	x.Version, x.Status, x.Replayed = 2, booking.Cancelled, true
+	x.Version, x.Status, x.Replayed, x.ChangedAt = 2, booking.Cancelled, true, f.ChangedAt(x.ID)
 	f.Equal(x, again)
 	f.BlockedBy(y.ID, "A", 10, 11)
 }

@@ -104,6 +104,7 @@ func TestReadsWriteAndLockNothing(t *testing.T) {
 		Failure(f.S.Get(f.Ctx, tx, x.ID)), Failure(f.S.List(f.Ctx, tx, booking.Filter{})), Failure(f.S.History(f.Ctx, tx, x.ID)),
 		Failure(f.S.Free(f.Ctx, tx, search)), Failure(f.S.FreeByRoom(f.Ctx, tx, search)), Failure(f.S.FreeRooms(f.Ctx, tx, search)),
 		Failure(f.S.Left(f.Ctx, tx, booking.Search{Stock: "S"}, []booking.Range{search.Within})),
+		Failure(f.S.Available(f.Ctx, tx, []booking.Request{Asking("A", 10, 11), AnyOf(PoolP, 10, 11), AnyOf(Together(2, "A", "B"), 10, 11), Some(1, 10, 11)})),
 		Failure(f.S.GetPool(f.Ctx, tx, "P")), Failure(f.S.GetStock(f.Ctx, tx, "S")),
 		Failure(f.S.CheckDrift(f.Ctx, tx)), Failure(f.S.Verify(f.Ctx, tx))))
 }
@@ -191,6 +192,7 @@ func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
 		cancel cancel_series confirm confirm_late extend_hold release edit define_pool
 		get list history free free_by_room free_rooms reap purge
 		get_pool get_stock delete delete_pool delete_stock delete_tenant
+		split lock available stop_selling resume_selling delete_owner
 		allot allotments move_all confirm_all confirm_late_all extend_all release_all cancel_all`),
 		slices.Compact(slices.Sorted(slices.Values(db.Functions))))
 }

@@ -22,7 +22,7 @@ func TestBookReturnsWhatGetReads(t *testing.T) {
 
 	f.Equal(booking.Reservation{
 		ID: r.ID, Version: 1, Status: booking.Confirmed, Rooms: Rooms(" A", "B", "NULL", `{"a,b"}`), During: Hours(10, 11),
-		CreatedAt: At(0), Title: d.Title, Owner: d.Owner, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
+		CreatedAt: At(0), ChangedAt: At(0), Title: d.Title, Owner: d.Owner, Metadata: d.Metadata, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers,
 	}, r)
 	f.Equal(r, f.Get(r.ID))
 	f.Equal(Rooms("B", `{"a,b"}`, "NULL", " A"), names, "the caller's slice is left alone")
@@ -92,7 +92,7 @@ func TestMoveChangesTimeRoomsOrBoth(t *testing.T) {
 		{booking.Change{Rooms: Rooms("B", "C"), During: Hours(11, 13)}, Rooms("B", "C"), Hours(11, 13)},
 	} {
 		moved := f.Must(booking.Move(f.Ctx, f.DB, x.ID, x.Version, step.to))
-		x.Version, x.Rooms, x.During = x.Version+1, step.rooms, step.during
+		x.Version, x.Rooms, x.During, x.ChangedAt = x.Version+1, step.rooms, step.during, f.ChangedAt(x.ID)
 		f.Equal(x, moved)
 		f.Equal(x, f.Get(x.ID))
 	}
@@ -122,7 +122,7 @@ func TestCancelFreesTheTimeAtOnce(t *testing.T) {
 	f.Must(f.S.Book(f.Ctx, tx, "A", Hours(10, 11), None))
 	f.NoError(tx.Commit(f.Ctx))
 
-	x.Version, x.Status = 2, booking.Cancelled
+	x.Version, x.Status, x.ChangedAt = 2, booking.Cancelled, f.ChangedAt(x.ID)
 	f.Equal(x, cancelled)
 	f.Equal(x, f.Get(x.ID))
 	f.ErrorIs(Failure(f.S.Cancel(f.Ctx, f.DB, x.ID, 2)), booking.ErrCancelled)
@@ -174,7 +174,7 @@ func TestReservationJSON(t *testing.T) {
 	data, err := json.Marshal(x)
 	f.NoError(err)
 	f.JSONEq(`{"id": 1, "version": 1, "status": "confirmed", "rooms": ["A"], "title": "", "created_at": "2027-06-07T00:00:00Z",
-		"during": {"start": "2027-06-07T10:00:00Z", "end": "2027-06-07T11:00:00Z"}}`, string(data))
+		"changed_at": "2027-06-07T00:00:00Z", "during": {"start": "2027-06-07T10:00:00Z", "end": "2027-06-07T11:00:00Z"}}`, string(data))
 	var back booking.Reservation
 	f.NoError(json.Unmarshal(data, &back))
 	f.Equal(x, back)

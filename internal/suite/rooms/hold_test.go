@@ -21,7 +21,7 @@ func TestAHoldBlocksUntilItsDeadlineAndAConfirmedOneForEver(t *testing.T) {
 	clock.Set(h.HeldUntil.Add(-time.Microsecond))
 	f.BlockedBy(h.ID, "A", 10, 11)
 	confirmed := f.Must(f.S.Confirm(f.Ctx, f.DB, c.ID, c.Version))
-	c.Version, c.Status, c.HeldUntil = 2, booking.Confirmed, time.Time{}
+	c.Version, c.Status, c.HeldUntil, c.ChangedAt = 2, booking.Confirmed, time.Time{}, clock.Now()
 	f.Equal(c, confirmed)
 	f.ErrorIs(Failure(f.S.Confirm(f.Ctx, f.DB, c.ID, c.Version)), booking.ErrNotHeld)
 
@@ -235,7 +235,7 @@ func TestReapReturnsEachHoldOnceAndBlocksNobody(t *testing.T) {
 	first, second := f.Begin(), f.Begin()
 	reaped := f.Reap(first, 2)
 	f.Equal(IDs(holds[:2]), IDs(reaped))
-	holds[0].Version, holds[0].Status = 2, booking.Expired
+	holds[0].Version, holds[0].Status, holds[0].ChangedAt = 2, booking.Expired, holds[0].HeldUntil
 	f.Equal(holds[0], reaped[0])
 	f.Equal(IDs(holds[2:]), IDs(f.Reap(second, 10)))
 	f.Must(f.WithoutWaiting(func(tx booking.Querier) (booking.Reservation, error) {

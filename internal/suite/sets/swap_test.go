@@ -22,6 +22,7 @@ func TestSwapTradesRoomsTimesOrBoth(t *testing.T) {
 		}
 		x.Version++
 		y.Version++
+		x.ChangedAt, y.ChangedAt = f.ChangedAt(x.ID), f.ChangedAt(y.ID)
 		f.Equal([]booking.Reservation{x, y, x, y}, []booking.Reservation{gotX, gotY, f.Get(x.ID), f.Get(y.ID)})
 	}
 	f.Equal(booking.EventSwapped, f.Events(y.ID)[3])

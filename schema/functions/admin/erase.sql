@@ -29,6 +29,27 @@ begin
   return null;
 end $$;
 
+-- Deletes a batch of an owner's reservations, and returns how many.
+create function fn.erase_owner(c fn.caller, o fn.owner_deletion) returns json
+language plpgsql as $$
+declare
+  ids    constant bigint[] := array(
+    select id from booking.reservation where tenant = c.tenant and owner = o.owner and owner <> ''
+    order by booking.span(starts_at, ends_at), starts_at, id limit o.batch_size);
+  locked constant fn.draft[] := array(select r from unnest(fn.lock_reservations(c.tenant, ids)) r where owner = o.owner);
+begin
+  if cardinality(locked) < cardinality(ids) then  -- another call has deleted some, or has given them another owner
+    perform fn.try_again(fn.refusal('busy', fn.id_facts(ids[1])));
+  end if;
+  perform fn.delete_reservations(c, locked);
+  if cardinality(locked) < o.batch_size then  -- the last have gone, but purged or edited ones may have left notices
+    update booking.outbox notice set title = '', owner = '', ref = null, metadata = null
+    where tenant = c.tenant and owner = o.owner and not exists (
+      select from booking.reservation where tenant = c.tenant and id = notice.reservation_id and (owner = o.owner) is true);
+  end if;
+  return to_json(cardinality(locked));
+end $$;
+
 -- Deletes a batch of the tenant's reservations, then stocks, then pools, and returns how many.
 create function fn.erase_tenant(c fn.caller, o fn.tenant_deletion) returns json
 language plpgsql as $$

@@ -114,21 +114,30 @@ returns fn.reply language sql as $$
     p_rooms, p_now)
 $$;
 
--- A stock's allotments, cut to a range.
+-- A stock's allotments and stops, cut to a range. Under a stop, the quantity is -1 where there is no allotment.
 create function fn.allotments(p_tenant text, p_stock text, p_starts_at bigint, p_ends_at bigint) returns fn.reply
 language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  since constant timestamptz := fn.instant(p_starts_at);
-  until constant timestamptz := fn.instant(p_ends_at);
+  within  constant tstzrange := tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at));
+  stopped tstzmultirange;
 begin
-  if not exists (select from booking.stock where tenant = p_tenant and name = p_stock) then
+  select stops * multirange(within) into stopped from booking.stock where tenant = p_tenant and name = p_stock;
+  if not found then
     return fn.refusal('unknown_stock', json_build_object('stock', p_stock));
   end if;
   return json_build_object('ok', array(
-    select json_build_object('during', fn.range_json(greatest(starts_at, since), least(ends_at, until)), 'quantity', quantity)
-    from unnest(fn.allotments_near(p_tenant, p_stock, since, until)) order by ends_at));
+    with allotted as (
+      select multirange(tstzrange(starts_at, ends_at) * within) as during, quantity
+      from unnest(fn.allotments_near(p_tenant, p_stock, lower(within), upper(within))))
+    select json_build_object('during', fn.range_json(lower(piece), upper(piece)), 'quantity', quantity, 'stopped', piece && stopped) from (
+      select unnest(during - stopped), quantity from allotted
+      union all
+      select unnest(during * stopped), quantity from allotted
+      union all
+      select unnest(stopped - coalesce(range_agg(during), '{}')), -1 from allotted) pieces (piece, quantity)
+    order by piece));
 end $$;
 
 -- For each range, how many rooms are free throughout it, or how much of the stock is.
@@ -155,8 +164,27 @@ begin
     r := fn.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_buffer_before, p_buffer_after, p_room_buffers, p_ignore);
     r.stock := p_stock;
     counts := counts || case when p_stock is null then cardinality(fn.all_free_rooms(r, candidates, null, fn.own_ids(r), as_of))
-      else least((fn.capacity_left(fn.need_of(r), s, as_of, null)).quantity,
-        case when not p_ignore_allotments then (fn.allotment_left(fn.need_of(r), fn.allotments_over(fn.need_of(r)), fn.own_ids(r), as_of, null)).quantity end) end;
+      else fn.quantity_left(fn.need_of(r), s, as_of, p_ignore_allotments) end;
   end loop;
   return json_build_object('ok', counts);
+end $$;
+
+-- For each request of a set, whether it alone could be booked.
+create function fn.available(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  c       constant fn.caller := fn.new_caller(p_tenant, p_store);
+  as_of   constant timestamptz := fn.clock(c.frozen_now);
+  wishes  constant fn.wish[] := fn.wishes_of(p_wishes);
+  r       fn.draft;
+  answers boolean[];
+begin
+  foreach r in array fn.drafts_of(c, p_requests, wishes, as_of) loop
+    answers := answers || fn.could_book(c, r, wishes[r.wish_number], as_of);
+  end loop;
+  return json_build_object('ok', answers);
+exception when sqlstate 'BK001' then
+  return fn.refusal('member', json_build_object('index', r.number - 1, 'reply', sqlerrm::json));
 end $$;

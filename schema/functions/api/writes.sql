@@ -113,6 +113,16 @@ returns fn.reply language sql as $$
     row(p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times)::fn.trade, fn.id_facts(p_id))
 $$;
 
+create function fn.split(p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_at bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, fn.instant(p_at))::fn.division, fn.id_facts(p_id))
+$$;
+
+create function fn.lock(p_tenant text, p_store fn.store, p_ids bigint[]) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_ids)::fn.locking)
+$$;
+
 create function fn.edit(p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, p_title, p_owner, p_metadata)::fn.edits, fn.id_facts(p_id))
@@ -204,6 +214,23 @@ create function fn.allot(p_tenant text, p_store fn.store, p_stock text, p_starts
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
     row(p_stock, fn.ranges(p_starts, p_ends), p_quantities)::fn.allotting, json_build_object('stock', p_stock))
+$$;
+
+create function fn.stop_selling(p_tenant text, p_store fn.store, p_stock text, p_starts_at bigint, p_ends_at bigint)
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(p_stock, tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at)), true)::fn.stopping, json_build_object('stock', p_stock))
+$$;
+
+create function fn.resume_selling(p_tenant text, p_store fn.store, p_stock text, p_starts_at bigint, p_ends_at bigint)
+returns fn.reply language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store),
+    row(p_stock, tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at)), false)::fn.stopping, json_build_object('stock', p_stock))
+$$;
+
+create function fn.delete_owner(p_tenant text, p_store fn.store, p_owner text, p_limit bigint) returns fn.reply
+language sql as $$
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_owner, p_limit)::fn.owner_deletion)
 $$;
 
 create function fn.delete_tenant(p_tenant text, p_store fn.store, p_limit bigint) returns fn.reply

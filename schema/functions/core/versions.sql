@@ -131,6 +131,7 @@ begin
     version = r.version + 1, last_event = p_event, changed_at = case p_event when 'expired' then n.held_until else p_as_of end,
     actor = c.actor, reason = c.reason,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
+    buffer_before = n.buffer_before, buffer_after = n.buffer_after, room_buffers = n.room_buffers,
     title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, stock = n.stock, quantity = n.quantity,
     choice = case when n.held_until is not null then coalesce(n.choice, r.choice) end
   from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = c.tenant and id = n.id offset 0) old

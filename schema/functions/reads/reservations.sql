@@ -22,7 +22,7 @@ begin
         select distinct rr.room from booking.reservation_room rr
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
       'held_until', fn.micros(fn.nearest_valid(r.held_until)),
-      'created_at', fn.micros(fn.nearest_valid(r.created_at)),
+      'created_at', fn.micros(fn.nearest_valid(r.created_at)), 'changed_at', fn.micros(fn.nearest_valid(r.changed_at)),
       'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text,
       'ref', r.ref, 'series', r.series_id, 'stock', r.stock, 'quantity', r.quantity,
       'buffer', json_build_object('before', fn.micros(r.buffer_before), 'after', fn.micros(r.buffer_after)),

@@ -7,6 +7,12 @@
 --
 -- The arrays drafts, verdicts and ids have an element for each request, at its number. A draft finds its wish by wish_number.
 
+create function fn.wishes_of(list json) returns fn.wish[]
+language plpgsql stable as $$
+begin
+  return array(select wish from json_populate_recordset(null::fn.wish, list) wish);
+end $$;
+
 create function fn.drafts_of(c fn.caller, requests json, wishes fn.wish[], as_of timestamptz) returns fn.draft[]
 language plpgsql stable as $$
 declare
@@ -174,7 +180,7 @@ create function fn.book_set(c fn.caller, o fn.new_set) returns json
 language plpgsql as $$
 declare
   as_of    constant timestamptz := fn.clock(c.frozen_now);
-  wishes   constant fn.wish[] := array(select wish from json_populate_recordset(null::fn.wish, o.wishes) wish);
+  wishes   constant fn.wish[] := fn.wishes_of(o.wishes);
   drafts   fn.draft[] := fn.drafts_of(c, o.requests, wishes, as_of);
   named    constant fn.claim[] := fn.named_claims(drafts, wishes, as_of);
   verdicts fn.verdict[];

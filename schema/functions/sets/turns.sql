@@ -73,7 +73,7 @@ begin
   end if;
   if r.stock is not null then
     need := fn.need_of(r);
-    quota := fn.count_allowed(c, need, fn.allotments_over(need), copies, '{}', planned);
+    quota := fn.count_allowed(c, need, fn.limits_of(need), copies, '{}', planned);
     places := case when quota.allowed > 0 then fn.offer_places(need, quota.allowed, c.frozen_now, planned, c.wait) end;
     for n in 1 .. copies loop
       offers[n].rectangles := places[n].rectangles;

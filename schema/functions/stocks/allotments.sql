@@ -15,10 +15,19 @@ begin
       select ends_at from booking.allotment where stock = p_stock and tenant = p_tenant and ends_at >= until order by ends_at limit 1), 'infinity'));
 end $$;
 
-create function fn.allotments_over(need fn.need) returns booking.allotment[]
-language sql stable as $$
-  select fn.allotments_near(need.tenant, need.stock, need.starts_at, need.ends_at)
-$$;
+-- The limits of a need: the allotments that overlap it, and then each stop that does, as an allotment of 0. Null if there are none.
+create function fn.limits_of(need fn.need) returns booking.allotment[]
+language plpgsql stable as $$
+declare
+  limits  booking.allotment[] := fn.allotments_near(need.tenant, need.stock, need.starts_at, need.ends_at);
+  stopped tstzmultirange;
+begin
+  select stops * multirange(tstzrange(need.starts_at, need.ends_at)) into stopped from booking.stock where tenant = need.tenant and name = need.stock;
+  if not isempty(stopped) then
+    limits := limits || array(select row(lower(stop), upper(stop), 0, need.tenant, need.stock)::booking.allotment from unnest(stopped) stop);
+  end if;
+  return limits;
+end $$;
 
 -- The part of a need that lies in a range.
 create function fn.need_within(need fn.need, during tstzrange) returns fn.need
@@ -103,7 +112,7 @@ begin
     from unnest(drafts) r);
 end $$;
 
--- How much the limits, which are the allotments over a need, leave at every instant of it; null if there are none. The write's own
+-- How much a need's limits leave at every instant of it; null if there are none. The write's own
 -- reservations may keep what they have, even past an allotment. Like count_and_stitch, it reads the clock after its snapshot.
 create function fn.allotment_left(need fn.need, limits booking.allotment[], own bigint[], frozen_now timestamptz, planned fn.rectangle[])
 returns fn.headroom language plpgsql stable as $$
@@ -114,8 +123,8 @@ begin
   if limits is null then
     return null;
   end if;
-  -- Each term adds to three running totals at its start, and takes the same away at its end.
-  select greatest(greatest(unsold, 0) + kept, 0), at into tightest from (
+  -- Each term adds to three running totals at its start, and takes the same away at its end. Two limits at once are a stop and the allotment under it.
+  select greatest(case when limited = 1 then greatest(unsold, 0) else 0 end + kept, 0), at into tightest from (
     select at, sum(sum(sign * limited)) over by_time as limited, sum(sum(sign * unsold)) over by_time as unsold, sum(sum(sign * kept)) over by_time as kept
     from (
       select starts_at, ends_at, 1, quantity, 0 from unnest(limits)
@@ -181,7 +190,7 @@ create function fn.require_allowed(c fn.caller, need fn.need) returns void
 language plpgsql as $$
 declare
   locked constant boolean := fn.share_stock_lock(c, need.tenant, need.stock);
-  limits constant booking.allotment[] := fn.allotments_over(need);
+  limits constant booking.allotment[] := fn.limits_of(need);
 begin
   if locked and limits is null then
     return;
@@ -204,7 +213,7 @@ begin
   for n in 1 .. cardinality(drafts) loop
     continue when drafts[n].stock is null;
     need := fn.need_of(drafts[n]);
-    refusal := (fn.count_allowed(c, need, fn.allotments_over(need), 1, own, planned)).refusal;
+    refusal := (fn.count_allowed(c, need, fn.limits_of(need), 1, own, planned)).refusal;
     if refusal is not null then
       perform fn.refuse_member(n, refusal, numbered);
     end if;

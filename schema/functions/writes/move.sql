@@ -89,6 +89,8 @@ begin
   r.quantity := coalesce(m.quantity, r.quantity);
   r.starts_at := coalesce(fn.instant(m.starts_at), r.starts_at);
   r.ends_at := coalesce(fn.instant(m.ends_at), r.ends_at);
+  r.buffer_before := coalesce(fn.duration((m.buffer ->> 'before')::bigint), r.buffer_before);
+  r.buffer_after := coalesce(fn.duration((m.buffer ->> 'after')::bigint), r.buffer_after);
   r.pool := coalesce(fn.pool_of(wish), r.pool);
   r.choice := case when m.rooms is not null then '{}' when r.held_until is not null then fn.choice_of(wish) end;
   return r;
@@ -99,7 +101,7 @@ language plpgsql as $$
 declare
   r       fn.draft := fn.lock_reservation(c.tenant, m.id);
   as_of   constant timestamptz := fn.clock(c.frozen_now);
-  resells constant boolean := num_nonnulls(m.starts_at, m.stock, m.quantity) > 0;
+  resells constant boolean := num_nonnulls(m.starts_at, m.stock, m.quantity, m.buffer) > 0;
   wish    fn.wish;
   rooms   text[];
   own     fn.rectangle[];

@@ -109,3 +109,21 @@ begin
   end loop;
   return case when o.whole_order then to_json(replies) else replies[1] end;
 end $$;
+
+-- Locks reservations as a step does, and returns them unchanged, in the order of the IDs.
+create function fn.lock_and_read(c fn.caller, o fn.locking) returns json
+language plpgsql as $$
+declare
+  locked  fn.draft[];
+  missing bigint;
+begin
+  if fn.out_of_time(c.wait) then
+    perform fn.require_unlocked(c, o.ids);
+  end if;
+  locked := fn.lock_reservations(c.tenant, o.ids);
+  select wanted into missing from unnest(o.ids) wanted where wanted not in (select id from unnest(locked));
+  if found then
+    perform fn.refuse_member(array_position(o.ids, missing), fn.refusal('not_found', fn.id_facts(missing)));
+  end if;
+  return to_json(fn.reservations_json(c.tenant, o.ids, fn.clock(c.frozen_now)));
+end $$;
