@@ -54,7 +54,9 @@ func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 // DeleteOwner erases up to limit of the reservations that have the given Owner, as [Store.Delete] does, and returns
 // how many. Call it again until that is 0. An empty owner gives [ErrInvalid]. The unscoped Store erases only reservations that have no tenant.
 func (s Store) DeleteOwner(ctx context.Context, tx Querier, owner string, limit int) (int, error) {
-	if err := cmp.Or(checkName("owner", owner), checkPositive("limit", limit)); err != nil {
+	if owner == "" {
+		return 0, invalid("owner", "is empty, which is no owner")
+	} else if err := cmp.Or(checkName("owner", owner), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
 	return write[int](ctx, s, tx, "delete_owner", arg("p_owner", owner), arg("p_limit", int64(limit)))

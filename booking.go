@@ -139,7 +139,7 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 //
 // The part before keeps the ID, the idempotency key and the buffer before. The part after is a new reservation with the
 // buffer after, and is otherwise the same, down to its Ref, Series and CreatedAt. The parts of a hold are
-// both holds, with the same deadline. Both get the event [EventSplit].
+// both holds, with the same deadline. Both get the event [EventSplit]. Store the new ID too, as calls on the old one no longer reach the later part.
 //
 // No time is freed or newly taken, so no other booking and no allotment can refuse a split.
 func (s Store) Split(ctx context.Context, tx Querier, id ID, v Version, at time.Time) (before, after Reservation, err error) {

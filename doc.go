@@ -18,7 +18,7 @@
 // call gets those settings.
 //
 // A change names the [Version] that the caller last saw, so that two people who
-// edit one reservation cannot overwrite each other. [Store.Lock] does the same for a list that you check and then act on.
+// edit one reservation cannot overwrite each other. [Store.Lock] keeps others from changing a list while you check it and act on it.
 // [Store.Split] divides a reservation, so that only the rest of a stay moves.
 //
 // # Which call books it

@@ -84,15 +84,15 @@ func (e *ConflictError) Unwrap() error { return ErrAlreadyBooked }
 type SoldOutError struct {
 	Stock     string    `json:"stock"`
 	At        time.Time `json:"at"`        // the first of the instants with the least left, in UTC; it may lie in a buffer
-	Allotment bool      `json:"allotment"` // an allotment has refused, and the capacity was not asked
+	Allotment bool      `json:"allotment"` // true if an allotment or a stop refused the sale, and false if the capacity did
 }
 
 func (e *SoldOutError) Error() string {
-	limit := "capacity"
+	cause := "the capacity is too small"
 	if e.Allotment {
-		limit = "allotment"
+		cause = "sales are stopped or the allotment is too small"
 	}
-	return fmt.Sprintf("booking: sold out (stock %q): the %s is too small at %s", e.Stock, limit, e.At.Format(time.RFC3339Nano))
+	return fmt.Sprintf("booking: sold out (stock %q): %s at %s", e.Stock, cause, e.At.Format(time.RFC3339Nano))
 }
 
 // Unwrap returns [ErrSoldOut].

@@ -86,8 +86,8 @@ func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) 
 // them until tx ends, though a hold can still lapse. With it you can read, check, and then call [Store.CancelAll] or another
 // call that takes no versions.
 //
-// It waits for open transactions that have changed them, and takes its locks in the order that all calls use. A refusal is a
-// [*RequestError]. On a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
+// It waits for open transactions that have changed them, and takes its locks in the order that all calls use. If one does
+// not exist, it locks none, and gives [ErrNotFound] in a [*RequestError]. On a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
 func (s Store) Lock(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
 	if err := checkTransaction(tx, "the locks would end with the call"); err != nil {
 		return nil, err

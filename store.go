@@ -37,7 +37,7 @@ type Store struct {
 	// the connection. The default is no limit.
 	MaxWait time.Duration
 
-	// IgnoreAllotments lets writes, and Left, go past allotments: for a manager, or for a stay that a
+	// IgnoreAllotments lets writes, Left and Available go past allotments and stops. It is for a manager, or for a stay that a
 	// channel has already confirmed. The capacity still binds, and what is sold counts against other Stores.
 	IgnoreAllotments bool
 

@@ -14,7 +14,8 @@ import (
 	"github.com/booking/booking/internal/testdb"
 )
 
-// In a clinic each doctor is a room, and an appointment's Owner is the patient. Run each method that writes in booking.Retry.
+// In a clinic each doctor is a room, and an appointment's Owner is the patient, who has a row in the table patient.
+// Run each method that writes in booking.Retry.
 type clinic struct {
 	booking.Store
 	doctors []doctor
@@ -26,18 +27,31 @@ type doctor struct {
 	hours calendar.Hours
 }
 
+const patientTable = "create table patient (id text primary key)"
+
 const (
+	staff             = "staff" // the Owner of an absence
 	appointmentLength = 30 * time.Minute
 	maxAppointments   = 2 // that a patient may have to come
 )
 
 var (
+	live = []booking.Status{booking.Held, booking.Confirmed}
+
 	errNoSlot  = errors.New("no doctor has a free slot")
 	errTooMany = errors.New("the patient has too many appointments to come")
 )
 
+// fromNow cuts off the part of a range that has passed. It gives ErrInvalid if all of it has.
+func (c clinic) fromNow(r booking.Range) (booking.Range, error) {
+	return booking.NewRange(slices.MaxFunc([]time.Time{r.Start(), c.now()}, time.Time.Compare), r.End())
+}
+
 // slots returns a request for each slot in which a doctor is at work, the earliest first.
 func (c clinic) slots(within booking.Range) (all []booking.Request, err error) {
+	if within, err = c.fromNow(within); err != nil {
+		return nil, err
+	}
 	for _, d := range c.doctors {
 		slots, err := d.hours.Slots([]booking.Range{within}, appointmentLength, appointmentLength)
 		if err != nil {
@@ -73,18 +87,18 @@ func (c clinic) takeNextSlot(ctx context.Context, tx pgx.Tx, within booking.Rang
 	return booking.Reservation{}, errNoSlot
 }
 
-// withinLimit makes a write, and fails if that leaves the patient with too many appointments to come. The
-// error makes Retry roll the write back. The lock keeps two writes for one patient from each missing the other.
+// withinLimit makes a write, and fails if that leaves the patient with too many appointments to come. The error makes Retry
+// roll the write back. Updating the patient's row makes two writes for one patient take turns, at any isolation level.
 func (c clinic) withinLimit(ctx context.Context, tx pgx.Tx, patient string, write func() (booking.Reservation, error)) (booking.Reservation, error) {
-	if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock(hashtext($1))", patient); err != nil {
-		return booking.Reservation{}, err
+	if err := tx.QueryRow(ctx, "update patient set id = id where id = $1 returning id", patient).Scan(&patient); err != nil {
+		return booking.Reservation{}, fmt.Errorf("finding %s: %w", patient, err)
 	}
 	r, err := write()
 	if err != nil {
 		return r, err
 	}
 	toCome, err := c.List(ctx, tx, booking.Filter{
-		Owner: patient, Within: booking.MustRange(c.now(), c.now().AddDate(100, 0, 0)), Statuses: []booking.Status{booking.Held, booking.Confirmed},
+		Owner: patient, Within: booking.MustRange(c.now(), c.now().AddDate(100, 0, 0)), Statuses: live,
 	})
 	if len(toCome.Reservations) > maxAppointments {
 		return booking.Reservation{}, errTooMany
@@ -100,7 +114,7 @@ func (c clinic) book(ctx context.Context, tx pgx.Tx, patient string, within book
 	})
 }
 
-// reschedule checks the limit too, as it can bring back an appointment that was missed.
+// reschedule is for an appointment that book has made. It checks the limit too, as it can bring back an appointment that was missed.
 func (c clinic) reschedule(ctx context.Context, tx pgx.Tx, r booking.Reservation, within booking.Range) (booking.Reservation, error) {
 	return c.withinLimit(ctx, tx, r.Owner, func() (booking.Reservation, error) {
 		return c.takeNextSlot(ctx, tx, within, func(slot booking.Request) (booking.Reservation, error) {
@@ -109,52 +123,70 @@ func (c clinic) reschedule(ctx context.Context, tx pgx.Tx, r booking.Reservation
 	})
 }
 
-// sickDay gives each of a doctor's patients a colleague at the same time, or else cancels, and then blocks the doctor.
-// It returns the appointments that it has changed. If a patient books meanwhile, the block is refused, and it goes round again.
+// sickDay gives each of a doctor's patients a colleague at the same time, or else cancels, and then blocks
+// the doctor for what is left of the day. It returns the appointments that it has changed.
 func (c clinic) sickDay(ctx context.Context, tx pgx.Tx, sick string, day booking.Range) (changed []booking.Reservation, err error) {
-	const staff = "staff"
+	if day, err = c.fromNow(day); err != nil {
+		return nil, err
+	}
+	page, err := c.List(ctx, tx, booking.Filter{Room: sick, Within: day, Statuses: live})
+	if err != nil {
+		return nil, err
+	}
+	var ids []booking.ID
+	for _, r := range page.Reservations {
+		ids = append(ids, r.ID)
+	}
 	for {
-		page, err := c.List(ctx, tx, booking.Filter{Room: sick, Within: day, Statuses: []booking.Status{booking.Held, booking.Confirmed}})
-		if err != nil {
-			return nil, err
-		}
-		var ids []booking.ID
-		for _, r := range page.Reservations {
-			ids = append(ids, r.ID)
-		}
 		locked, err := c.Lock(ctx, tx, ids)
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range locked {
-			// Since the list was read, a patient may have cancelled, or moved to another day or doctor.
-			if r.Status == booking.Cancelled || !r.During.Overlaps(day) || r.Rooms[0] != sick {
-				continue
-			} else if r.Owner == staff {
-				return nil, fmt.Errorf("%s is already away %v", sick, r.During)
-			}
-			if r, err = c.handOver(ctx, tx, r); err != nil {
+		// Since the list was read, a patient may have cancelled, or moved to another day or doctor.
+		for _, r := range slices.DeleteFunc(locked, func(r booking.Reservation) bool { return !takes(r, sick, day) }) {
+			if r, err = c.handOver(ctx, tx, r, sick); err != nil {
 				return nil, err
 			}
 			changed = append(changed, r)
 		}
-		if _, err = c.Book(ctx, tx, sick, day, booking.Details{Title: "Sick", Owner: staff}); !errors.Is(err, booking.ErrAlreadyBooked) {
+		// The block is refused if the list has missed one, as when a patient has just booked. That one is dealt with next.
+		var conflict *booking.ConflictError
+		if _, err = c.Book(ctx, tx, sick, day, booking.Details{Title: "Sick", Owner: staff}); !errors.As(err, &conflict) {
 			return changed, err
 		}
+		ids = []booking.ID{conflict.With}
 	}
 }
 
-// handOver moves a locked appointment to a colleague who is at work and free, or else cancels it.
-func (c clinic) handOver(ctx context.Context, tx pgx.Tx, r booking.Reservation) (booking.Reservation, error) {
-	colleagues := c
-	colleagues.doctors = slices.DeleteFunc(slices.Clone(c.doctors), func(d doctor) bool { return d.name == r.Rooms[0] })
-	moved, err := colleagues.takeNextSlot(ctx, tx, r.During, func(slot booking.Request) (booking.Reservation, error) {
-		return c.Move(ctx, tx, r.ID, r.Version, booking.Change{Rooms: slot.Rooms})
-	})
-	if errors.Is(err, errNoSlot) {
-		return c.Cancel(ctx, tx, r.ID, r.Version)
+// takes reports whether a reservation has a doctor at some time of a range, counting its buffer.
+func takes(r booking.Reservation, doctor string, during booking.Range) bool {
+	buffer, ok := r.RoomBuffers[doctor]
+	if !ok {
+		buffer = r.Buffer
 	}
-	return moved, err
+	return slices.Contains(live, r.Status) && slices.Contains(r.Rooms, doctor) &&
+		during.Overlaps(booking.MustRange(r.During.Start().Add(-buffer.Before), r.During.End().Add(buffer.After)))
+}
+
+// handOver moves a locked appointment to a colleague who is at work and free for all of it, or else cancels it. It keeps any other rooms.
+func (c clinic) handOver(ctx context.Context, tx pgx.Tx, r booking.Reservation, sick string) (booking.Reservation, error) {
+	if r.Owner == staff {
+		return r, fmt.Errorf("%s is already away %v", sick, r.During)
+	}
+	to := booking.Choice{With: slices.DeleteFunc(slices.Clone(r.Rooms), func(room string) bool { return room == sick })}
+	for _, d := range c.doctors {
+		if open, err := d.hours.Open(r.During); err != nil {
+			return r, err
+		} else if d.name != sick && slices.Contains(open, r.During) {
+			to.Among = append(to.Among, d.name)
+		}
+	}
+	if to.Among != nil {
+		if moved, err := c.Move(ctx, tx, r.ID, r.Version, booking.Change{From: to}); !errors.Is(err, booking.ErrSoldOut) {
+			return moved, err
+		}
+	}
+	return c.Cancel(ctx, tx, r.ID, r.Version)
 }
 
 // works gives a doctor some hours on some days, in UTC.
@@ -172,6 +204,7 @@ func Example_clinic() {
 		doctors: []doctor{works("doctor/1", 9, 11, time.Monday), works("doctor/2", 10, 12, time.Monday, time.Friday)},
 		now:     func() time.Time { return at(0) },
 	}
+	check(errorOf(db.Exec(ctx, patientTable+"; insert into patient values ('patient/1'), ('patient/2')")))
 	monday, week := hours(0, 24), hours(0, 7*24)
 	show := func(r booking.Reservation) {
 		fmt.Println(r.Owner, r.Status, r.Rooms, r.During.Start().Format("Mon 15:04"))

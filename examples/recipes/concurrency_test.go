@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -132,24 +133,30 @@ func TestAMemberWhoBooksOrMovesManyTimesAtOnceGetsThreeInAWeek(t *testing.T) {
 }
 
 // retried runs n calls at once, each in Retry, and returns their errors.
-func retried(f *Fixture, n int, call func(i int, tx pgx.Tx) error) []error {
-	errs := make([]error, n)
+func retried(f *Fixture, level pgx.TxIsoLevel, n int, call func(i int, tx pgx.Tx) error) []error {
+	errs, policy := make([]error, n), booking.RetryPolicy{Attempts: 100, Tx: pgx.TxOptions{IsoLevel: level}}
 	var callers sync.WaitGroup
 	for i := range errs {
-		callers.Go(func() { errs[i] = booking.Retry(f.Ctx, f.DB, func(tx pgx.Tx) error { return call(i, tx) }) })
+		callers.Go(func() { errs[i] = policy.Do(f.Ctx, f.DB, func(tx pgx.Tx) error { return call(i, tx) }) })
 	}
 	callers.Wait()
 	return errs
 }
 
 func TestAPatientGetsNoMoreThanTheLimitByBookingOrByMoving(t *testing.T) {
-	f := Setup(t)
+	for _, level := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.RepeatableRead} {
+		t.Run(string(level), func(t *testing.T) { testPatientsLimit(Setup(t), level) })
+	}
+}
+
+func testPatientsLimit(f *Fixture, level pgx.TxIsoLevel) {
+	f.Exec(patientTable + "; insert into patient values ('patient')")
 	c := clinic{Store: f.S, doctors: []doctor{works("doctor/1", 9, 17, time.Monday)}, now: func() time.Time { return At(0) }}
 	var missed []booking.Reservation
 	for _, during := range Daily(5, -200, -199) {
 		missed = append(missed, f.Must(f.S.Book(f.Ctx, f.DB, "doctor/1", during, booking.Details{Owner: "patient"})))
 	}
-	errs := retried(f, 10, func(i int, tx pgx.Tx) error {
+	errs := retried(f, level, 10, func(i int, tx pgx.Tx) error {
 		if i < len(missed) {
 			return Failure(c.reschedule(f.Ctx, tx, missed[i], Hours(0, 24)))
 		}
@@ -166,11 +173,13 @@ func TestASickDayLosesNoPatientWhoHasMovedAndLeavesNoneBehind(t *testing.T) {
 		works("sick", 8, 16, time.Monday, time.Friday), works("colleague", 12, 18, time.Monday),
 	}}
 	monday, friday, patients := Hours(0, 24), Hours(96, 120), Numbered("patient/", 20)
+	f.Exec(patientTable)
+	f.Exec("insert into patient select unnest($1::text[])", patients)
 	var booked []booking.Reservation
 	for i, during := range Every(0.5, 12, 8, 8.5) {
 		booked = append(booked, f.Must(f.S.Book(f.Ctx, f.DB, "sick", during, booking.Details{Owner: patients[i]})))
 	}
-	errs := retried(f, len(patients), func(i int, tx pgx.Tx) error {
+	errs := retried(f, pgx.ReadCommitted, len(patients), func(i int, tx pgx.Tx) error {
 		switch {
 		case i == 10:
 			return Failure(c.sickDay(f.Ctx, tx, "sick", monday))
@@ -189,11 +198,29 @@ func TestASickDayLosesNoPatientWhoHasMovedAndLeavesNoneBehind(t *testing.T) {
 			f.NoError(err)
 		}
 	}
-	live := []booking.Status{booking.Confirmed}
 	left := f.List(booking.Filter{Room: "sick", Within: monday, Statuses: live})
 	f.Len(left, 1)
 	f.Equal(monday, left[0].During)
 	f.Empty(f.List(booking.Filter{Room: "colleague", Within: Hours(0, 12)}), "the colleague is not at work yet")
+}
+
+func TestASickAfternoonSparesThePastAndCopesWithAppointmentsOfAnyShape(t *testing.T) {
+	f := Setup(t)
+	c := clinic{Store: f.S, now: func() time.Time { return At(12) }, doctors: []doctor{
+		works("sick", 8, 18, time.Monday), works("colleague", 13, 16, time.Monday),
+	}}
+	morning := f.Book("sick", 9, 10)
+	f.Must(f.S.Book(f.Ctx, f.DB, "sick", Hours(11.5, 12), booking.Details{Buffer: booking.Buffer{After: time.Minute}}))
+	f.Must(f.Linking(13, 13.25, "consulting/1", "sick")(f.DB))
+	f.Book("sick", 15.5, 16.5)
+	tx := f.Begin()
+	var outcomes []string
+	for _, r := range f.All(c.sickDay(f.Ctx, tx, "sick", Hours(0, 24))) {
+		outcomes = append(outcomes, fmt.Sprint(r.During.Start().Format("15:04 "), r.Status, r.Rooms))
+	}
+	f.Equal([]string{"13:00 confirmed[colleague consulting/1]", "15:30 cancelled[sick]", "11:30 cancelled[sick]"}, outcomes)
+	f.Equal(morning, f.Must(f.S.Get(f.Ctx, tx, morning.ID)))
+	f.Equal(Hours(13, 13.5), Read(c.slots(Hours(0, 24)))(f, func() {})[2].During, "no slot has passed")
 }
 
 // Every tenth meeting overlaps the one before it. Three imports run at once, and then a user is erased twice at once.

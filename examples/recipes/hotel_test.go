@@ -79,7 +79,7 @@ func (h hotel) checkIn(ctx context.Context, tx booking.Querier, stay booking.Res
 }
 
 // changeRoom moves the rest of a stay to other rooms. The first part still says who slept in the old ones.
-// Run it in booking.Retry, which takes the split back if the move is refused.
+// Store the ID that it returns beside the stay's. Run it in booking.Retry, which takes the split back if the move is refused.
 func (h hotel) changeRoom(ctx context.Context, tx pgx.Tx, stay booking.Reservation, from time.Time, rooms ...string) (booking.Reservation, error) {
 	_, rest, err := h.Split(ctx, tx, stay.ID, stay.Version, from)
 	if err != nil {
@@ -157,7 +157,7 @@ func Example_hotel() {
 	// on sale: [2 1 0]
 	// checked in: [102]
 	// checked in: [101]
-	// booking: sold out (stock "double"): the allotment is too small at 2027-09-15T15:00:00Z
+	// booking: sold out (stock "double"): sales are stopped or the allotment is too small at 2027-09-15T15:00:00Z
 	// on sale again: [1]
 	// checked in: [101 102]
 	// from [101] to [102] for 2027-06-29 15:00/2027-07-02 11:00 UTC

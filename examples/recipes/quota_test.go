@@ -13,8 +13,9 @@ var courts = []string{"court/1", "court/2"}
 
 // bookWithinQuota books a court for an hour, and one of the member's stock for seven days from the same start. The buffer makes the
 // seven days, and the courts have none. It is all one reservation, so a plain Move or Cancel keeps the quota right.
+// Keep each booking an hour long, and do not split it: the seven days count from its end.
 func bookWithinQuota(ctx context.Context, tx booking.Querier, club booking.Store, member, court string, start time.Time) (booking.Reservation, error) {
-	details := booking.Details{Owner: member, Buffer: booking.Buffer{After: 7*24*time.Hour - time.Hour}, RoomBuffers: map[string]booking.Buffer{}}
+	details := booking.Details{Owner: member, Buffer: booking.Buffer{After: 7*24*time.Hour - time.Hour}, RoomBuffers: map[string]booking.Buffer{court: {}}}
 	for _, court := range courts { // all of them, as it may move to another
 		details.RoomBuffers[court] = booking.Buffer{}
 	}

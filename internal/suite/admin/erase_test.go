@@ -244,3 +244,20 @@ func TestDeleteOwnerSparesWhatIsGivenAwayWhileItWaits(t *testing.T) {
 	f.Equal(1, deleted, "0 would say that none is left")
 	f.Equal([]booking.Reservation{given}, f.List(booking.Filter{}))
 }
+
+// Each has notices under the other's name, from before they traded reservations.
+func TestTwoOwnersWhoHaveTradedAreErasedAtOnceWithoutADeadlock(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	owners := []string{"ada", "adam"}
+	for n, during := range Every(1, 40, 0, 1) {
+		r := f.Must(f.S.Book(f.Ctx, f.DB, "A", during, booking.Details{Owner: owners[n%2]}))
+		f.Must(f.S.Edit(f.Ctx, f.DB, r.ID, 1, booking.Edits{Owner: &owners[1-n%2]}))
+	}
+	for range 2 {
+		f.Race(2, func(i int, tx booking.Querier) (booking.Reservation, error) {
+			return booking.Reservation{}, Failure(f.S.DeleteOwner(f.Ctx, tx, owners[i], 100))
+		})
+	}
+	f.Zero(f.Count("booking.outbox where owner <> ''"))
+}

@@ -99,7 +99,7 @@ func TestSoldOutNamesTheNightThatIsFull(t *testing.T) {
 	f.Buy(1, 120, 130)
 	err = Failure(f.Buying(1, 72, 168)(f.DB))
 	full(f, 120, true, err)
-	f.EqualError(err, `booking: sold out (stock "S"): the allotment is too small at 2027-06-12T00:00:00Z`)
+	f.EqualError(err, `booking: sold out (stock "S"): sales are stopped or the allotment is too small at 2027-06-12T00:00:00Z`)
 	full(f, 120, true, Failure(f.S.BookStock(f.Ctx, f.DB, "S", 1, Hours(118, 119), booking.Details{Buffer: booking.Buffer{After: 2 * time.Hour}})))
 	full(f, 48, false, f.S.DefineStock(f.Ctx, f.DB, "S", 1))
 }

@@ -1,6 +1,12 @@
 -- Deleting for good. The foreign keys take a reservation's room rows, rectangles and history
 -- with it, and a rival for its time waits for the commit, as after a cancel.
 
+create function fn.blank_notice(p_tenant text, p_seq bigint) returns void
+language plpgsql as $$
+begin
+  update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = p_tenant and seq = p_seq;
+end $$;
+
 -- The reservations must be locked. Readers of the outbox last heard of some as live, and are told.
 -- Their notices lose what may be personal, also where an open drain has them, as that may roll back.
 create function fn.delete_reservations(c fn.caller, doomed fn.draft[]) returns void
@@ -16,7 +22,7 @@ begin
   foreach r in array doomed loop
     -- The order keeps the planner to outbox_by_reservation. Without it, PostgreSQL 18 may go through the whole primary key.
     for notice in select seq from booking.outbox where tenant = c.tenant and reservation_id = r.id and version > 0 order by version loop
-      update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = c.tenant and seq = notice;
+      perform fn.blank_notice(c.tenant, notice);
     end loop;
     delete from booking.reservation where tenant = c.tenant and id = r.id;
   end loop;
@@ -37,15 +43,22 @@ declare
     select id from booking.reservation where tenant = c.tenant and owner = o.owner and owner <> ''
     order by booking.span(starts_at, ends_at), starts_at, id limit o.batch_size);
   locked constant fn.draft[] := array(select r from unnest(fn.lock_reservations(c.tenant, ids)) r where owner = o.owner);
+  notice bigint;
 begin
   if cardinality(locked) < cardinality(ids) then  -- another call has deleted some, or has given them another owner
     perform fn.try_again(fn.refusal('busy', fn.id_facts(ids[1])));
   end if;
   perform fn.delete_reservations(c, locked);
-  if cardinality(locked) < o.batch_size then  -- the last have gone, but purged or edited ones may have left notices
-    update booking.outbox notice set title = '', owner = '', ref = null, metadata = null
-    where tenant = c.tenant and owner = o.owner and not exists (
-      select from booking.reservation where tenant = c.tenant and id = notice.reservation_id and (owner = o.owner) is true);
+  if ids = '{}' then
+    -- Purged or edited ones may have left notices. These are taken in the order of delete_reservations, so the two cannot deadlock.
+    for notice in
+      select seq from booking.outbox n
+      where tenant = c.tenant and owner = o.owner and not exists (
+        select from booking.reservation where tenant = c.tenant and id = n.reservation_id and (owner = o.owner) is true)
+      order by reservation_id, version
+    loop
+      perform fn.blank_notice(c.tenant, notice);
+    end loop;
   end if;
   return to_json(cardinality(locked));
 end $$;
