@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/booking/booking/internal/inside"
 	"github.com/booking/booking/internal/querier"
 	"github.com/booking/booking/internal/sqlname"
 )
@@ -136,6 +137,19 @@ func send[T any](ctx context.Context, s Store, tx Querier, writes bool, function
 		return r, fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
 	return r, classifyOwn(err)
+}
+
+func init() {
+	inside.Register(inside.Access[Store, Reservation]{
+		Call: func(ctx context.Context, s Store, tx querier.Querier, function string, input json.RawMessage) (json.RawMessage, error) {
+			return read[json.RawMessage](ctx, s, tx, function, s.storeArg(), arg("p_input", string(input)).as("json"))
+		},
+		Reservation: func(data json.RawMessage) (Reservation, error) {
+			var w wireReservation
+			err := json.Unmarshal(data, &w)
+			return toReservation(w, err)
+		},
+	})
 }
 
 // change is write for version v of a reservation.

@@ -4,105 +4,128 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/booking/booking"
 )
 
-// apply cancels, then moves, then books, so that each step can have the time that the one before gave up.
-func (s *syncer) apply(ctx context.Context, p plan) error {
-	for set := range slices.Chunk(p.cancel, maxSet) {
-		cancelled, err := s.store.CancelAll(ctx, s.tx, each(set, func(r booking.Reservation) booking.ID { return r.ID }))
-		if err != nil {
-			return err
-		}
-		s.Cancelled = append(s.Cancelled, slices.DeleteFunc(cancelled, func(r booking.Reservation) bool { return r.Replayed })...)
-	}
-	for _, stale := range p.retitle {
-		title := cut(stale.of.Title)
-		r, err := s.store.Edit(ctx, s.tx, stale.stored.ID, booking.AnyVersion, booking.Edits{Title: &title})
-		if err != nil {
-			return err
-		}
-		s.Retitled = append(s.Retitled, r)
-	}
-	joiner := s.store
-	joiner.IgnoreAllotments = true
-	if err := s.move(ctx, s.store, p.move); err != nil || s.surprise != nil {
-		return err
-	} else if err := s.move(ctx, joiner, p.join); err != nil || s.surprise != nil {
-		return err
-	}
-	if err := s.book(ctx, p.book, s.booked); err != nil {
-		return err
-	}
-	// Asking for a gap names what is in it.
-	return s.book(ctx, p.gaps, s.clashed)
+// A syncer makes the changes of one call of Sync, and keeps its entries and its Report up to date.
+type syncer struct {
+	link
+	comparison comparison
+	report     Report
 }
 
-func cut(title string) string { return strings.ToValidUTF8(title[:min(len(title), maxTextBytes)], "") }
-
-func each[From, To any](from []From, f func(From) To) []To {
-	to := make([]To, len(from))
-	for i, v := range from {
-		to[i] = f(v)
-	}
-	return to
-}
-
-// isLoss reports whether a call was refused because of something that the next survey will show.
+// isLoss reports whether a call was refused for lack of room, which another plan can allow for.
 func isLoss(err error) bool {
-	return slices.ContainsFunc([]error{booking.ErrAlreadyBooked, booking.ErrSoldOut, booking.ErrCancelled, booking.ErrKeyReused},
-		func(loss error) bool { return errors.Is(err, loss) })
+	return errors.Is(err, booking.ErrAlreadyBooked) || errors.Is(err, booking.ErrSoldOut)
 }
 
-// book asks for parts, and hands on each answer that is not a failure.
-func (s *syncer) book(ctx context.Context, parts []part, answered func(part, booking.Result)) error {
+// apply cancels, then moves, then books, so that each step can have the time that the one before gave up. It stops at a loss.
+func (s *syncer) apply(ctx context.Context, p plan) error {
+	if err := s.cancel(ctx, p.cancel); err != nil {
+		return err
+	}
+	for set := range slices.Chunk(leadersFirst(p.move), maxSet) {
+		if err := s.move(ctx, set); err != nil {
+			return err
+		}
+	}
+	return s.book(ctx, p.book)
+}
+
+func (s *syncer) cancel(ctx context.Context, parts []*part) error {
 	for set := range slices.Chunk(parts, maxSet) {
-		results, err := s.store.BookEach(ctx, s.tx, each(set, s.request))
+		cancelled, err := s.store.CancelAll(ctx, s.tx, each(set, func(p *part) booking.ID { return p.ID }))
 		if err != nil {
 			return err
 		}
-		for i, result := range results {
-			if result.Err != nil && !isLoss(result.Err) {
-				return result.Err
-			}
-			answered(set[i], result)
+		for i, r := range cancelled {
+			set[i].Reservation, set[i].dropped = r, true
 		}
+		s.report.Cancelled = append(s.report.Cancelled, cancelled...)
 	}
 	return nil
 }
 
-func (s *syncer) request(p part) booking.Request {
-	q := booking.Request{Stock: s.source.Stock, During: p.during, Details: booking.Details{Title: cut(p.of.Title), Owner: s.source.Owner(), Ref: p.of.Ref}}
-	if q.Stock == "" {
-		q.Rooms = []string{s.source.Room}
-	} else if s.fruitless <= passesUntilStuck {
-		// Two Syncs side by side would each take one of a stock. They have seen the same IDs, so they come with the same key.
-		// If a key keeps replaying, the host has taken its reservation over by changing the Owner, and the event needs a new one.
-		q.Details.IdempotencyKey = ownerPrefix + digest(fmt.Sprintf("%q %q %q %d %v", s.source.Name, q.Stock, p.of.Ref, p.of.latestID, p.during))
+func (s *syncer) retitle(ctx context.Context, e *entry) error {
+	for _, p := range e.retitled() {
+		r, err := s.store.Edit(ctx, s.tx, p.ID, p.Version, booking.Edits{Title: new(e.title())})
+		if err != nil {
+			return err
+		}
+		p.Reservation, s.report.Retitled = r, append(s.report.Retitled, r)
 	}
-	return q
+	return nil
 }
 
-var errChanged = errors.New("another transaction changed the calendar meanwhile")
-
-func (s *syncer) booked(_ part, r booking.Result) {
-	if r.Err == nil && !r.Reservation.Replayed {
-		s.Booked = append(s.Booked, r.Reservation)
-	} else {
-		s.surprise = cmp.Or(r.Err, errChanged)
+// move makes the moves together, so that they can trade places. A loss counts against the part that was refused.
+func (s *syncer) move(ctx context.Context, set []*piece) error {
+	moved, err := s.store.MoveAll(ctx, s.tx, each(set, s.relocation))
+	var refusal *booking.RequestError
+	if isLoss(err) && errors.As(err, &refusal) {
+		refused := set[refusal.Index]
+		if len(set) > 1 && refused.part.during().contains(refused.during) { // it only shrinks, so another is to blame
+			return cmp.Or(s.move(ctx, []*piece{refused}), err)
+		}
+		refused.part.refusals++
 	}
+	for i, r := range moved {
+		set[i].part.Reservation = r
+	}
+	s.report.Moved = append(s.report.Moved, moved...)
+	return err
 }
 
-func (s *syncer) clashed(gap part, r booking.Result) {
-	conflict := &booking.ConflictError{During: gap.during}
-	if errors.As(r.Err, &conflict) || errors.Is(r.Err, booking.ErrSoldOut) {
-		s.Clashes = append(s.Clashes, Clash{Event: gap.of.Event, Conflict: *conflict})
-		return
+func (s *syncer) relocation(p *piece) booking.Relocation {
+	to := booking.Change{During: p.during.toRange()}
+	if p.part.refusals >= obstructed && !p.during.overlaps(p.part.during()) {
+		to.Stock, to.Rooms, to.NoRooms, to.Buffer = s.source.Stock, s.source.rooms(), s.source.Room == "", &booking.Buffer{}
 	}
-	s.booked(gap, r)
-	s.surprise = cmp.Or(s.surprise, errChanged)
+	return booking.Relocation{ID: p.part.ID, Version: p.part.Version, To: to}
+}
+
+// leadersFirst orders moves so that, if they take several calls, each of a row of neighbours finds its
+// new time given up: first those that go later, from the last, and then the others, from the first.
+func leadersFirst(moves []*piece) []*piece {
+	if len(moves) <= maxSet {
+		return moves
+	}
+	var later, others []*piece
+	for _, m := range slices.SortedStableFunc(slices.Values(moves), func(a, b *piece) int { return cmp.Compare(a.during.start(), b.during.start()) }) {
+		if m.during.start() > m.part.during().start() {
+			later = append(later, m)
+		} else {
+			others = append(others, m)
+		}
+	}
+	slices.Reverse(later)
+	return append(later, others...)
+}
+
+// book books all that it can, and returns the last loss.
+func (s *syncer) book(ctx context.Context, pieces []*piece) (loss error) {
+	for set := range slices.Chunk(pieces, maxSet) {
+		results, err := s.store.BookEach(ctx, s.tx, each(set, func(p *piece) booking.Request {
+			return booking.Request{
+				Rooms: s.source.rooms(), Stock: s.source.Stock, During: p.during.toRange(),
+				Details: booking.Details{Title: p.of.title(), Owner: s.source.Owner(), Ref: p.of.ref},
+			}
+		}))
+		if err != nil {
+			return err
+		}
+		for i, result := range results {
+			switch {
+			case result.Err == nil:
+				set[i].of.parts = append(set[i].of.parts, &part{Reservation: result.Reservation})
+				s.report.Booked = append(s.report.Booked, result.Reservation)
+			case isLoss(result.Err):
+				loss = result.Err
+			default:
+				return result.Err
+			}
+		}
+	}
+	return loss
 }

@@ -2,12 +2,20 @@
 // Airbnb's and Vrbo's calendar feeds.
 //
 //   - [Read] gives each occurrence of a calendar's events in a window.
-//   - [Sync] blocks their time in a room or a stock, so that no busy time is on sale.
-//   - [Write] gives a feed of reservations, for other calendars to subscribe to, and
-//     [WriteBusy] one of plain ranges.
+//   - [Sync] books them in a room or a stock, and follows their changes without undoing the host's.
+//   - [Publish] writes the feed that tells a site what it must not sell.
+//   - [Write] writes a feed of some reservations, and [WriteBusy] one of plain ranges.
 //
-// Fetching is the caller's. Nothing here reads the process's zone, and only Source.Grace reads
-// the clock. Local times are resolved as in package calendar.
+// Fetching is the caller's. Nothing here reads the process's zone, and the package brings its own
+// zone data. Local times are resolved as in package calendar.
+//
+// # Promises
+//
+// The host is whoever changes reservations by other calls, such as a front desk.
+//
+//   - Sync applies what the feed has changed, and nothing else. What the host has changed stays. No busy
+//     time goes on sale unless the host has put it there, and one bad download cancels nobody.
+//   - A site that follows the feed of Publish sells only what can be booked: any stay made of nights that it leaves free.
 //
 // # Errors and limits
 //
@@ -22,7 +30,11 @@
 //	steps to expand all rules    10 million; a step is a date or time that a rule looks at
 package ical
 
-import "github.com/booking/booking"
+import (
+	_ "time/tzdata" // a VTIMEZONE may cover only some of the years that its events reach
+
+	"github.com/booking/booking"
+)
 
 const (
 	maxBytes       = 16 << 20
@@ -32,3 +44,10 @@ const (
 )
 
 func invalid(field, reason string) error { return &booking.InvalidError{Field: field, Reason: reason} }
+
+func checkWindow(within booking.Range) error {
+	if within.IsZero() {
+		return invalid("within", "is the zero Range")
+	}
+	return nil
+}

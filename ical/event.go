@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,11 +18,11 @@ const maxUIDBytes = 900
 // A vevent is one VEVENT, read but not expanded.
 type vevent struct {
 	*component
-	uid, title, location string
-	sequence             int
-	cancelled, free      bool
-	badTitle             bool
-	fault                error // why its dates cannot be read
+	uid, title, location     string
+	sequence                 int
+	declined                 []string
+	cancelled, free, private bool
+	fault                    error // why its dates cannot be read
 
 	start  moment
 	zone   *time.Location // of start, or else the reader's
@@ -43,10 +44,14 @@ func (e *vevent) recurs() bool { return e.rules != nil || e.added != nil }
 
 func (rd *reader) newEvent(c *component) *vevent {
 	e := &vevent{
-		component: c, uid: c.text("UID"), title: c.text("SUMMARY"),
+		component: c, uid: c.text("UID"), title: asText(c.text("SUMMARY")), location: asText(c.text("LOCATION")),
 		cancelled: strings.EqualFold(c.value("STATUS"), "CANCELLED"), free: strings.EqualFold(c.value("TRANSP"), "TRANSPARENT"),
 	}
-	e.badTitle, e.location = !isText(e.title), strings.ToValidUTF8(c.text("LOCATION"), string(utf8.RuneError))
+	e.private = !strings.EqualFold(cmp.Or(c.value("CLASS"), "PUBLIC"), "PUBLIC") // as RFC 5545 says of an unknown class
+	for _, p := range c.all("ATTENDEE") {
+		e.declined = append(e.declined, strings.TrimPrefix(strings.ToLower(asText(p.value)), "mailto:"))
+	}
+	e.declined = slices.Clip(e.declined)              // its dates share it
 	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE")) // 0 without one
 	if e.uid == "" {
 		e.uid = digest(strings.TrimSuffix(c.value("DTSTART")+" "+e.title+"\x00"+e.location, "\x00"))
@@ -79,6 +84,11 @@ func (rd *reader) readDates(e *vevent) error {
 }
 
 func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
+
+// asText puts U+FFFD for what a title or a name cannot have.
+func asText(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\xff"), string(utf8.RuneError))
+}
 
 func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
@@ -199,6 +209,32 @@ func (e *vevent) align(m moment) (wall, instant time.Time) {
 		return wallOf(instant, e.zone), instant
 	}
 	return wall, resolve(wall, e.zone)
+}
+
+// dateReplacedBy is align for a replacement's RECURRENCE-ID. Exchange writes that as the local midnight
+// of the date, also for a series at another time. That is plain if the series can have no date at midnight.
+func (e *vevent) dateReplacedBy(replacement *vevent) (wall, instant time.Time) {
+	wall, instant = e.align(*replacement.replaces)
+	atOneTimeOfDay := e.added == nil && e.rules != nil && !slices.ContainsFunc(e.rules, func(r *rule) bool {
+		return !slices.Equal(r.ByHour, []int{e.start.wall.Hour()}) || len(r.ByMinute) > 1
+	})
+	if atOneTimeOfDay && wall.Equal(wall.Truncate(day)) {
+		return e.align(moment{wall: wall, isDate: true})
+	}
+	return wall, instant
+}
+
+// isEmptySeries reports whether the rule ends with the last second before the first date, which is how Google
+// ends a series that it has replaced. An earlier end is taken for a slip, as timetables have those, and the first date stays.
+func (e *vevent) isEmptySeries() bool {
+	if len(e.rules) != 1 || e.rules[0].until == nil {
+		return false
+	}
+	until := *e.rules[0].until
+	if until.isDate {
+		return e.start.isDate && until.wall.Add(day).Equal(e.start.wall)
+	}
+	return until.in(e.zone).Add(time.Second).Equal(e.start.in(e.zone))
 }
 
 // stamp names the date of e that would start then, in terms that do not depend on the reader's zone.

@@ -14,7 +14,7 @@ type revision struct {
 }
 
 func newRevision(series, e *vevent) revision {
-	wall, instant := series.align(*e.replaces)
+	wall, instant := series.dateReplacedBy(e)
 	revised, start := *e, e.start.wall
 	if e.cancelled {
 		return revision{from: instant, event: e}

@@ -86,7 +86,8 @@ func (l length) after(wall time.Time, start time.Time, zone *time.Location) time
 	return time.Unix(start.Unix()+l.seconds, 0)
 }
 
-var durationForm = regexp.MustCompile(`^\+?P(?:(\d{1,6})W)?(?:(\d{1,7})D)?(?:T(?:(\d{1,8})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?$`)
+// durationForm also takes weeks and days after the T, as some writers put them.
+var durationForm = regexp.MustCompile(`^\+?P(?:(\d{1,6})W)?(?:(\d{1,7})D)?(?:T(?:(\d{1,6})W)?(?:(\d{1,7})D)?(?:(\d{1,8})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?$`)
 
 func parseLength(value string) (length, error) {
 	m := durationForm.FindStringSubmatch(strings.ToUpper(value))
@@ -97,5 +98,5 @@ func parseLength(value string) (length, error) {
 		n, _ := strconv.ParseInt(m[i], 10, 64) // one that is left out is 0
 		return n
 	}
-	return length{days: int(7*part(1) + part(2)), seconds: 3600*part(3) + 60*part(4) + part(5)}, nil
+	return length{days: int(7*(part(1)+part(3)) + part(2) + part(4)), seconds: 3600*part(5) + 60*part(6) + part(7)}, nil
 }

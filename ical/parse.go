@@ -36,7 +36,7 @@ type property struct {
 }
 
 // needed are the properties that are kept. A fault in any other does no harm.
-var needed = strings.Fields(`BEGIN END UID SUMMARY LOCATION STATUS TRANSP SEQUENCE DTSTART DTEND DURATION
+var needed = strings.Fields(`BEGIN END UID SUMMARY LOCATION CLASS ATTENDEE STATUS TRANSP SEQUENCE DTSTART DTEND DURATION
 	RRULE RDATE EXRULE EXDATE RECURRENCE-ID FREEBUSY X-MICROSOFT-RRULE TZID TZOFFSETFROM TZOFFSETTO`)
 
 func (c *component) all(name string) (found []property) {
@@ -167,6 +167,27 @@ func (c *component) describe() string {
 
 var errNoColon = fmt.Errorf("it has no colon in its first %d bytes", maxHeadBytes)
 
+// declinedAttendee reports false unless an ATTENDEE line says that its person has declined. The value is the address.
+func declinedAttendee(line string, colon int) (p property, ok bool) {
+	if colon < 0 || !strings.Contains(strings.ToUpper(line[:colon]), "DECLINED") {
+		return p, false
+	}
+	head, err := ics.ParseProperty(ics.ContentLine(line[:colon+1]))
+	if err != nil || head == nil {
+		return p, false
+	}
+	p = property{name: "ATTENDEE", value: strings.TrimSpace(line[colon+1:])}
+	for name, values := range head.ICalParameters {
+		switch value := strings.Join(values, ","); {
+		case strings.EqualFold(name, "PARTSTAT"):
+			ok = strings.EqualFold(value, "DECLINED")
+		case strings.EqualFold(name, "EMAIL") && !strings.Contains(p.value, "@"): // Apple names its own users by a path
+			p.value = value
+		}
+	}
+	return p, ok
+}
+
 // parseLine reports false for a property that is not needed.
 func parseLine(line string) (p property, ok bool) {
 	end := strings.IndexAny(line+":", ":; ")
@@ -178,7 +199,9 @@ func parseLine(line string) (p property, ok bool) {
 		quoted = quoted != (r == '"')
 		return r == ':' && !quoted
 	})
-	if colon < 0 {
+	if p.name == "ATTENDEE" {
+		return declinedAttendee(line, colon)
+	} else if colon < 0 {
 		p.err = errNoColon
 		return p, p.name != "BEGIN" && p.name != "END" // or else it is a stray line of some text
 	}

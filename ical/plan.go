@@ -1,244 +1,155 @@
 package ical
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/booking/booking"
 )
 
-// A plan is worked out without the database. Each event keeps what it has of its own time, and the
-// source gives up the rest. Then, in the order of the events, each takes whatever is left of its time.
-// So no event takes time from another, and a second plan finds nothing to do.
+// A plan gives events the time that they want. Each reservation is cut to its event's time. Then, in the
+// order of the events, each takes what is free of the rest. So no event takes time from another.
 type plan struct {
-	cancel  []booking.Reservation
-	retitle []part
-	move    []part
-	join    []part // moves into time that their events have already, which no allotment may refuse
-	book    []part
-	gaps    []part // the first of each event that clashes
+	cancel     []*part
+	move, book []*piece
 }
 
-// A part is some of an event's time, and the reservation that is to have it, if there is one yet.
-type part struct {
+// A piece is some of an event's time, and the reservation that is to have it, if there is one yet.
+type piece struct {
 	of     *entry
-	during booking.Range
-	stored booking.Reservation
+	part   *part
+	during span
 }
 
-// A timeline is instants in order. Its nth stretch runs from the nth of them to the next.
-type timeline []time.Time
+// The first refusal to move a part may be a lost race. A second shows an obstacle that the plan cannot see, such as a
+// guest in the room that the host has given it. Such a part stops growing. If it is to move wholly, it first
+// tries the source's own room or stock, and is cancelled only if that is refused too.
+const obstructed, stuck = 2, 3
 
-func newTimeline(edges []time.Time) timeline {
-	slices.SortFunc(edges, time.Time.Compare)
-	return slices.CompactFunc(edges, time.Time.Equal)
+// A layout is one event's reservations, as a plan has them so far.
+type layout struct {
+	comparison
+	*entry
+	pieces []*piece
+	spare  []*part // the event has left their time
 }
 
-// stretches returns the first stretch of a range whose ends are on the line, and the one after its last.
-func (line timeline) stretches(r booking.Range) (first, past int) {
-	first, _ = slices.BinarySearchFunc(line, r.Start(), time.Time.Compare)
-	past, _ = slices.BinarySearchFunc(line, r.End(), time.Time.Compare)
-	return first, past
-}
-
-func (line timeline) between(first, past int) booking.Range {
-	return booking.MustRange(line[first], line[past])
-}
-
-// A tally is how many more reservations each stretch of a timeline can take.
-type tally struct {
-	timeline
-	left []int
-}
-
-// newTally counts each of the source's reservations that may give up time as one. If the host has made it more, the next pass finds the rest.
-func (found survey) newTally() tally {
-	given := slices.Clone(found.supply)
-	for _, r := range found.gone {
-		given = append(given, supply{Range: r.During, left: 1})
-	}
-	for _, e := range found.unsettled {
-		given = append(given, supply{Range: e.During})
-		for _, r := range e.stored {
-			given = append(given, supply{Range: r.During, left: 1})
+func (c comparison) layOut(e *entry) *layout {
+	l := &layout{comparison: c, entry: e}
+	for _, p := range e.liveParts() {
+		if kept := (spans{p.during()}).within(e.want); c.hasEnded(p) {
+			l.pieces = append(l.pieces, &piece{of: e, part: p, during: p.during()})
+		} else if kept != nil {
+			l.pieces = append(l.pieces, &piece{of: e, part: p, during: kept.hull()})
+		} else {
+			l.spare = append(l.spare, p)
 		}
 	}
-	var edges []time.Time
-	for _, s := range given {
-		edges = append(edges, s.Start(), s.End())
-	}
-	t := tally{timeline: newTimeline(edges), left: make([]int, len(edges))}
-	for _, s := range given {
-		first, past := t.stretches(s.Range)
-		for i := first; i < past; i++ {
-			t.left[i] += s.left
-		}
-	}
-	return t
+	return l
 }
 
-// A share is what an event has of one stretch.
-type share byte
-
-const (
-	lacks share = iota
-	owns
-	ownsPinned
-)
-
-// shares returns what an event has of each of its stretches, and which is its first.
-func (t tally) shares(e entry, pinned idSet) (shares []share, offset int) {
-	offset, end := t.stretches(e.During)
-	shares = make([]share, end-offset)
-	for _, r := range e.stored {
-		kind := owns
-		if pinned[r.ID] {
-			kind = ownsPinned
-		}
-		first, past := t.stretches(r.During)
-		for i := max(first, offset); i < min(past, end); i++ {
-			shares[i-offset] = max(shares[i-offset], kind)
-		}
-	}
-	return shares, offset
+func (l *layout) lacks() spans {
+	return l.want.minus(union(each(l.pieces, func(p *piece) span { return p.during })...))
 }
 
-// keep takes from the tally what an event has of its own time.
-func (t tally) keep(e entry) {
-	shares, offset := t.shares(e, nil)
-	for i, s := range shares {
-		if s != lacks {
-			t.left[offset+i]--
+// isCounted reports whether the supply tells where a part can go.
+func (l *layout) isCounted(p *part) bool {
+	return p == nil || p.refusals >= obstructed && !l.want.overlaps(p.during()) ||
+		l.source.takes(p.Reservation) && p.Quantity <= 1 && p.Buffer == booking.Buffer{}
+}
+
+// isUntouched reports whether a part is as Sync would book it, so that nothing is lost if it is joined to another.
+func (l *layout) isUntouched(p *part) bool {
+	return p == nil || l.isCounted(p) && p.Stock == l.source.Stock && slices.Equal(p.Rooms, l.source.rooms()) &&
+		p.Owner == l.source.Owner() && p.Title == l.title() && p.Metadata == nil
+}
+
+// canGrow leaves alone what the host has changed, unless the feed has moved the event.
+func (l *layout) canGrow(p *part) bool {
+	return p == nil || p.refusals < obstructed && (l.hasMoved() || l.isUntouched(p))
+}
+
+// add gives some time to a piece next to it. Without one, it goes to a spare part, which so keeps its ID, or else to a new
+// reservation. Only counted parts get time from the supply, and only the others get time without it. It reports whether it found a piece.
+func (l *layout) add(during span, counted bool) bool {
+	neighbours := slices.DeleteFunc(slices.Clone(l.pieces), func(p *piece) bool {
+		return !p.during.touches(during) || !l.canGrow(p.part) || l.isCounted(p.part) != counted
+	})
+	keepsNone := !slices.ContainsFunc(l.pieces, func(p *piece) bool { return p.part == nil || !l.hasEnded(p.part) })
+	switch {
+	case len(neighbours) > 0:
+		neighbours[0].during = neighbours[0].during.hull(during)
+		if len(neighbours) > 1 {
+			l.join(neighbours[0], neighbours[1])
 		}
+	case keepsNone && len(l.spare) > 0 && l.spare[0].refusals < stuck && l.isCounted(l.spare[0]) == counted:
+		l.pieces, l.spare = append(l.pieces, &piece{of: l.entry, part: l.spare[0], during: during}), l.spare[1:]
+	case counted:
+		l.pieces = append(l.pieces, &piece{of: l.entry, during: during})
+	default:
+		return false
+	}
+	return true
+}
+
+// join makes one reservation of two that touch. The older stays.
+func (l *layout) join(older, newer *piece) {
+	if older.part == nil || newer.part != nil && newer.part.ID < older.part.ID {
+		older, newer = newer, older
+	}
+	if !l.isUntouched(older.part) || !l.isUntouched(newer.part) || newer.part != nil && l.hasEnded(newer.part) {
+		return
+	}
+	older.during = older.during.hull(newer.during)
+	l.pieces = slices.DeleteFunc(l.pieces, func(p *piece) bool { return p == newer })
+	if newer.part != nil {
+		l.spare = append(l.spare, newer.part)
 	}
 }
 
-// prospects reports whether an event has any of its time, and whether it can have more.
-func (t tally) prospects(e entry) (keeps, gains bool) {
-	shares, offset := t.shares(e, nil)
-	for i, s := range shares {
-		keeps, gains = keeps || s != lacks, gains || s == lacks && t.left[offset+i] > 0
-	}
-	return keeps, gains
-}
-
-// fill gives an event whatever is left of its time. It returns the ranges that it then has, apart from pinned ones, and those that it lacks.
-func (t tally) fill(e entry, pinned idSet) (parts, gaps []booking.Range) {
-	shares, offset := t.shares(e, pinned)
-	for i := range shares {
-		if shares[i] == lacks && t.left[offset+i] > 0 {
-			shares[i] = owns
-			t.left[offset+i]--
+// plan takes busy events, and what occupies the source's room or stock during the time that they lack.
+func (c comparison) plan(entries []*entry, o occupancy) (p plan) {
+	layouts, taken := each(entries, c.layOut), slices.Clone(o.Taken)
+	for _, l := range layouts {
+		// A part that the host has put elsewhere follows its event there. Only trying tells whether it can.
+		for _, gap := range l.lacks() {
+			l.add(gap, false)
 		}
-	}
-	for first, past := 0, 0; first < len(shares); first = past {
-		for past < len(shares) && shares[past] == shares[first] {
-			past++
+		for _, edges := range slices.Concat(l.lacks(), l.had) {
+			taken = append(taken, usage{During: edges})
 		}
-		if run := t.between(offset+first, offset+past); shares[first] == owns {
-			parts = append(parts, run)
-		} else if shares[first] == lacks {
-			gaps = append(gaps, run)
-		}
-	}
-	return parts, gaps
-}
-
-func (found survey) plan(pinned idSet) plan {
-	p, t := plan{cancel: found.gone}, found.newTally()
-	for i, e := range found.settled {
-		p.place(&found.settled[i], e.stored[0], e.During)
-	}
-	for _, e := range found.unsettled {
-		t.keep(e)
-	}
-	for i := range found.unsettled {
-		e := &found.unsettled[i]
-		// To join parts is to cancel one, and an allotment would take its time for a new sale. So under
-		// allotments an event first gains its new time, and the next plan joins its parts, past them.
-		fixed, moves := pinned, len(p.move)
-		keeps, gains := t.prospects(*e)
-		careful := found.allotted && len(e.stored) > 1 && keeps
-		if careful && gains {
-			fixed = idSet{}
-			for _, r := range e.stored {
-				fixed[r.ID] = true
+		for _, part := range l.liveParts() {
+			if c.source.takes(part.Reservation) && !c.hasEnded(part) {
+				for _, released := range (spans{part.during()}).minus(l.want) {
+					taken = append(taken, usage{During: released, Quantity: -max(part.Quantity, 1)})
+				}
 			}
 		}
-		parts, gaps := t.fill(*e, fixed)
-		if gaps != nil {
-			p.gaps = append(p.gaps, part{of: e, during: gaps[0]})
+	}
+	free := newSupply(o.Capacity, taken)
+	// An event that has had to give up a reservation in an earlier plan gets that time back before any other can take it.
+	for _, first := range []bool{true, false} {
+		for _, l := range layouts {
+			gaps := l.lacks()
+			if first {
+				gaps = gaps.within(l.had)
+			}
+			for _, gap := range gaps {
+				for _, got := range free.take(gap) {
+					l.add(got, true)
+				}
+			}
 		}
-		p.match(e, parts, p.trimPinned(e, fixed))
-		if careful && !gains {
-			p.move, p.join = p.move[:moves], append(p.join, p.move[moves:]...)
+	}
+
+	for _, l := range layouts {
+		p.cancel = append(p.cancel, l.spare...)
+		for _, piece := range l.pieces {
+			if piece.part == nil {
+				p.book = append(p.book, piece)
+			} else if piece.during != piece.part.during() {
+				p.move = append(p.move, piece)
+			}
 		}
 	}
 	return p
-}
-
-// trimPinned cuts an event's pinned reservations to its time, and returns its others.
-func (p *plan) trimPinned(e *entry, pinned idSet) (movable []booking.Reservation) {
-	for _, r := range e.stored {
-		switch {
-		case !pinned[r.ID]:
-			movable = append(movable, r)
-		case r.During.Overlaps(e.During):
-			start := slices.MaxFunc([]time.Time{r.During.Start(), e.During.Start()}, time.Time.Compare)
-			end := slices.MinFunc([]time.Time{r.During.End(), e.During.End()}, time.Time.Compare)
-			p.place(e, r, booking.MustRange(start, end))
-		default:
-			p.cancel = append(p.cancel, r)
-		}
-	}
-	return movable
-}
-
-// match gives each part a reservation: the one that is there, or else one of the event's oldest, which
-// goes to a part that it overlaps if it can, or else a new one.
-func (p *plan) match(e *entry, parts []booking.Range, stored []booking.Reservation) {
-	slices.SortFunc(stored, func(a, b booking.Reservation) int { return cmp.Compare(a.ID, b.ID) })
-	wanted := make(map[booking.Range]bool, len(parts))
-	for _, during := range parts {
-		wanted[during] = true
-	}
-	var spare []booking.Reservation
-	for _, r := range stored {
-		if wanted[r.During] {
-			delete(wanted, r.During)
-			p.place(e, r, r.During)
-		} else {
-			spare = append(spare, r)
-		}
-	}
-	n := min(len(spare), len(wanted))
-	spare, p.cancel = spare[:n], append(p.cancel, spare[n:]...)
-	spare = slices.DeleteFunc(spare, func(r booking.Reservation) bool {
-		i, _ := slices.BinarySearchFunc(parts, r.During.Start(), func(part booking.Range, t time.Time) int { return cmp.Or(part.End().Compare(t), -1) })
-		stays := i < len(parts) && parts[i].Overlaps(r.During) && wanted[parts[i]]
-		if stays {
-			delete(wanted, parts[i])
-			p.place(e, r, parts[i])
-		}
-		return stays
-	})
-	for _, during := range parts {
-		if wanted[during] && len(spare) > 0 {
-			p.place(e, spare[0], during)
-			spare = spare[1:]
-		} else if wanted[during] {
-			p.book = append(p.book, part{of: e, during: during})
-		}
-	}
-}
-
-// place gives a reservation its event's title, and a time.
-func (p *plan) place(e *entry, r booking.Reservation, during booking.Range) {
-	if r.Title != cut(e.Title) {
-		p.retitle = append(p.retitle, part{of: e, stored: r})
-	}
-	if r.During != during {
-		p.move = append(p.move, part{of: e, during: during, stored: r})
-	}
 }

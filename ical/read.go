@@ -24,8 +24,12 @@ type Event struct {
 	// Ref is the same from one download to the next, also when the occurrence is moved. It is
 	// the UID and, for a date of a series, a slash and the start that the series gave it.
 	Ref      string
-	Title    string
+	Title    string // this and Location are empty if the event is marked private or confidential
 	Location string
+
+	// Declined has the addresses of the attendees who have declined, in lower case. Drop
+	// an event that the calendar's owner has declined, unless it should still block.
+	Declined []string
 
 	During booking.Range
 	AllDay bool // it runs from midnight to midnight, in the zone given to Read
@@ -40,10 +44,9 @@ type Event struct {
 // is an error, and so is an unknown zone; neither is ever read as a calendar with fewer events.
 // An event that cannot be read is passed over only if it cannot touch the window.
 func Read(r io.Reader, within booking.Range, zone *time.Location) ([]Event, error) {
-	switch {
-	case within.IsZero():
-		return nil, invalid("within", "is the zero Range")
-	case zone == nil:
+	if err := checkWindow(within); err != nil {
+		return nil, err
+	} else if zone == nil {
 		return nil, invalid("zone", "is nil")
 	}
 	components, err := parse(r)
@@ -147,7 +150,8 @@ func (rd *reader) expand(events []*vevent) error {
 		if series != nil {
 			of = series[0]
 		}
-		stamp := of.stamp(of.align(*e.replaces))
+		stamp := of.stamp(of.dateReplacedBy(e))
+		e.private = e.private || of.private
 		if !replaced[stamp] && !e.cancelled {
 			if err := rd.add(e, "/"+stamp, e.start.wall, e.start.in(e.zone), e.length); err != nil {
 				return badEvent(e.component, err)
@@ -195,8 +199,10 @@ func (rd *reader) expandSeries(e *vevent, replaced map[string]bool, revised revi
 		return rd.add(e, "/"+stamp, wall, instant, l)
 	}
 
-	if err := add(e.start.wall, e.start.in(e.zone), e.length); err != nil {
-		return err
+	if !e.isEmptySeries() {
+		if err := add(e.start.wall, e.start.in(e.zone), e.length); err != nil {
+			return err
+		}
 	}
 	for _, a := range e.added {
 		wall, instant := e.align(a.start)
@@ -230,13 +236,14 @@ func (rd *reader) add(e *vevent, suffix string, wall, start time.Time, l length)
 		return nil
 	}
 	during, err := booking.NewRange(start, end)
-	switch {
-	case err != nil:
+	if err != nil {
 		return errors.New("it reaches outside the years 1 to 9999")
-	case e.badTitle:
-		return errors.New("its SUMMARY is not text in UTF-8")
 	}
-	rd.found[key] = Event{Ref: key.ref, Title: e.title, Location: e.location, During: during, AllDay: e.start.isDate && l.seconds == 0, Free: e.free}
+	found := Event{Ref: key.ref, Declined: e.declined, During: during, AllDay: e.start.isDate && l.seconds == 0, Free: e.free}
+	if !e.private {
+		found.Title, found.Location = e.title, e.location
+	}
+	rd.found[key] = found
 	if len(rd.found) > maxOccurrences {
 		return fmt.Errorf("the window has more than %d occurrences; ask for a shorter one", maxOccurrences)
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"go/build"
 	"io"
 	"maps"
 	"slices"
@@ -34,6 +35,8 @@ func TestTheTimesOfOneEvent(t *testing.T) {
 		"DTSTART:20270607":                                                       "06-06 22:00 24h",
 		"DTSTART:20270607|DTEND:20270607":                                        "06-06 22:00 24h",
 		"DTSTART:20270607|DURATION:P1W":                                          "06-06 22:00 168h",
+		"DTSTART:20270607T100000Z|DURATION:PT1W":                                 "06-07 10:00 168h",
+		"DTSTART:20270607T100000Z|DURATION:PT1D2H":                               "06-07 10:00 26h",
 		"DTSTART:20270327T120000|DURATION:P1D":                                   "03-27 11:00 23h",
 		"DTSTART:20270327T120000|DURATION:PT24H":                                 "03-27 11:00 24h",
 		"DTSTART:20270328T023000|DURATION:PT1H":                                  "03-28 01:30 1h",
@@ -61,6 +64,10 @@ func TestTheTimesOfOneEvent(t *testing.T) {
 		atTen + "RRULE:FREQ=DAILY;UNTIL=20270608T090000":                                 "06-07 08:00 1h",
 		atTen + "RRULE:FREQ=WEEKLY;BYDAY=TU, TH;COUNT=3":                                 "06-07 08:00 1h, 06-08 08:00 1h, 06-10 08:00 1h",
 		atTen + "RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30":                              "06-07 08:00 1h",
+		atTen + "RRULE:FREQ=WEEKLY;UNTIL=20270607T075959Z":                               "",
+		atTen + "RRULE:FREQ=WEEKLY;UNTIL=20270607T075958Z":                               "06-07 08:00 1h",
+		atTen + "RRULE:FREQ=WEEKLY;UNTIL=20270606":                                       "06-07 08:00 1h",
+		"DTSTART:20270607|RRULE:FREQ=WEEKLY;UNTIL=20270606":                              "",
 		atTen + "RRULE:FREQ=YEARLY;BYWEEKNO=-1":                                          "06-07 08:00 1h, 12-27 09:00 1h",
 		atTen + "RDATE:20270701T120000Z,20270702T120000Z/PT2H|RDATE;VALUE=DATE:20271201": "06-07 08:00 1h, 07-01 12:00 1h, 07-02 12:00 2h, 12-01 09:00 1h",
 		atTen + "RDATE;VALUE=PERIOD:20270701T120000/20270701T150000":                     "06-07 08:00 1h, 07-01 10:00 3h",
@@ -103,6 +110,41 @@ func TestADateKeepsItsRefWhenItIsMoved(t *testing.T) {
 		got := read(t, file(event("UID:d|DTSTART:20261208|RRULE:FREQ=WEEKLY;COUNT=2"), event("UID:d|RECURRENCE-ID"+id+"|DTSTART:20270105")))
 		assert.Equal(t, []string{"d/20261215"}, refs(got), "a date that has moved into the window")
 	}
+}
+
+func TestAReplacementCanNameItsDateByTheLocalMidnight(t *testing.T) {
+	for _, id := range []string{";TZID=Europe/Berlin:20270608T000000", ";TZID=W. Europe Standard Time:20270608T000000", ":20270607T220000Z"} {
+		moved := event("UID:u|RECURRENCE-ID" + id + "|DTSTART:20270608T150000Z|DURATION:PT2H")
+		got := read(t, file(event(threeDay), moved))
+		assert.Equal(t, "06-07 08:00 1h, 06-08 15:00 2h, 06-09 08:00 1h", times(got))
+		assert.Equal(t, refs(read(t, file(event(threeDay)))), refs(got))
+		assert.Equal(t, "06-07 08:00 1h, 06-08 08:00 1h, 06-08 15:00 2h", times(read(t, file(event(atTen+"RRULE:FREQ=DAILY;BYHOUR=0,10;COUNT=3"), moved))),
+			"this series has a date at midnight")
+	}
+}
+
+func TestTitlesThatArePrivateOrNotUTF8(t *testing.T) {
+	for lines, want := range map[string]string{
+		"SUMMARY:M\xfcller|CLASS:public": "M\ufffdller", "SUMMARY:a\x00b": "a\ufffdb",
+		"SUMMARY:Doctor|LOCATION:Clinic|CLASS:PRIVATE": "", "SUMMARY:Doctor|CLASS:CONFIDENTIAL": "",
+	} {
+		e := read(t, file(event(atTen+lines)))[0]
+		assert.Equal(t, want, e.Title+e.Location)
+	}
+	for _, e := range read(t, file(event(threeDay+"CLASS:PRIVATE"), event("UID:u|RECURRENCE-ID:20270608T080000Z|SUMMARY:Doctor|DTSTART:20270620"))) {
+		assert.Empty(t, e.Title, "a moved date of a private series")
+	}
+}
+
+func TestAnEventSaysWhoHasDeclined(t *testing.T) {
+	events := read(t, file(event(atTen+`ATTENDEE;CN="Declined: no";PARTSTAT=ACCEPTED:mailto:a@example.org|attendee;CN=B;partstat=declined:MAILTO:B@Example.org`+
+		`|ATTENDEE;EMAIL=c@example.org;PARTSTAT=DECLINED:/principal/7|BEGIN:VALARM|ATTENDEE;PARTSTAT=DECLINED:mailto:d@example.org|END:VALARM`)))
+	assert.Equal(t, []string{"b@example.org", "c@example.org"}, events[0].Declined)
+}
+
+// Go looks for zone data in several places of the machine before its own, so no test can take them all away.
+func TestThePackageBringsItsZoneData(t *testing.T) {
+	assert.Contains(t, must(build.ImportDir(".", 0)).Imports, "time/tzdata")
 }
 
 func TestAnExclusionInUTCIsTheReadersMidnightFirst(t *testing.T) {
@@ -360,7 +402,6 @@ func TestABadDownloadIsNeverAShorterCalendar(t *testing.T) {
 		whole + "\r\nBEGIN:VEVENT\r\nEND:VEVENT": "where BEGIN:VCALENDAR should be",
 		file("BEGIN:VFREEBUSY|FREEBUSY:20270607T100000Z|END:VFREEBUSY"):                       "a FREEBUSY period has no end",
 		strings.TrimSuffix(whole, "END:VCALENDAR"):                                            "is cut short",
-		file(event(atTen + "SUMMARY:caf\xe9")):                                                "not text in UTF-8",
 		file("BEGIN:VTIMEZONE|TZID:x|END:VTIMEZONE", event("DTSTART;TZID=x:20270607T100000")): "no STANDARD or DAYLIGHT",
 	} {
 		_, err := ical.Read(strings.NewReader(text), year2027, berlin)

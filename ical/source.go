@@ -10,26 +10,32 @@ import (
 	"github.com/booking/booking/calendar"
 )
 
-const ownerPrefix = "ical:"
+const (
+	ownerPrefix  = "ical:"
+	defaultGrace = 6 * time.Hour
+)
 
-// A Source is one outside calendar's say over one room, or over one stock.
+// NoGrace, as Source.Grace, makes [Sync] believe every download.
+const NoGrace time.Duration = -1
+
+// A Source is an outside calendar that books one room, or one stock. Sync tells sources apart by Name, Room and Stock.
 type Source struct {
 	Name  string // such as "airbnb"
 	Room  string
 	Stock string // in place of Room: each event takes one
 
 	// With a Zone, an all-day event runs from CheckIn on its first day to CheckOut on the
-	// day of departure, by that zone's clocks. Give [Read] the same zone.
+	// day of departure, by that zone's clocks. Give [Read] the same zone. With either time set,
+	// an all-day event blocks its nights even if it is marked Free, as Google and Outlook do by default.
 	Zone              *time.Location
 	CheckIn, CheckOut calendar.TimeOfDay
 
-	// Grace guards against a feed that comes back empty by mistake: calls of [Sync] without
-	// any event do nothing, and report nothing, until they have gone on for this long.
+	// Grace is how long [Sync] waits before it believes that half or more of the source's events have gone
+	// at once. Until then it keeps their reservations. The default is six hours, and NoGrace believes it at once.
 	Grace time.Duration
 }
 
-// Owner is the Owner of the source's reservations: "ical:" and its name. Leave those out of
-// the feed that you give the same calendar, or its own blocks come back to it.
+// Owner is the Owner that [Sync] gives the source's reservations: "ical:" and its name.
 func (s Source) Owner() string { return ownerPrefix + s.Name }
 
 func (s Source) check() error {
@@ -40,10 +46,14 @@ func (s Source) check() error {
 		return invalid("Room", "has an empty name, and so has Stock")
 	case s.Room != "" && s.Stock != "":
 		return invalid("Stock", "is set together with Room")
-	case s.Zone == nil && cmp.Or(s.CheckIn, s.CheckOut) != calendar.TimeOfDay{}:
+	case len(s.Room) > maxNameBytes || !isText(s.Room):
+		return invalid("Room", fmt.Sprintf("is not text of up to %d bytes", maxNameBytes))
+	case len(s.Stock) > maxNameBytes || !isText(s.Stock):
+		return invalid("Stock", fmt.Sprintf("is not text of up to %d bytes", maxNameBytes))
+	case s.Zone == nil && s.hasCheckInTimes():
 		return invalid("Zone", "is nil, though CheckIn or CheckOut is set")
-	case s.Grace < 0:
-		return invalid("Grace", "is negative")
+	case s.Grace < 0 && s.Grace != NoGrace:
+		return invalid("Grace", "is negative, and not NoGrace")
 	}
 	return cmp.Or(checkTime("CheckIn", s.CheckIn), checkTime("CheckOut", s.CheckOut))
 }
@@ -55,40 +65,43 @@ func checkTime(field string, t calendar.TimeOfDay) error {
 	return nil
 }
 
-// on returns a time of day on a date, which is a midnight in UTC.
-func (s Source) on(date time.Time, t calendar.TimeOfDay) time.Time {
-	return resolve(date.Add(time.Duration(t.Hour)*time.Hour+time.Duration(t.Minute)*time.Minute), s.Zone)
+func (s Source) hasCheckInTimes() bool { return cmp.Or(s.CheckIn, s.CheckOut) != calendar.TimeOfDay{} }
+
+// dateOf returns the date that the clocks of zone show at an instant, as a midnight in UTC.
+func dateOf(micros int64, zone *time.Location) time.Time {
+	return wallOf(time.UnixMicro(micros), zone).Truncate(day)
 }
 
-// stay returns the time that an event takes.
-func (s Source) stay(e Event) (booking.Range, error) {
+// on returns the instant, in microseconds, of a time of day on a date.
+func (s Source) on(date time.Time, t calendar.TimeOfDay) int64 {
+	return resolve(date.Add(time.Duration(t.Hour)*time.Hour+time.Duration(t.Minute)*time.Minute), s.Zone).UnixMicro()
+}
+
+// stay returns an event with the time that it takes.
+func (s Source) stay(e Event) (_ Event, err error) {
 	if s.Zone == nil || !e.AllDay {
-		return e.During, nil
+		return e, nil
 	}
 	// The nearest midnight, as some days have none.
 	arrival, departure := wallOf(e.During.Start(), s.Zone).Round(day), wallOf(e.During.End(), s.Zone).Round(day)
-	stay, err := booking.NewRange(s.on(arrival, s.CheckIn), s.on(departure, s.CheckOut))
-	if err != nil {
-		return stay, invalid("events", fmt.Sprintf("has one, %q, that is all-day and has no time between CheckIn and CheckOut", e.Ref))
+	e.Free = e.Free && !s.hasCheckInTimes()
+	if e.During, err = booking.NewRange(time.UnixMicro(s.on(arrival, s.CheckIn)), time.UnixMicro(s.on(departure, s.CheckOut))); err != nil {
+		return e, invalid("events", fmt.Sprintf("has one, %q, that is all-day and has no time between CheckIn and CheckOut", e.Ref))
 	}
-	return stay, nil
+	return e, nil
 }
 
-// wasRead reports whether the event of one of the source's reservations would have been read for a window.
-// That of a guest who leaves on the window's first day was not: its last day has ended.
-func (s Source) wasRead(r booking.Reservation, within booking.Range) bool {
-	return r.During.Overlaps(within) && (s.Zone == nil || r.During.End().After(s.on(wallOf(within.Start(), s.Zone).Truncate(day), s.CheckOut)))
+// rooms returns those that Sync gives a new reservation.
+func (s Source) rooms() []string {
+	if s.Room == "" {
+		return nil
+	}
+	return []string{s.Room}
 }
 
-// has reports whether a reservation with the source's Owner is live, and of its stock or, like the source, of none.
-// A guest of a stock who has been given the source's room belongs to another Source with the same Name.
-func (s Source) has(r booking.Reservation) bool {
-	return isLive(r) && r.Stock == s.Stock
-}
-
-// hasExtraRooms reports whether the host has given one of the source's reservations a room.
-func (s Source) hasExtraRooms(r booking.Reservation) bool {
-	return slices.ContainsFunc(r.Rooms, func(room string) bool { return room != s.Room })
+// takes reports whether a reservation is in the source's room or stock.
+func (s Source) takes(r booking.Reservation) bool {
+	return slices.Contains(r.Rooms, s.Room) || s.Stock != "" && r.Stock == s.Stock
 }
 
 func isLive(r booking.Reservation) bool {

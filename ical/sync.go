@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/internal/querier"
 )
 
 // These are package booking's limits.
@@ -15,14 +17,14 @@ const (
 	maxNameBytes = 200
 )
 
-// A Report is what [Sync] has done, and what it could not do.
+// A Report is what [Sync] has done, and what it has not.
 type Report struct {
 	Booked, Moved, Retitled, Cancelled []booking.Reservation // Cancelled also has parts that were joined to another
-	Clashes                            []Clash
-}
 
-func (r Report) changes() int {
-	return len(r.Booked) + len(r.Moved) + len(r.Retitled) + len(r.Cancelled)
+	// The rest are reported by every Sync for as long as they last.
+	Clashes    []Clash
+	Missing    []booking.Reservation // kept, though their events have gone, until the source's Grace is over
+	Overridden []booking.Reservation // left as the host has changed them: cancelled, or with another time, place, owner or title
 }
 
 // A Clash is an event some of whose time is taken, perhaps by another event of the same
@@ -34,106 +36,188 @@ type Clash struct {
 	Conflict booking.ConflictError
 }
 
-// Sync makes the source's reservations that overlap within match the events, which [Read] gave
-// for the same window or a wider one. Afterwards no busy time is on sale: each instant of an event that is not Free is
-// blocked, by the source's reservation or by somebody else's, and the source holds no time in the window
-// that its events have left. It touches no other reservation, and changes nothing when it is run again.
-// The exception is a call without events during the source's Grace, which does nothing.
+// Sync applies to the source's reservations what has changed in its feed since the last Sync, and nothing else. The events are
+// those that [Read] gave for within, or for a wider window. Run again with the same events, it changes nothing.
 //
-// An event that fits is one reservation with its Ref, which keeps its ID when the event moves. Of
-// one that clashes, each free part is a reservation with its Ref, and the clash is reported on every
-// run. If the blocker goes, that time is on sale until the next run.
+//   - A new event is booked, whatever the allotments say. If some of its time is taken, it gets the rest, and is
+//     reported as a clash until a later Sync finds that time free.
+//   - If an event's start or end has moved, that end of its reservation moves. The reservation keeps its ID.
+//   - If an event has gone, its reservations are cancelled, wherever they now are. But if half or more of the source's
+//     events have gone at once, they are kept for the source's Grace.
+//   - What the host has changed stays: a reservation that was extended, moved, split, edited, cancelled or deleted.
+//   - What has ended is never cancelled or shortened.
 //
-// Sync makes several calls, so run it in [booking.Retry], which also rolls it back after an
-// error. Titles are cut to 1,000 bytes.
+// Sync makes several calls, so it needs a transaction, and gives [booking.ErrInvalid] on a pool. Run it in
+// [booking.Retry], which also rolls it back after an error. Syncs of one source take turns. Titles are cut to 1,000 bytes.
 func Sync(ctx context.Context, tx booking.Querier, s booking.Store, from Source, within booking.Range, events []Event) (Report, error) {
-	if err := cmp.Or(from.check(), checkEvents(within, events)); err != nil {
+	entries, err := newEntries(from, within, events)
+	if err != nil {
+		return Report{}, err
+	} else if querier.KindOf(tx) == querier.Autocommit {
+		return Report{}, invalid("tx", "is not a transaction, so others could buy what Sync frees between its calls; call it inside booking.Retry")
+	}
+	s.IgnoreAllotments = true // the site has sold the stay already
+	run := &syncer{link: link{tx: tx, store: s, source: from}}
+	if entries, err = run.begin(ctx, within, entries); err != nil {
 		return Report{}, err
 	}
-	run := &syncer{tx: tx, store: s, source: from, within: within, obstacles: newObstacles()}
-	for _, e := range events {
-		if e.Free {
-			continue
+	unsettled := slices.DeleteFunc(slices.Clone(entries), (*entry).isSettled)
+	if err := run.lock(ctx, unsettled); err != nil {
+		return Report{}, err
+	}
+	for _, e := range withFate(entries, busy) {
+		e.want = run.comparison.wanted(e)
+		e.had = e.want.within(e.has())
+	}
+	if err := run.change(ctx, unsettled); err != nil {
+		return Report{}, err
+	}
+	run.report.Missing = inOrder(each(withFate(entries, missing), (*entry).liveParts))
+	run.report.Overridden = inOrder(each(withFate(entries, busy), run.comparison.overridden))
+	return run.report, nil
+}
+
+// inOrder returns the reservations of several events, by start and then by ID.
+func inOrder(parts [][]*part) (all []booking.Reservation) {
+	for _, p := range slices.Concat(parts...) {
+		all = append(all, p.Reservation)
+	}
+	slices.SortFunc(all, func(a, b booking.Reservation) int {
+		return cmp.Or(a.During.Start().Compare(b.During.Start()), cmp.Compare(a.ID, b.ID))
+	})
+	return all
+}
+
+// newEntries checks the input, and returns an entry for each event.
+func newEntries(from Source, within booking.Range, events []Event) ([]*entry, error) {
+	if err := cmp.Or(from.check(), checkWindow(within)); err != nil {
+		return nil, err
+	}
+	entries, seen := make([]*entry, len(events)), map[string]bool{}
+	for i, e := range events {
+		switch {
+		case e.Ref == "" || len(e.Ref) > maxTextBytes || !isText(e.Ref):
+			return nil, invalid("events", fmt.Sprintf("has the Ref %.40q, which is not text of 1 to %d bytes", e.Ref, maxTextBytes))
+		case seen[e.Ref]:
+			return nil, invalid("events", fmt.Sprintf("has the Ref %q twice", e.Ref))
+		case e.During.IsZero() || !isText(e.Title):
+			return nil, invalid("events", fmt.Sprintf("has one, %q, with no range, or with a title that is not text", e.Ref))
 		}
 		stay, err := from.stay(e)
 		if err != nil {
-			return Report{}, err
+			return nil, err
 		}
-		inWindow := e.During.Overlaps(within) || stay.Overlaps(within)
-		e.During = stay
-		run.events = append(run.events, entry{Event: e, inWindow: inWindow})
+		entries[i], seen[e.Ref] = &entry{ref: e.Ref, event: &stay}, true
 	}
-	if wait, err := run.inGrace(ctx, len(events) == 0); wait || err != nil {
-		return Report{}, err
-	} else if err := run.untilSettled(ctx); err != nil {
-		return Report{}, err
-	}
-	return run.Report, nil
+	return entries, nil
 }
 
-func checkEvents(within booking.Range, events []Event) error {
-	if within.IsZero() {
-		return invalid("within", "is the zero Range")
+func withFate(entries []*entry, f fate) []*entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.fate != f })
+}
+
+func refOf(e *entry) string { return e.ref }
+
+// begin takes the source's turn. It returns the entries, and one more for each stored event that the feed lacks, all with their fates.
+func (s *syncer) begin(ctx context.Context, within booking.Range, entries []*entry) ([]*entry, error) {
+	start, err := call[syncStart](ctx, s.link, "begin_sync", input{Since: spanOf(within).start(), Refs: each(entries, refOf)})
+	if err != nil {
+		return nil, err
 	}
-	seen := map[string]bool{}
-	for _, e := range events {
-		switch {
-		case e.Ref == "" || len(e.Ref) > maxTextBytes || !isText(e.Ref):
-			return invalid("events", fmt.Sprintf("has the Ref %.40q, which is not text of 1 to %d bytes", e.Ref, maxTextBytes))
-		case seen[e.Ref]:
-			return invalid("events", fmt.Sprintf("has the Ref %q twice", e.Ref))
-		case e.During.IsZero() || !isText(e.Title):
-			return invalid("events", fmt.Sprintf("has one, %q, with no range, or with a title that is not text", e.Ref))
+	s.comparison = comparison{source: s.source, window: spanOf(within), now: start.Now, purgedUntil: *cmp.Or(start.PurgedUntil, new(allTime.start()))}
+	entries = load(entries, start.Events)
+	s.comparison.decide(entries)
+	return entries, nil
+}
+
+// load gives each entry what is stored under its Ref, and adds an entry where there is none.
+func load(entries []*entry, stored []storedEvent) []*entry {
+	byRef := make(map[string]*entry, len(entries))
+	for _, e := range entries {
+		byRef[e.ref], e.parts = e, nil
+	}
+	for _, event := range stored {
+		e, known := byRef[event.Ref]
+		if !known {
+			e = &entry{ref: event.Ref}
+			entries = append(entries, e)
 		}
-		seen[e.Ref] = true
+		e.load(event)
 	}
-	return nil
+	return entries
 }
 
-// A syncer is one call of Sync. It works in passes: each reads what is there (survey.go),
-// works out what should be (plan.go), and makes those changes (apply.go).
-type syncer struct {
-	tx     booking.Querier
-	store  booking.Store
-	source Source
-	within booking.Range
-	events []entry
-	Report
-
-	obstacles
-	surprise  error // a refusal that this pass's plan did not expect
-	fruitless int   // how many passes in a row have got no further
+// lock keeps the host from changing the reservations of some events, and reads them again in case the host has just done so.
+func (s *syncer) lock(ctx context.Context, entries []*entry) error {
+	stored := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.last == nil })
+	if len(stored) == 0 {
+		return nil
+	}
+	events, err := call[[]storedEvent](ctx, s.link, "lock_sync", input{Refs: each(stored, refOf)})
+	load(stored, events)
+	return err
 }
 
-// An entry is a busy event, and what is stored for it.
-type entry struct {
-	Event
-	inWindow bool
-	stored   []booking.Reservation // by start
-	latestID booking.ID            // of any that has had its Ref
-}
-
-// A refusal that comes in so many fruitless passes is no race. After a few more, Sync gives up.
-const passesUntilStuck, maxFruitless = 2, 10
-
-// untilSettled ends with a pass that changes nothing and meets no surprise, which is what a second Sync would do.
-func (s *syncer) untilSettled(ctx context.Context) error {
-	for s.fruitless < maxFruitless {
-		before := s.changes()
-		s.surprise, s.Clashes = nil, nil
-		s.fruitless++
-		found, err := s.survey(ctx)
-		if err == nil {
-			err = s.apply(ctx, found.plan(s.pinned))
-		}
-		switch changed := s.changes() > before; {
-		case err != nil, !changed && s.surprise == nil:
+// change makes the changes for some locked events, and remembers them.
+func (s *syncer) change(ctx context.Context, entries []*entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	if err := s.cancel(ctx, slices.Concat(each(entries, s.comparison.doomed)...)); err != nil {
+		return err
+	}
+	for _, e := range withFate(entries, busy) {
+		if err := s.retitle(ctx, e); err != nil {
 			return err
-		case s.surprise == nil:
-			s.fruitless, s.obstacles = 0, newObstacles()
-		case changed:
-			s.fruitless = 0
 		}
 	}
-	return fmt.Errorf("ical: what was free was refused %d times in a row: %w", maxFruitless, s.surprise)
+	if err := s.place(ctx, withFate(entries, busy)); err != nil {
+		return err
+	}
+	records := make(map[string]*record, len(entries))
+	for _, e := range entries {
+		records[e.ref] = s.comparison.remember(e)
+	}
+	_, err := call[struct{}](ctx, s.link, "save_sync", input{Records: records})
+	return err
+}
+
+// place plans and applies until a plan has nothing left to do. Another is needed after a lost race, or an obstacle.
+func (s *syncer) place(ctx context.Context, entries []*entry) error {
+	// Each part can be refused a few times, and others may win a few races.
+	maxLosses := 10 + stuck*len(slices.Concat(each(entries, (*entry).liveParts)...))
+	for losses := 0; ; {
+		var o occupancy
+		if lacking := union(slices.Concat(each(entries, (*entry).lacks)...)...); lacking != nil {
+			var err error
+			if o, err = call[occupancy](ctx, s.link, "occupancy", input{During: lacking.hull()}); err != nil {
+				return err
+			}
+		}
+		p := s.comparison.plan(entries, o)
+		if len(p.cancel)+len(p.move)+len(p.book) == 0 {
+			s.reportClashes(entries, o)
+			return nil
+		}
+		if err := s.apply(ctx, p); isLoss(err) && losses < maxLosses {
+			losses++
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *syncer) reportClashes(entries []*entry, o occupancy) {
+	for _, e := range entries {
+		gaps := e.lacks()
+		if gaps == nil {
+			continue
+		}
+		conflict := booking.ConflictError{During: gaps[0].toRange()}
+		if s.source.Room != "" {
+			i, _ := slices.BinarySearchFunc(o.Taken, gaps[0].start()+1, func(u usage, at int64) int { return cmp.Compare(u.During.end(), at) })
+			conflict = booking.ConflictError{Room: s.source.Room, During: o.Taken[i].During.toRange(), With: o.Taken[i].ID}
+		}
+		s.report.Clashes = append(s.report.Clashes, Clash{Event: *e.event, Conflict: conflict})
+	}
 }

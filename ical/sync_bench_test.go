@@ -24,7 +24,7 @@ func BenchmarkSync(b *testing.B) {
 				var few, many [3]time.Duration
 				for round := 0; b.Loop(); round++ {
 					for n, took := range map[int]*[3]time.Duration{1000: &few, 10_000: &many} {
-						s := booking.Store{}.For(fmt.Sprint(round, "/", n))
+						s := booking.Store{Now: year2027.Start}.For(fmt.Sprint(round, "/", n))
 						require.NoError(b, s.DefineStock(b.Context(), db, "double", 1))
 						if clash {
 							blockMost(b, db, s, from, n)

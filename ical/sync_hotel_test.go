@@ -3,6 +3,7 @@ package ical_test
 import (
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/booking/booking/ical"
 )
 
-var channel = ical.Source{Name: "channel", Stock: "double"}
+var channel = ical.Source{Name: "channel", Stock: "double", Grace: ical.NoGrace}
 
 func newHotel(t *testing.T, doubles int) flat {
 	f := newFlat(t)
@@ -23,20 +24,14 @@ func TestEachEventTakesOneOfAStockOrTheNightsThatAreLeft(t *testing.T) {
 	must(f.store.BookStock(t.Context(), f.db, channel.Stock, 1, nights(2, 3), booking.Details{}))
 	require.NoError(t, f.store.Allot(t.Context(), f.db, channel.Stock, []booking.Allotment{{During: nights(8, 9)}}))
 	feed := []ical.Event{block("a", 0, 4), block("b", 1, 5), block("c", 7, 10)}
-	assert.Equal(t, []ical.Clash{
-		{Event: feed[1], Conflict: booking.ConflictError{During: nights(2, 3)}}, {Event: feed[2], Conflict: booking.ConflictError{During: nights(8, 9)}},
-	}, f.syncTwice(channel, feed...).Clashes)
-	assert.Equal(t, "a 0-4, b 1-2, b 3-5, c 7-8, c 9-10", f.blocks())
+	assert.Equal(t, []ical.Clash{{Event: feed[1], Conflict: booking.ConflictError{During: nights(2, 3)}}}, f.syncTwice(channel, feed...).Clashes)
+	assert.Equal(t, "a 0-4, b 1-2, b 3-5, c 7-10", f.blocks(), "a stay that the site has sold is recorded past an allotment")
 	assert.Empty(t, f.live()[0].Rooms)
 
-	recorder := f
-	recorder.store.IgnoreAllotments = true
-	assert.Len(t, recorder.syncTwice(channel, feed...).Clashes, 1)
-	assert.Len(t, f.syncTwice(channel, feed...).Clashes, 1, "what was recorded stays")
-	assert.Equal(t, "a 0-4, b 1-2, b 3-5, c 7-10", f.blocks())
-
-	_, err := ical.Sync(t.Context(), f.db, f.store, ical.Source{Name: "channel", Stock: "suite"}, year2027, feed)
-	assert.ErrorIs(t, err, booking.ErrUnknownStock)
+	assert.ErrorIs(t, booking.Retry(t.Context(), f.db, func(tx pgx.Tx) error {
+		_, err := ical.Sync(t.Context(), tx, f.store, ical.Source{Name: "channel", Stock: "suite"}, year2027, feed)
+		return err
+	}), booking.ErrUnknownStock)
 }
 
 func TestAGuestWhoHasCheckedInKeepsTheRoomWhenALongerStayCannotHaveIt(t *testing.T) {

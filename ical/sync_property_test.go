@@ -2,10 +2,14 @@ package ical_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
+	"maps"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -13,109 +17,328 @@ import (
 	"github.com/booking/booking/ical"
 )
 
-// Three sources' feeds change, while direct bookings and allotments come and go.
-func TestAfterAnySyncNoBusyTimeIsOnSale(t *testing.T) {
-	const days = 24
-	for name, c := range map[string]struct{ room, stock, given string }{
-		"a room": {room: "flat"}, "a stock": {stock: "double"}, "a stock whose guests are given a room": {stock: "double", given: "101"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f, random := newFlat(t), rand.New(rand.NewPCG(1, 6))
-			require.NoError(t, f.store.DefineStock(t.Context(), f.db, "double", 3))
-			some := func(longest int) booking.Range {
-				from := random.IntN(days - longest)
-				return nights(from, from+1+random.IntN(longest))
-			}
-			feeds, seen := map[string][]ical.Event{}, map[string]int{}
-			for range 120 {
-				f.trade(random, c.room, c.stock, some)
-				if live := f.live(); c.given != "" && len(live) > 0 {
-					_, err := f.store.Move(t.Context(), f.db, live[random.IntN(len(live))].ID, booking.AnyVersion, booking.Change{Rooms: []string{c.given}})
-					require.Contains(t, []string{"", "already_booked"}, booking.Code(err))
-				}
-				from := ical.Source{Name: fmt.Sprint("site ", random.IntN(3)), Room: c.room, Stock: c.stock}
-				feed := slices.DeleteFunc(feeds[from.Name], func(ical.Event) bool { return random.IntN(4) == 0 })
-				for _, n := range random.Perm(6)[:random.IntN(3)] {
-					e := ical.Event{Ref: fmt.Sprint(n), During: some([]int{2, 3, 12}[random.IntN(3)]), Free: random.IntN(10) == 0}
-					feed = append(slices.DeleteFunc(feed, func(old ical.Event) bool { return old.Ref == e.Ref }), e)
-				}
-				feeds[from.Name] = feed
+var seed = flag.Uint64("seed", 1, "the seed of the property tests")
 
-				before := f.live()
-				report := f.syncTwice(from, feed...)
-				f.requireInStep(from, feed, report, before, seen)
+// The model counts whole days, of which there are few, so that events collide.
+const modelDays = 24
+
+// A daySet has a bit for each day.
+type daySet uint64
+
+func dayNumber(t time.Time) int { return int(t.Sub(year2027.Start()) / (24 * time.Hour)) }
+
+func daysOf(r booking.Range) daySet { return 1<<dayNumber(r.End()) - 1<<dayNumber(r.Start()) }
+
+// A modelEvent is one event as the manual describes it.
+type modelEvent struct {
+	last         ical.Event
+	ids          []booking.ID
+	owed         daySet
+	placed       bool // it had some of its time after the last Sync
+	missingSince time.Time
+}
+
+// wanted is the table in docs/ical.md. The event has some days now, as the host has left it.
+func (m *modelEvent) wanted(has daySet, e ical.Event) daySet {
+	was, now, want := daysOf(m.last.During), daysOf(e.During), has
+	if !m.placed || has&was != 0 {
+		want |= m.owed
+	}
+	first, past := bits.TrailingZeros64(uint64(want)), bits.Len64(uint64(want))
+	movesStart, movesEnd, limit := !e.During.Start().Equal(m.last.During.Start()), !e.During.End().Equal(m.last.During.End()), ^daySet(0)
+	if movesStart {
+		first = dayNumber(e.During.Start())
+		limit &^= 1<<first - 1
+	}
+	if movesEnd {
+		past = dayNumber(e.During.End())
+		limit &= 1<<past - 1
+	}
+	if kept := want & limit; kept != 0 {
+		want = kept
+		for day := first; movesStart && kept>>day&1 == 0; day++ {
+			want |= 1 << day
+		}
+		for day := past - 1; movesEnd && kept>>day&1 == 0; day-- {
+			want |= 1 << day
+		}
+	} else if want != 0 && movesStart && movesEnd {
+		want = now
+	}
+	return want | now&^was
+}
+
+// A modelSource is a source, its feed, and what it has been told.
+type modelSource struct {
+	ical.Source
+	feed   []ical.Event
+	events map[string]*modelEvent
+}
+
+// A world has two rooms and two stocks, each with a source of the same name. One stock has a second source.
+type world struct {
+	flat
+	random  *rand.Rand
+	sources []*modelSource
+	seen    map[string]int
+}
+
+// Feeds change, vanish and come back, while the host changes their reservations and sells directly, between Syncs and during them.
+func TestSyncAgreesWithAModel(t *testing.T) {
+	for round := range uint64(2) {
+		t.Run(fmt.Sprint(round), func(t *testing.T) {
+			w := world{flat: newHotel(t, 3), random: rand.New(rand.NewPCG(*seed, round)), seen: map[string]int{}}
+			require.NoError(t, w.store.DefineStock(t.Context(), w.db, "suite", 2))
+			for _, from := range []ical.Source{{Room: "flat"}, {Room: "annex"}, {Stock: "double"}, {Stock: "suite"}, {Name: "other", Stock: "double"}} {
+				from.Name = cmp.Or(from.Name, "site")
+				w.sources = append(w.sources, &modelSource{Source: from, events: map[string]*modelEvent{}})
 			}
-			for _, outcome := range []string{"whole", "in parts", "shut out", "joined"} {
-				require.Positive(t, seen[outcome], outcome)
+			outcomes := []string{"clash", "missing", "back", "cancelled after grace", "cancelled at once", "overridden", "moved after the host", "waited"}
+			for step := 0; step < 120 || slices.ContainsFunc(outcomes, func(o string) bool { return w.seen[o] == 0 }); step++ {
+				require.Less(t, step, 700, "some outcome never comes: %v", w.seen)
+				w.clock.Advance(time.Duration(w.random.IntN(60)) * time.Minute)
+				w.sellDirectly()
+				w.step(w.sources[w.random.IntN(len(w.sources))])
 			}
+			t.Log(w.seen)
 		})
 	}
 }
 
-// trade makes or cancels a direct booking, or sets an allotment.
-func (f flat) trade(random *rand.Rand, room, stock string, some func(longest int) booking.Range) {
-	direct := slices.DeleteFunc(f.live(), func(r booking.Reservation) bool { return r.Owner != "" })
-	q := booking.Request{Stock: stock, During: some(3)}
-	if random.IntN(3) == 0 {
-		q.Details.Buffer.After = nights(0, 1).Duration()
-	}
-	if room != "" {
-		q.Rooms = []string{room}
-	}
-	switch n := random.IntN(5); {
-	case n < 2 && len(direct) > 0:
-		must(f.store.Cancel(f.Context(), f.db, direct[random.IntN(len(direct))].ID, booking.AnyVersion))
-	case n == 2:
-		require.NoError(f, f.store.Allot(f.Context(), f.db, "double", []booking.Allotment{{During: some(6), Quantity: random.IntN(4) - 1}}))
-	default:
-		must(f.store.BookEach(f.Context(), f.db, []booking.Request{q}))
+func (w world) oneIn(n int) bool { return w.random.IntN(n) == 0 }
+
+func (w world) someDays(longest int) booking.Range {
+	from := w.random.IntN(modelDays - longest)
+	return nights(from, from+1+w.random.IntN(longest))
+}
+
+// withAnEndMoved keeps at least one day.
+func (w world) withAnEndMoved(r booking.Range) booking.Range {
+	from, to := dayNumber(r.Start()), dayNumber(r.End())
+	if shift := w.random.IntN(5) - 2; w.oneIn(2) {
+		return nights(min(max(from+shift, 0), to-1), to)
+	} else {
+		return nights(from, max(min(to+shift, modelDays), from+1))
 	}
 }
 
-// requireInStep checks each day of each event, and counts what became of the events.
-func (f flat) requireInStep(from ical.Source, feed []ical.Event, report ical.Report, before []booking.Reservation, seen map[string]int) {
-	partsOf := func(all []booking.Reservation, ref string) []booking.Reservation {
-		return slices.DeleteFunc(slices.Clone(all), func(r booking.Reservation) bool { return r.Owner != from.Owner() || r.Ref != ref })
+func (w world) sellDirectly() {
+	direct := slices.DeleteFunc(w.live(), func(r booking.Reservation) bool { return r.Ref != "" })
+	place := w.sources[w.random.IntN(len(w.sources))]
+	q := booking.Request{Stock: place.Stock, Rooms: roomsOf(place.Source), During: w.someDays(3)}
+	if w.oneIn(3) {
+		q.Details.Buffer.After = 24 * time.Hour
 	}
-	others := func(all []booking.Reservation) []booking.Reservation {
-		return slices.DeleteFunc(slices.Clone(all), func(r booking.Reservation) bool { return r.Owner == from.Owner() })
+	switch n := w.random.IntN(5); {
+	case n < 2 && len(direct) > 0:
+		must(w.store.Cancel(w.Context(), w.db, direct[w.random.IntN(len(direct))].ID, booking.AnyVersion))
+	case n == 2:
+		require.NoError(w, w.store.Allot(w.Context(), w.db, "double", []booking.Allotment{{During: w.someDays(6), Quantity: w.random.IntN(4) - 1}}))
+	default:
+		must(w.store.BookEach(w.Context(), w.db, []booking.Request{q}))
 	}
-	checkedIn := func(r booking.Reservation) bool { return r.Stock != "" && len(r.Rooms) > 0 }
-	after, search := f.live(), booking.Search{Stock: from.Stock}
-	if from.Room != "" {
-		search.Rooms = []string{from.Room}
-	}
-	require.Equal(f, others(before), others(after))
-	unaccounted := len(after) - len(others(after))
-	for _, e := range slices.DeleteFunc(slices.Clone(feed), func(e ical.Event) bool { return e.Free }) {
-		parts, had, lacking := partsOf(after, e.Ref), partsOf(before, e.Ref), []booking.Range{}
-		unaccounted -= len(parts)
-		for i, r := range parts {
-			require.False(f, r.During.Start().Before(e.During.Start()) || r.During.End().After(e.During.End()), "%v holds time that %v has left", r, e)
-			require.True(f, i == 0 || parts[i-1].During.End().Before(r.During.Start()) || checkedIn(parts[i-1]) || checkedIn(r), "parts that touch are one")
-		}
-		for day := e.During.Start(); e.During.Contains(day); day = day.AddDate(0, 0, 1) {
-			holds := func(r booking.Reservation) bool { return r.During.Contains(day) }
-			if !slices.ContainsFunc(parts, holds) {
-				require.False(f, slices.ContainsFunc(had, holds), "%v has lost %v", e, day)
-				lacking = append(lacking, booking.MustRange(day, day.AddDate(0, 0, 1)))
-			}
-		}
-		require.Equal(f, make([]int, len(lacking)), must(f.store.Left(f.Context(), f.db, search, lacking)), "some of %v is on sale", e)
+}
 
-		clash := slices.IndexFunc(report.Clashes, func(c ical.Clash) bool { return c.Event == e })
-		require.Equal(f, len(lacking) > 0, clash >= 0, "%v", e)
-		switch {
-		case clash >= 0:
-			require.True(f, report.Clashes[clash].Conflict.During.Overlaps(lacking[0]))
-			seen[map[bool]string{true: "in parts", false: "shut out"}[len(parts) > 0]]++
-		case len(had) > 0:
-			if len(had) == 1 || from.Room != "" {
-				oldest := slices.MinFunc(had, func(a, b booking.Reservation) int { return cmp.Compare(a.ID, b.ID) })
-				require.True(f, slices.ContainsFunc(parts, func(r booking.Reservation) bool { return r.ID == oldest.ID }), "%v fits, and keeps its ID", e)
-			}
-			seen[map[bool]string{true: "joined", false: "whole"}[len(had) > 1]]++
+func roomsOf(s ical.Source) []string {
+	return slices.DeleteFunc([]string{s.Room}, func(room string) bool { return room == "" })
+}
+
+// download changes the feed, and returns all of it, or now and then only some.
+func (w world) download(s *modelSource) []ical.Event {
+	s.feed = slices.DeleteFunc(s.feed, func(ical.Event) bool { return w.oneIn(8) })
+	for i, e := range s.feed {
+		switch w.random.IntN(10) {
+		case 0, 1:
+			s.feed[i].During = w.withAnEndMoved(e.During)
+		case 2:
+			s.feed[i].During = w.someDays(4)
+		case 3:
+			s.feed[i].Title = fmt.Sprint("title ", w.random.IntN(9))
 		}
 	}
-	require.Zero(f, unaccounted, "reservations without an event")
+	for range 2 {
+		if ref := fmt.Sprint(w.random.IntN(5)); !slices.ContainsFunc(s.feed, func(e ical.Event) bool { return e.Ref == ref }) {
+			s.feed = append(s.feed, ical.Event{Ref: ref, During: w.someDays([]int{2, 3, 8}[w.random.IntN(3)])})
+		}
+	}
+	if w.oneIn(5) {
+		return s.feed[:w.random.IntN(2)]
+	}
+	return s.feed
+}
+
+// meddle has the host change one of a source's reservations. The change may be refused.
+func (w world) meddle(tx booking.Querier, s *modelSource) {
+	ref := fmt.Sprint(w.random.IntN(5))
+	m, ctx := s.events[ref], w.Context()
+	parts := m.partsIn(w.liveIn(tx))
+	if parts == nil {
+		return
+	}
+	r, host := parts[w.random.IntN(len(parts))], w.store
+	host.IgnoreAllotments = true
+	var to booking.Change
+	switch w.random.IntN(10) {
+	case 0:
+		must(host.Cancel(ctx, tx, r.ID, r.Version))
+	case 1:
+		require.NoError(w, host.Delete(ctx, tx, r.ID))
+	case 2:
+		must(host.Edit(ctx, tx, r.ID, r.Version, []booking.Edits{{Title: new("the host's")}, {Owner: new("the host")}}[w.random.IntN(2)]))
+	case 3, 4:
+		if _, after, err := host.Split(ctx, tx, r.ID, r.Version, r.During.Start().Add(24*time.Hour)); err == nil {
+			m.ids = append(m.ids, after.ID)
+		}
+	case 5:
+		to.Rooms = []string{[]string{"flat", "annex", "101"}[w.random.IntN(3)]}
+	case 6:
+		to.Stock = []string{"double", "suite"}[w.random.IntN(2)]
+	case 7:
+		to.During = w.someDays(4)
+	default:
+		to.During = w.withAnEndMoved(r.During)
+	}
+	_, err := host.Move(ctx, tx, r.ID, booking.AnyVersion, to)
+	require.Contains(w, []string{"", "invalid", "already_booked", "sold_out"}, booking.Code(err))
+}
+
+func (m *modelEvent) partsIn(all []booking.Reservation) (parts []booking.Reservation) {
+	for _, r := range all {
+		if m != nil && slices.Contains(m.ids, r.ID) {
+			parts = append(parts, r)
+		}
+	}
+	return parts
+}
+
+func daysHeld(parts []booking.Reservation) (held daySet) {
+	for _, r := range parts {
+		held |= daysOf(r.During)
+	}
+	return held
+}
+
+// step syncs a source, and checks the outcome.
+func (w world) step(s *modelSource) {
+	feed := w.download(s)
+	w.meddle(w.db, s)
+	w.meddle(w.db, s)
+	var before []booking.Reservation
+	var report ical.Report
+	alone := !w.oneIn(3)
+	if alone {
+		before, report = w.live(), w.syncTwice(s.Source, feed...)
+	} else {
+		tx := must(w.db.Begin(w.Context()))
+		w.meddle(tx, s)
+		before = w.liveIn(tx)
+		var waited bool
+		if report, waited = w.during(tx, func() ical.Report { return w.syncOnce(s.Source, feed) }); waited {
+			w.seen["waited"]++
+		}
+	}
+	after, accounted := w.live(), map[booking.ID]bool{}
+	account := func(m *modelEvent) {
+		for _, id := range m.ids {
+			accounted[id] = true
+		}
+	}
+
+	if missing := w.checkGone(s, feed, before, after, account); alone {
+		require.ElementsMatch(w, missing, idsOf(report.Missing), "missing")
+	}
+	for _, e := range feed {
+		m, known := s.events[e.Ref]
+		if !known {
+			m = &modelEvent{last: e, owed: daysOf(e.During)}
+			s.events[e.Ref] = m
+		}
+		had := m.partsIn(before)
+		m.ids = append(m.ids, idsOf(slices.DeleteFunc(slices.Clone(report.Booked), func(r booking.Reservation) bool { return r.Ref != e.Ref }))...)
+		account(m)
+		w.checkBusy(s, m, e, had, m.partsIn(after), report, alone)
+	}
+	isAccounted := func(r booking.Reservation) bool { return accounted[r.ID] }
+	require.Equal(w, slices.DeleteFunc(before, isAccounted), slices.DeleteFunc(after, isAccounted), "others' reservations")
+}
+
+func idsOf(all []booking.Reservation) (ids []booking.ID) {
+	for _, r := range all {
+		ids = append(ids, r.ID)
+	}
+	return ids
+}
+
+// checkGone checks the events that the download lacks, and returns the reservations that should be reported as missing.
+func (w world) checkGone(s *modelSource, feed []ical.Event, before, after []booking.Reservation, account func(*modelEvent)) (missing []booking.ID) {
+	arrivals := slices.DeleteFunc(slices.Clone(feed), func(e ical.Event) bool { return s.events[e.Ref] != nil })
+	var lost, replaced []string
+	for _, ref := range slices.Sorted(maps.Keys(s.events)) {
+		if slices.ContainsFunc(feed, func(e ical.Event) bool { return e.Ref == ref }) {
+			continue
+		} else if i := slices.IndexFunc(arrivals, func(e ical.Event) bool { return e.During == s.events[ref].last.During }); i >= 0 {
+			arrivals, replaced = slices.Delete(arrivals, i, i+1), append(replaced, ref)
+		} else {
+			lost = append(lost, ref)
+		}
+	}
+	inDoubt := 2*len(lost) >= len(s.events)
+	for i, ref := range slices.Concat(lost, replaced) {
+		m, now := s.events[ref], w.clock.Now()
+		if account(m); inDoubt && m.missingSince.IsZero() {
+			m.missingSince = now
+		}
+		if i < len(lost) && now.Sub(m.missingSince) < 6*time.Hour {
+			require.Equal(w, m.partsIn(before), m.partsIn(after), "%v is in doubt", m.last)
+			missing = append(missing, idsOf(m.partsIn(after))...)
+			w.seen["missing"]++
+			continue
+		}
+		require.Empty(w, m.partsIn(after), "%v has gone", m.last)
+		w.seen[map[bool]string{true: "cancelled at once", false: "cancelled after grace"}[m.missingSince.IsZero()]]++
+		delete(s.events, ref)
+	}
+	return missing
+}
+
+// checkBusy checks an event of the download, and brings the model up to date. Beside an open transaction, Sync cannot see what that frees or changes.
+func (w world) checkBusy(s *modelSource, m *modelEvent, e ical.Event, had, has []booking.Reservation, report ical.Report, alone bool) {
+	want, held := m.wanted(daysHeld(had), e), daysHeld(has)
+	require.Zero(w, held&^want, "%v has time that it should not: %v, before %v, as %+v", e, has, had, m)
+	require.Zero(w, daysHeld(had)&want&^held, "%v has lost time: %v, before %v", e, has, had)
+	if m.last.During == e.During && m.last.Title == e.Title && want == daysHeld(had) {
+		require.Equal(w, had, has, "%v is unchanged", e)
+	}
+	for _, r := range has {
+		if i := slices.Index(idsOf(had), r.ID); i >= 0 {
+			title := map[bool]string{true: e.Title, false: had[i].Title}[had[i].Title == m.last.Title]
+			require.Equal(w, []string{title, had[i].Owner}, []string{r.Title, r.Owner})
+			require.True(w, !r.During.Overlaps(had[i].During) || r.Stock == had[i].Stock && slices.Equal(r.Rooms, had[i].Rooms), "%v was %v", r, had[i])
+		}
+	}
+
+	var lacking []booking.Range
+	for day := range modelDays {
+		if (want&^held)>>day&1 == 1 {
+			lacking = append(lacking, nights(day, day+1))
+		}
+	}
+	clash := slices.IndexFunc(report.Clashes, func(c ical.Clash) bool { return c.Event.Ref == e.Ref })
+	require.Equal(w, lacking != nil, clash >= 0, "%v lacks %v", e, lacking)
+	if clash >= 0 && alone {
+		require.True(w, report.Clashes[clash].Conflict.During.Overlaps(lacking[0]))
+		recorder := w.store
+		recorder.IgnoreAllotments = true
+		left := must(recorder.Left(w.Context(), w.db, booking.Search{Stock: s.Stock, Rooms: roomsOf(s.Source)}, lacking))
+		require.Equal(w, make([]int, len(lacking)), left, "some of %v is on sale", e)
+		w.seen["clash"]++
+	}
+	if alone && want != daysOf(e.During) {
+		require.Subset(w, idsOf(report.Overridden), idsOf(has))
+		w.seen[map[bool]string{true: "overridden", false: "moved after the host"}[m.last.During == e.During]]++
+	}
+	if !m.missingSince.IsZero() {
+		w.seen["back"]++
+	}
+	*m = modelEvent{last: e, ids: m.ids, owed: want &^ held, placed: held&daysOf(e.During) != 0}
 }

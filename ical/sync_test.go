@@ -16,9 +16,10 @@ import (
 	"github.com/booking/booking/bookingtest"
 	"github.com/booking/booking/calendar"
 	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
 )
 
-var site = ical.Source{Name: "site", Room: "flat"}
+var site = ical.Source{Name: "site", Room: "flat", Grace: ical.NoGrace}
 
 // nights counts days from the start of the window, which has 365.
 func nights(from, to int) booking.Range {
@@ -29,15 +30,27 @@ func block(ref string, from, to int) ical.Event {
 	return ical.Event{Ref: ref, During: nights(from, to)}
 }
 
+// newPool is on the cluster if the tests are to run on Citus.
+func newPool(t *testing.T) *pgxpool.Pool {
+	if testdb.OnCitus() {
+		db := must(pgxpool.New(t.Context(), testdb.CitusURL(t)))
+		t.Cleanup(db.Close)
+		return db
+	}
+	return bookingtest.NewPool(t)
+}
+
 type flat struct {
 	*testing.T
 	db    *pgxpool.Pool
 	store booking.Store
+	clock *bookingtest.Clock
 }
 
 func newFlat(t *testing.T) flat {
 	t.Parallel()
-	f := flat{T: t, db: bookingtest.NewPool(t), store: booking.Store{}.For("host")}
+	clock := bookingtest.NewClock(nights(-60, 0).Start())
+	f := flat{T: t, db: newPool(t), store: booking.Store{Now: clock.Now}.For("host"), clock: clock}
 	t.Cleanup(func() { bookingtest.AssertInvariants(t, f.db, f.store) })
 	return f
 }
@@ -50,11 +63,11 @@ func (f flat) syncOnce(from ical.Source, events []ical.Event) (report ical.Repor
 	return report
 }
 
-// syncTwice requires that a second run changes nothing, and has the same clashes.
+// syncTwice requires that a second run changes nothing, and reports the same of what it has left.
 func (f flat) syncTwice(from ical.Source, events ...ical.Event) ical.Report {
 	f.Helper()
 	report := f.syncOnce(from, events)
-	require.Equal(f, ical.Report{Clashes: report.Clashes}, f.syncOnce(from, events))
+	require.Equal(f, ical.Report{Clashes: report.Clashes, Missing: report.Missing, Overridden: report.Overridden}, f.syncOnce(from, events))
 	return report
 }
 
@@ -79,8 +92,10 @@ func (f flat) book(from, to int) booking.Reservation {
 	return must(f.store.Book(f.Context(), f.db, site.Room, nights(from, to), booking.Details{Ref: "a"}))
 }
 
-func (f flat) live() []booking.Reservation {
-	return must(f.store.List(f.Context(), f.db, booking.Filter{Statuses: []booking.Status{booking.Confirmed}, Limit: 1000})).Reservations
+func (f flat) live() []booking.Reservation { return f.liveIn(f.db) }
+
+func (f flat) liveIn(tx booking.Querier) []booking.Reservation {
+	return must(f.store.List(f.Context(), tx, booking.Filter{Statuses: []booking.Status{booking.Confirmed}, Limit: 1000})).Reservations
 }
 
 func TestABlockThatSlidesIsOneReservationMoved(t *testing.T) {
@@ -175,7 +190,7 @@ func TestMoreNeighboursThanOneCallTakesShiftAndKeepTheirIDs(t *testing.T) {
 	}
 }
 
-var stays = ical.Source{Name: "site", Room: "flat", Zone: berlin, CheckIn: calendar.TimeOfDay{Hour: 15}, CheckOut: calendar.TimeOfDay{Hour: 11}}
+var stays = ical.Source{Name: "site", Room: "flat", Grace: ical.NoGrace, Zone: berlin, CheckIn: calendar.TimeOfDay{Hour: 15}, CheckOut: calendar.TimeOfDay{Hour: 11}}
 
 func TestWithCheckInTimesOneGuestArrivesOnTheDayThatAnotherLeaves(t *testing.T) {
 	f := newFlat(t)
@@ -192,68 +207,22 @@ func TestAGuestWhoLeavesOnTheWindowsFirstDayIsNotCancelledAtMidnight(t *testing.
 	guest := f.syncTwice(stays, read(t, feed)...).Booked
 	for _, start := range []string{"2027-06-06 22:00", "2027-06-07 06:00"} {
 		today := between(start, "2028-01-01 00:00")
-		must(ical.Sync(t.Context(), f.db, f.store, stays, today, must(ical.Read(strings.NewReader(feed), today, berlin))))
+		must(pull(t.Context(), f.db, f.store, stays, today, strings.NewReader(feed)))
 		assert.Equal(t, guest, f.live())
 	}
+	f.clock.Set(utc("2027-06-07 06:00"))
+	assert.Zero(t, f.syncTwice(stays), "nor if the window has the past")
 }
 
 func TestAStayThatIsCutShortToTodayEndsAtCheckOut(t *testing.T) {
 	f := newFlat(t)
-	from := ical.Source{Name: "site", Room: "flat", Zone: berlin, CheckIn: calendar.TimeOfDay{Hour: 15}, CheckOut: calendar.TimeOfDay{Hour: 11}}
-	fromToday := between("2027-06-09 22:00", "2027-12-01 00:00")
+	f.clock.Set(utc("2027-06-10 06:00"))
+	fromYesterday := between("2027-06-09 06:00", "2027-12-01 00:00")
 	for _, departure := range []string{"20270612", "20270610"} {
-		must(pull(t.Context(), f.db, f.store, from, fromToday, strings.NewReader(file(event("UID:a|DTSTART:20270607|DTEND:"+departure)))))
+		must(pull(t.Context(), f.db, f.store, stays, fromYesterday, strings.NewReader(file(event("UID:a|DTSTART:20270607|DTEND:"+departure)))))
 	}
 	require.Len(t, f.live(), 1)
 	assert.Equal(t, between("2027-06-07 13:00", "2027-06-10 09:00"), f.live()[0].During)
-}
-
-func TestTheExampleKeepsBookingComsGuests(t *testing.T) {
-	f := newFlat(t)
-	from := ical.Source{Name: "booking.com", Room: "flat", Zone: berlin}
-	must(pull(t.Context(), f.db, f.store, from, year2027, strings.NewReader(file(event("UID:a|SUMMARY:CLOSED - Not available|DTSTART:20270607")))))
-	assert.Len(t, f.live(), 1)
-}
-
-func TestEmptyDownloadsCancelNothingUntilTheyHaveLasted(t *testing.T) {
-	f := newFlat(t)
-	clock := bookingtest.NewClock(year2027.Start())
-	f.store.Now = clock.Now
-	from, annex := site, site
-	from.Grace, annex.Grace, annex.Room = time.Hour, time.Hour, "annex"
-	feed := []ical.Event{block("a", 0, 3), block("b", 3, 6)}
-	kept := f.syncTwice(from, feed...).Booked
-	f.syncTwice(annex)
-	for range 2 { // a download with events starts the time afresh
-		clock.Advance(24 * time.Hour)
-		assert.Zero(t, f.syncTwice(from))
-		clock.Advance(time.Hour - time.Second)
-		assert.Zero(t, f.syncTwice(from))
-		assert.Zero(t, f.syncTwice(from, feed...))
-	}
-	assert.Equal(t, kept, f.live())
-	assert.Len(t, f.syncTwice(from, feed[0]).Cancelled, 1, "a download with any event is believed")
-	assert.Zero(t, f.syncTwice(from))
-	clock.Advance(time.Hour)
-	assert.Len(t, f.syncTwice(from).Cancelled, 1)
-}
-
-func TestAStayThatIsTakenAwayFromItsSourceIsBookedAgain(t *testing.T) {
-	f := newHotel(t, 9)
-	require.NoError(t, f.store.DefineStock(t.Context(), f.db, "suite", 1))
-	stay, owner := f.syncTwice(channel, block("a", 0, 3)).Booked[0], "ours"
-	for _, takeAway := range []func(booking.ID) (booking.Reservation, error){
-		func(id booking.ID) (booking.Reservation, error) { return f.store.Cancel(t.Context(), f.db, id, 1) },
-		func(id booking.ID) (booking.Reservation, error) {
-			return f.store.Move(t.Context(), f.db, id, 1, booking.Change{Stock: "suite"})
-		},
-		func(id booking.ID) (booking.Reservation, error) {
-			return f.store.Edit(t.Context(), f.db, id, 1, booking.Edits{Owner: &owner})
-		},
-	} {
-		must(takeAway(stay.ID))
-		stay = f.syncTwice(channel, block("a", 0, 3)).Booked[0]
-	}
 }
 
 func TestWhatIsBookedInTheMiddleOfASyncIsBlockedAround(t *testing.T) {
@@ -263,15 +232,9 @@ func TestWhatIsBookedInTheMiddleOfASyncIsBlockedAround(t *testing.T) {
 	for _, night := range []int{4, 11} {
 		must(f.store.Book(t.Context(), rival, site.Room, nights(night, night+1), booking.Details{}))
 	}
-	var committed sync.WaitGroup
-	committed.Go(func() {
-		assert.Eventually(t, func() (blocked bool) {
-			return f.db.QueryRow(t.Context(), "select true from pg_stat_activity where $1 = any (pg_blocking_pids(pid))", rival.Conn().PgConn().PID()).Scan(&blocked) == nil
-		}, time.Minute, time.Millisecond)
-		assert.NoError(t, rival.Commit(t.Context()))
-	})
-	assert.Len(t, f.sync(block("a", 0, 6), block("b", 10, 13)).Clashes, 2)
-	committed.Wait()
+	report, waited := f.during(rival, func() ical.Report { return f.syncOnce(site, []ical.Event{block("a", 0, 6), block("b", 10, 13)}) })
+	assert.True(t, waited)
+	assert.Len(t, report.Clashes, 2)
 	assert.Equal(t, "a 0-4, a 5-6, b 10-11, b 12-13", f.blocks())
 }
 
@@ -288,11 +251,11 @@ func TestBadEventsChangeNothing(t *testing.T) {
 	kept := f.sync(block("a", 0, 1)).Booked
 	for _, events := range [][]ical.Event{{block("", 0, 1)}, {block("b", 0, 1), block("b", 1, 2)}, {{Ref: "b"}}} {
 		_, err := ical.Sync(t.Context(), f.db, f.store, site, year2027, events)
-		assert.ErrorIs(t, err, booking.ErrInvalid)
+		assert.ErrorContains(t, err, "invalid input: events")
 	}
 	for field, from := range map[string]ical.Source{
 		"Room": {Name: "site"}, "Name": {Room: "flat"}, "Stock": {Name: "site", Room: "flat", Stock: "double"},
-		"Zone": {Name: "site", Room: "flat", CheckIn: stays.CheckIn}, "Grace": {Name: "site", Room: "flat", Grace: -1},
+		"Zone": {Name: "site", Room: "flat", CheckIn: stays.CheckIn}, "Grace": {Name: "site", Room: "flat", Grace: -2},
 		"CheckOut": {Name: "site", Room: "flat", Zone: berlin, CheckOut: calendar.TimeOfDay{Hour: 24}},
 	} {
 		_, err := ical.Sync(t.Context(), f.db, f.store, from, year2027, nil)

@@ -13,9 +13,12 @@ import (
 	"github.com/booking/booking"
 )
 
-const busyTitle = "Busy"
+const (
+	busyTitle = "Busy"
+	uidLayout = "20060102T150405.999999Z"
+)
 
-// A Feed says how [Write] and [WriteBusy] show their events. The zero value works.
+// A Feed says how [Publish], [Write] and [WriteBusy] show their events. The zero value shows only that a time is busy.
 type Feed struct {
 	Name string // for a calendar to show
 
@@ -23,72 +26,96 @@ type Feed struct {
 	// change it. The default is "booking".
 	Domain string
 
-	// BusyOnly shows "Busy" in place of each title.
-	BusyOnly bool
+	// ShowDetails shows each reservation's title in place of "Busy", and its rooms as the
+	// LOCATION. Whoever has the feed's address can read them.
+	ShowDetails bool
 
-	// DatesIn, if set, shows all-day dates in that zone in place of times, as rental sites
-	// expect. The day on which a stay ends is left free, unless it began on that day too.
+	// DatesIn, if set, shows all-day dates in that zone in place of times. Write and WriteBusy leave free the day on which
+	// a stay ends, unless it began on that day too. Publish goes by the source's Zone if it has one, and otherwise closes every day that is touched.
 	DatesIn *time.Location
 }
 
-// Write writes a calendar with an event for each live reservation. A hold is tentative. The UID
-// comes from the ID and SEQUENCE is one less than the version, so subscribers follow moves, and
-// the same reservations always give the same bytes. Nothing but the title and range is shown.
-func Write(w io.Writer, reservations []booking.Reservation, f Feed) error {
-	feed := f.newCalendar()
-	for _, r := range reservations {
-		if isLive(r) {
-			f.addEvent(feed, fmt.Sprint(r.ID), r)
-		}
-	}
-	return serialize(w, feed)
+// An outgoing is one event of a feed.
+type outgoing struct {
+	id     string
+	during span
+	allDay bool                // during is from one midnight in UTC to another, and stands for those dates
+	of     booking.Reservation // zero if it is only a busy time
 }
 
-// WriteBusy writes a calendar with an event "Busy" for each different range, such as the nights on which a stock
-// is sold out. A UID comes from its range alone, so give each night a range of its own: it then keeps its UID whatever its neighbours do.
+func eventOf(r booking.Reservation) outgoing {
+	return outgoing{id: fmt.Sprint(r.ID), during: spanOf(r.During), of: r}
+}
+
+// Write writes a calendar with an event for each live reservation, for people to read. To tell
+// a site what it must not sell, use [Publish], which counts buffers too.
+//
+// A hold is tentative. The UID comes from the ID and SEQUENCE is one less than the version, so
+// subscribers follow moves, and the same reservations always give the same bytes.
+func Write(w io.Writer, reservations []booking.Reservation, f Feed) error {
+	var events []outgoing
+	for _, r := range reservations {
+		if isLive(r) {
+			events = append(events, f.inDates(eventOf(r)))
+		}
+	}
+	return f.write(w, events)
+}
+
+// WriteBusy writes a calendar with an event "Busy" for each different range. A UID comes from
+// its range alone, so give each such feed a Domain of its own.
 func WriteBusy(w io.Writer, busy []booking.Range, f Feed) error {
-	feed, seen := f.newCalendar(), map[booking.Range]bool{}
+	var events []outgoing
+	seen := map[booking.Range]bool{}
 	for _, r := range busy {
 		if r.IsZero() {
 			return invalid("busy", "has the zero Range")
 		} else if !seen[r] {
-			const layout = "20060102T150405.999999Z"
-			f.addEvent(feed, r.Start().Format(layout)+"-"+r.End().Format(layout),
-				booking.Reservation{Version: 1, Status: booking.Confirmed, During: r, CreatedAt: time.Unix(0, 0)})
+			events = append(events, f.inDates(outgoing{id: r.Start().Format(uidLayout) + "-" + r.End().Format(uidLayout), during: spanOf(r)}))
 		}
 		seen[r] = true
+	}
+	return f.write(w, events)
+}
+
+func (f Feed) inDates(e outgoing) outgoing {
+	if f.DatesIn != nil {
+		first, last := dateOf(e.during.start(), f.DatesIn), dateOf(e.during.end(), f.DatesIn)
+		e.during, e.allDay = span{first.UnixMicro(), max(last.UnixMicro(), first.Add(day).UnixMicro())}, true
+	}
+	return e
+}
+
+// write gives the calendar no METHOD, as that would need an organiser for each event. DTSTAMP is then the time of the last change.
+func (f Feed) write(w io.Writer, events []outgoing) error {
+	feed := ics.NewCalendarFor("booking")
+	if f.Name != "" {
+		feed.SetXWRCalName(plain(f.Name))
+	}
+	for _, event := range events {
+		f.addEvent(feed, event)
 	}
 	return serialize(w, feed)
 }
 
-func (f Feed) newCalendar() *ics.Calendar {
-	feed := ics.NewCalendarFor("booking")
-	feed.SetMethod(ics.MethodPublish) // without one, DTSTAMP would have to be the time of the last change
-	if f.Name != "" {
-		feed.SetXWRCalName(plain(f.Name))
-	}
-	return feed
-}
-
-func (f Feed) addEvent(feed *ics.Calendar, id string, r booking.Reservation) {
-	e := feed.AddEvent(id + "@" + plain(cmp.Or(f.Domain, "booking")))
-	e.SetDtStampTime(r.CreatedAt)
-	e.SetSequence(int(r.Version) - 1)
-	if start, end := r.During.Start(), r.During.End(); f.DatesIn == nil {
-		e.SetStartAt(start)
-		e.SetEndAt(end.Add(time.Second - 1)) // the format drops fractions, and this rounds up
+func (f Feed) addEvent(feed *ics.Calendar, event outgoing) {
+	e, r := feed.AddEvent(event.id+"@"+plain(cmp.Or(f.Domain, "booking"))), event.of
+	e.SetDtStampTime(cmp.Or(r.ChangedAt, r.CreatedAt, time.Unix(0, 0)))
+	e.SetSequence(max(int(r.Version)-1, 0))
+	if during := event.during.toRange(); event.allDay {
+		e.SetAllDayStartAt(during.Start())
+		e.SetAllDayEndAt(during.End())
 	} else {
-		first, last := wallOf(start, f.DatesIn).Truncate(day), wallOf(end, f.DatesIn).Truncate(day)
-		if !last.After(first) {
-			last = first.Add(day)
-		}
-		e.SetAllDayStartAt(first)
-		e.SetAllDayEndAt(last)
+		e.SetStartAt(during.Start())
+		e.SetEndAt(during.End().Add(time.Second - 1)) // the format drops fractions, and this rounds up
 	}
-	if f.BusyOnly || r.Title == "" {
-		r.Title = busyTitle
+	if !f.ShowDetails {
+		r.Title, r.Rooms = "", nil
 	}
-	e.SetSummary(plain(r.Title))
+	e.SetSummary(plain(cmp.Or(r.Title, busyTitle)))
+	if len(r.Rooms) > 0 {
+		e.SetLocation(plain(strings.Join(r.Rooms, ", ")))
+	}
 	if r.Status == booking.Held {
 		e.SetStatus(ics.ObjectStatusTentative)
 	} else {

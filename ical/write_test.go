@@ -21,13 +21,13 @@ func written(t *testing.T, f ical.Feed, reservations ...booking.Reservation) str
 
 var stay = booking.Reservation{
 	ID: 17, Version: 3, Status: booking.Held, Title: "Tea, then cake", Owner: "secret",
-	During: between("2027-06-07 22:30", "2027-06-10 09:00"), CreatedAt: utc("2027-01-01 12:00"),
+	During: between("2027-06-07 22:30", "2027-06-10 09:00"), CreatedAt: utc("2027-01-01 12:00"), ChangedAt: utc("2027-02-02 12:00"),
 }
 
 func TestAFeedHasTheLiveReservations(t *testing.T) {
-	assert.Equal(t, file("PRODID:-//booking//Golang ICS Library|METHOD:PUBLISH|X-WR-CALNAME:Flat", event(
-		`UID:17@flats.example|DTSTAMP:20270101T120000Z|SEQUENCE:2|DTSTART:20270607T223000Z|DTEND:20270610T090000Z|SUMMARY:Tea\, then cake|STATUS:TENTATIVE`)),
-		written(t, ical.Feed{Name: "Flat", Domain: "flats.example"}, stay, booking.Reservation{Status: booking.Cancelled}, booking.Reservation{Status: booking.Expired}))
+	assert.Equal(t, file("PRODID:-//booking//Golang ICS Library|X-WR-CALNAME:Flat", event(
+		`UID:17@flats.example|DTSTAMP:20270202T120000Z|SEQUENCE:2|DTSTART:20270607T223000Z|DTEND:20270610T090000Z|SUMMARY:Tea\, then cake|STATUS:TENTATIVE`)),
+		written(t, ical.Feed{Name: "Flat", Domain: "flats.example", ShowDetails: true}, stay, booking.Reservation{Status: booking.Cancelled}, booking.Reservation{Status: booking.Expired}))
 }
 
 func TestAnEmptyFeedIsACalendar(t *testing.T) {
@@ -39,7 +39,7 @@ func TestAnEmptyFeedIsACalendar(t *testing.T) {
 func TestAFeedOfBusyDates(t *testing.T) {
 	visit := stay
 	visit.ID, visit.During = 18, between("2027-06-20 09:00", "2027-06-20 10:00")
-	text := written(t, ical.Feed{BusyOnly: true, DatesIn: berlin}, stay, visit)
+	text := written(t, ical.Feed{DatesIn: berlin}, stay, visit)
 	assert.NotContains(t, text, "cake")
 	assert.Equal(t, []ical.Event{
 		{Ref: "17@booking", Title: "Busy", During: between("2027-06-07 22:00", "2027-06-09 22:00"), AllDay: true},
@@ -56,7 +56,7 @@ func TestATitleStaysText(t *testing.T) {
 		long: long,
 	} {
 		r.Title = title
-		text := written(t, ical.Feed{Name: title}, r)
+		text := written(t, ical.Feed{Name: title, ShowDetails: true}, r)
 		assert.Equal(t, []ical.Event{{Ref: "17@booking", Title: want, During: stay.During}}, read(t, text))
 		for line := range strings.SplitSeq(text, "\r\n") {
 			assert.LessOrEqual(t, len(line), 75)

@@ -36,6 +36,8 @@ begin
   alter table booking.reservation_stock alter tenant type text collate "default";
   alter table booking.allotment alter tenant type text collate "default";
   alter table booking.outbox alter tenant type text collate "default";
+  alter table booking.sync_source alter tenant type text collate "default";
+  alter table booking.sync_event alter tenant type text collate "default";
 
   perform create_distributed_table(prefix || 'reservation', 'tenant');
   perform create_distributed_table(prefix || 'reservation_room', 'tenant', colocate_with => prefix || 'reservation');
@@ -45,6 +47,8 @@ begin
   perform create_distributed_table(prefix || 'reservation_stock', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'allotment', 'tenant', colocate_with => prefix || 'reservation');
   perform create_distributed_table(prefix || 'outbox', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'sync_source', 'tenant', colocate_with => prefix || 'reservation');
+  perform create_distributed_table(prefix || 'sync_event', 'tenant', colocate_with => prefix || 'reservation');
   execute 'create or replace view booking.drift with (security_invoker) as ' || drift;
   execute format('create view %sreservation_view with (security_invoker) as %s', prefix, report);
   grant select on booking.reservation_view to public;
@@ -55,6 +59,8 @@ begin
   perform truncate_local_data_after_distributing_table(prefix || 'stock');
   perform truncate_local_data_after_distributing_table(prefix || 'allotment');
   perform truncate_local_data_after_distributing_table(prefix || 'outbox');
+  perform truncate_local_data_after_distributing_table(prefix || 'sync_source');
+  perform truncate_local_data_after_distributing_table(prefix || 'sync_event');
 
   create or replace function booking.distributed() returns boolean language sql immutable as 'select true';
   execute pg_get_functiondef(format('%I.outbox_is_on()', 'booking')::regprocedure);  -- sends it to the workers

@@ -268,6 +268,39 @@ create table booking.outbox (
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);  -- each drain steps over the dead rows
 create index outbox_by_reservation on booking.outbox (reservation_id, version, tenant) where version > 0;
 
+-- An outside calendar that package ical syncs. Syncs of one source take turns on its row.
+create table booking.sync_source (
+  synced_at    timestamptz not null,
+  purged_until timestamptz,  -- Purge has forgotten events that ended by then, so Sync books no such one
+  tenant       text collate "C" not null,
+  name         text collate "C" not null,
+  room         text collate "C" not null,  -- one of these two is ''
+  stock        text collate "C" not null,
+
+  constraint sync_source_pkey primary key (tenant, name, room, stock)
+);
+
+-- What a source last said of one event, and the reservations that the event has. Those may
+-- have been deleted, and the event must not be booked again then, so there is no foreign key.
+create table booking.sync_event (
+  starts_at     timestamptz not null,
+  ends_at       timestamptz not null,
+  missing_since timestamptz,       -- when a download that was in doubt first lacked it
+  placed        boolean not null,  -- it is owed time, and has some of its time already
+  ref           text collate "C" not null,
+  tenant        text collate "C" not null,
+  name          text collate "C" not null,
+  room          text collate "C" not null,
+  stock         text collate "C" not null,
+  title_digest  text not null,     -- not the title, which must go when its reservation is erased
+  reservations  bigint[] not null, -- Split adds to them
+  owed          tstzmultirange,    -- the time that it could not get, and takes when that comes free
+
+  constraint sync_event_pkey primary key (ref, tenant, name, room, stock)
+);
+-- Its predicate is always true.
+create index sync_event_by_end on booking.sync_event (tenant, name, room, stock, ends_at) where starts_at < ends_at;
+
 -- For joins and reports. Later versions only add columns to it. It runs with its reader's rights,
 -- so it shows nobody more than the tables would, and spells out the function status.
 create view booking.reservation_view with (security_invoker) as

@@ -208,6 +208,14 @@ create type fn.filter as (
   as_of       timestamptz
 );
 
+-- An outside calendar, as package ical sends it. One of room and stock is ''.
+create type fn.source as (name text, owner text, room text, stock text);
+
+create type fn.source_range as (source fn.source, during bigint[]);
+
+-- What is to be remembered of an event. A range is its two ends, in microseconds. See sync_event in tables.sql.
+create type fn.sync_record as (during bigint[], title_digest text, reservations bigint[], owed bigint[], placed boolean, missing_since bigint);
+
 -- The operations. core/operations.sql names the function that does each. In a change, a null keeps what is there, and a null version means any.
 
 create type fn.new_booking as (draft fn.draft, rooms text[], choice fn.wish, hold interval);
@@ -268,3 +276,10 @@ create type fn.owner_deletion as (owner text, batch_size bigint);
 create type fn.tenant_deletion as (batch_size bigint);
 
 create type fn.repair as ();
+
+create type fn.sync_start as (source fn.source, since bigint, refs text[]);
+
+create type fn.sync_locking as (source fn.source, refs text[]);
+
+-- The records are an object by ref.
+create type fn.sync_saving as (source fn.source, records json);

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/booking/booking"
@@ -16,30 +15,14 @@ const feedDaysBack, feedDaysAhead = 30, 730
 // feedDomain ends each UID. A copy of this service should use a domain of its own.
 const feedDomain = "rooms.example"
 
-// feed serves a room's reservations for a calendar to subscribe to.
-func (s *service) feed(w http.ResponseWriter, r *http.Request) (err error) {
-	shown := ical.Feed{Name: "Room " + r.PathValue("room"), Domain: feedDomain}
-	if busy := r.FormValue("busy"); busy != "" {
-		if shown.BusyOnly, err = strconv.ParseBool(busy); err != nil {
-			return badField("busy", "is not true or false")
-		}
-	}
-	now := time.Now()
-	filter := booking.Filter{
-		Room: r.PathValue("room"), Within: booking.MustRange(now.AddDate(0, 0, -feedDaysBack), now.AddDate(0, 0, feedDaysAhead)),
-		Statuses: []booking.Status{booking.Held, booking.Confirmed}, Limit: 1000,
-	}
-	var all []booking.Reservation
-	for more := true; more; more = filter.After != "" {
-		page, err := s.store.List(r.Context(), s.db, filter)
-		if err != nil {
-			return fieldNames{"Room": "room"}.rename(err)
-		}
-		all, filter.After = append(all, page.Reservations...), page.Next
-	}
+// feed serves the times at which a room is busy, for a calendar to subscribe to. It shows no titles, as whoever has its address can read it.
+func (s *service) feed(w http.ResponseWriter, r *http.Request) error {
+	room, now := r.PathValue("room"), time.Now()
+	within := booking.MustRange(now.AddDate(0, 0, -feedDaysBack), now.AddDate(0, 0, feedDaysAhead))
 	var body bytes.Buffer
-	if err := ical.Write(&body, all, shown); err != nil {
-		return err
+	err := ical.Publish(r.Context(), s.db, s.store, ical.Source{Name: "subscribers", Room: room}, within, &body, ical.Feed{Name: "Room " + room, Domain: feedDomain})
+	if err != nil {
+		return fieldNames{"Room": "room"}.rename(err)
 	}
 	w.Header().Set("Content-Type", "text/calendar; charset=utf-8")
 	_, _ = body.WriteTo(w) // if the client has gone, there is nobody to tell

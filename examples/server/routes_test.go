@@ -266,14 +266,12 @@ func TestARoomIsServedAsAFeed(t *testing.T) {
 		_, err := booking.Book(t.Context(), f.db, room, during, booking.Details{Title: "In " + room})
 		require.NoError(t, err)
 	}
-	for query, title := range map[string]string{"": "In A", "?busy=true": "Busy"} {
-		feed := f.get("/v1/rooms/A/calendar.ics" + query).is(200)
-		assert.Equal(t, "text/calendar; charset=utf-8", feed.header.Get("Content-Type"))
-		events, err := ical.Read(strings.NewReader(feed.body), during, time.UTC)
-		require.NoError(t, err)
-		assert.Equal(t, []ical.Event{{Ref: "1@rooms.example", Title: title, During: during}}, events)
-	}
-	assert.Equal(t, "busy", f.get("/v1/rooms/A/calendar.ics?busy=very").refused(400, "invalid_request").Field)
+	feed := f.get("/v1/rooms/A/calendar.ics").is(200)
+	assert.Equal(t, "text/calendar; charset=utf-8", feed.header.Get("Content-Type"))
+	events, err := ical.Read(strings.NewReader(feed.body), during, time.UTC)
+	require.NoError(t, err)
+	assert.Equal(t, []ical.Event{{Ref: "1@rooms.example", Title: "Busy", During: during}}, events)
+	assert.Equal(t, "room", f.get("/v1/rooms/%00/calendar.ics").refused(400, "invalid_request").Field)
 }
 
 func TestAQuotedKeyIsItsContent(t *testing.T) {

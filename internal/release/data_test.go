@@ -5,10 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
 	"github.com/booking/booking/schema"
 )
 
@@ -203,5 +205,71 @@ func carryOnVersion3(t *testing.T, db *pgxpool.Pool) {
 		again := must(s.BookAll(ctx, db, order))
 		require.True(t, again[0].Replayed && again[1].Replayed)
 		require.Equal(t, []string{"T1", "T2"}, again[0].Rooms, "the lapsed hold picked from its groups")
+	}
+}
+
+var (
+	june    = booking.MustRange(day(1).Start(), day(30).End())
+	channel = ical.Source{Name: "channel", Stock: "twin"}
+	feed    = []ical.Event{
+		{Ref: "split", Title: "Reserved", During: booking.MustRange(day(15).Start(), day(18).Start())},
+		{Ref: "clashes", During: booking.MustRange(day(20).Start(), day(23).Start())},
+		{Ref: "no-show", During: day(24)},
+		{Ref: "missing/1", During: day(25)}, {Ref: "missing/2", During: day(26)}, {Ref: "missing/3", During: day(27)},
+	}
+)
+
+func syncChannel(t *testing.T, db *pgxpool.Pool, s booking.Store, events []ical.Event) (report ical.Report) {
+	require.NoError(t, booking.Retry(t.Context(), db, func(tx pgx.Tx) (err error) {
+		report, err = ical.Sync(t.Context(), tx, s, channel, june, events)
+		return err
+	}))
+	return report
+}
+
+// fillVersion4 adds stops, splits, a changed buffer, a lapsed hold that is released, and a source with events in every state.
+func fillVersion4(t *testing.T, db *pgxpool.Pool) {
+	ctx, v := t.Context(), booking.AnyVersion
+	for _, s := range stores(filledAt) {
+		require.NoError(t, s.DefineStock(ctx, db, "twin", 1))
+		must(s.BookStock(ctx, db, "twin", 1, day(21), booking.Details{Owner: "blocker"}))
+		require.NoError(t, s.Allot(ctx, db, "twin", []booking.Allotment{{During: day(28), Quantity: 1}}))
+		require.NoError(t, s.StopSelling(ctx, db, "twin", day(28)))
+
+		booked := syncChannel(t, db, s, feed).Booked
+		_, rest, err := s.Split(ctx, db, booked[0].ID, v, day(16).Start())
+		require.NoError(t, err)
+		must(s.Move(ctx, db, rest.ID, v, booking.Change{Rooms: []string{"W"}, Buffer: &booking.Buffer{After: time.Hour}}))
+		must(s.Cancel(ctx, db, booked[3].ID, v))
+		require.Len(t, syncChannel(t, db, s, feed[:3]).Missing, 3)
+
+		must(s.BookAny(ctx, db, seats, day(15), booking.Details{Hold: time.Minute, Owner: "pair"}))
+		released := must(s.Book(ctx, db, "X", day(15), booking.Details{Hold: time.Minute, Owner: "released late"}))
+		s.Now = func() time.Time { return dumpedAt }
+		must(s.Release(ctx, db, released.ID))
+	}
+}
+
+// carryOnVersion4 goes on working with what fillVersion4 stored.
+func carryOnVersion4(t *testing.T, db *pgxpool.Pool) {
+	ctx := t.Context()
+	for _, s := range stores(dumpedAt) {
+		owned := func(owner string) booking.ID {
+			return must(s.List(ctx, db, booking.Filter{Owner: owner})).Reservations[0].ID
+		}
+		require.Equal(t, []booking.Allotment{{During: day(28), Quantity: 1, Stopped: true}}, must(s.Allotments(ctx, db, "twin", june)))
+		_, err := s.ConfirmLate(ctx, db, owned("released late"), booking.AnyVersion)
+		require.ErrorIs(t, err, booking.ErrCancelled)
+		must(s.Book(ctx, db, "S2", day(15), booking.Details{}))
+		require.Equal(t, []string{"S3", "S4"}, must(s.ConfirmLate(ctx, db, owned("pair"), 1)).Rooms)
+
+		report := syncChannel(t, db, s, feed[:3])
+		require.Equal(t, []int{0, 1, 3, 1}, []int{len(report.Booked), len(report.Clashes), len(report.Missing), len(report.Overridden)})
+		must(s.Cancel(ctx, db, owned("blocker"), 1))
+		s.Now = func() time.Time { return filledAt.Add(6 * time.Hour) }
+		report = syncChannel(t, db, s, feed[1:3])
+		require.Equal(t, feed[1].During, report.Moved[0].During)
+		require.Len(t, report.Cancelled, 4, "the three that were missing, and a part that was joined")
+		require.Len(t, report.Missing, 2, "both parts of the split stay")
 	}
 }

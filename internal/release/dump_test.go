@@ -111,6 +111,7 @@ func write(t *testing.T) {
 	fill(t, db)
 	fillVersion2(t, db)
 	fillVersion3(t, db)
+	fillVersion4(t, db)
 	dump, err := exec.CommandContext(t.Context(), testdb.PgDump(t, url), "--inserts", "--no-owner", url).Output()
 	require.NoError(t, err)
 	dump = regexp.MustCompile(`(?m)^(\\(un)?restrict .*|--( (Name|Data for Name): .*)?|)\n`).ReplaceAll(dump, nil) // psql's commands, and padding
@@ -153,6 +154,9 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 			}
 			if version >= 3 {
 				carryOnVersion3(t, db)
+			}
+			if version >= 4 {
+				carryOnVersion4(t, db)
 			}
 			carryOn(t, db)
 			bookingtest.AssertInvariants(t, db, booking.Store{Now: func() time.Time { return dumpedAt }})

@@ -13,11 +13,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/ical"
 	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
 )
@@ -57,10 +59,16 @@ func appRole(t *testing.T, db *pgxpool.Pool, manual []byte) (role, roleURL strin
 	return role, u.String()
 }
 
-// The program has no more privileges than its manual gives it, and only its role may execute the functions.
 func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
 	t.Parallel()
-	ctx, dir, db := t.Context(), checkOut(t), connect(t, testdb.EmptyURL(t))
+	dir := checkOut(t)
+	t.Run("under load", func(t *testing.T) { testLoadThroughAnUpgrade(t, dir) })
+	t.Run("syncing", func(t *testing.T) { testSyncingThroughAnUpgrade(t, dir) })
+}
+
+// The program has no more privileges than its manual gives it, and only its role may execute the functions.
+func testLoadThroughAnUpgrade(t *testing.T, dir string) {
+	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
 	itsMigrate := func() {
 		out, err := exec.CommandContext(ctx, filepath.Join(dir, "run"), db.Config().ConnString(), "migrate").CombinedOutput()
 		require.NoError(t, err, string(out))
@@ -96,6 +104,10 @@ func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
 	// Today's program needs no more privileges than the release's.
 	app := connect(t, roleURL)
 	must(booking.Book(ctx, app, "A", day(1), full))
+	require.NoError(t, booking.Retry(ctx, app, func(tx pgx.Tx) error {
+		_, err := ical.Sync(ctx, tx, booking.Store{}, ical.Source{Name: "site", Room: "Z"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
+		return err
+	}))
 	require.Len(t, drain(t, app, 50), 50, "the release's writes file notices")
 	bookingtest.AssertInvariants(t, app, booking.Store{})
 }

@@ -3,7 +3,7 @@
 do $$
 declare
   -- In the order in which they serve as models for policies.
-  tables    constant text[] := '{reservation,stock,pool,reservation_stock,reservation_room,past_version,outbox,allotment}';
+  tables    constant text[] := '{reservation,stock,pool,reservation_stock,reservation_room,past_version,outbox,allotment,sync_source,sync_event}';
   protected constant text[] := array(
     select name from unnest(tables) with ordinality listed (name, rank) join pg_tables on schemaname = 'booking' and tablename = name
     where rowsecurity order by rank);
@@ -17,7 +17,9 @@ begin
       (2, 'stock', 'pool', false),
       (2, 'reservation_stock', 'reservation_room', false),
       (2, 'outbox', 'reservation_room', true),
-      (3, 'allotment', 'reservation_stock', false)
+      (3, 'allotment', 'reservation_stock', false),
+      (4, 'sync_source', 'reservation_room', false),
+      (4, 'sync_event', 'reservation_room', true)
     ) models (version, name, model, has_titles) where version between {{from}} and {{to}}
   loop
     for p in select (aclexplode(relacl)).* from pg_class where oid = format('%I.%I', 'booking', added.model)::regclass loop

@@ -33,6 +33,49 @@ end $$;
 alter table booking.stock alter places set default 0, add column stops tstzmultirange not null default '{}';
 create index stock_stopped on booking.stock (tenant) where not isempty(stops);
 
+create table booking.sync_source (
+  synced_at    timestamptz not null,
+  purged_until timestamptz,
+  tenant       text collate "C" not null,
+  name         text collate "C" not null,
+  room         text collate "C" not null,
+  stock        text collate "C" not null,
+
+  constraint sync_source_pkey primary key (tenant, name, room, stock)
+);
+
+create table booking.sync_event (
+  starts_at     timestamptz not null,
+  ends_at       timestamptz not null,
+  missing_since timestamptz,
+  placed        boolean not null,
+  ref           text collate "C" not null,
+  tenant        text collate "C" not null,
+  name          text collate "C" not null,
+  room          text collate "C" not null,
+  stock         text collate "C" not null,
+  title_digest  text not null,
+  reservations  bigint[] not null,
+  owed          tstzmultirange,
+
+  constraint sync_event_pkey primary key (ref, tenant, name, room, stock)
+);
+create index sync_event_by_end on booking.sync_event (tenant, name, room, stock, ends_at) where starts_at < ends_at;
+
+do $$
+begin
+  if booking.distributed() then  -- see citus.sql
+    alter table booking.sync_source alter tenant type text collate "default";
+    alter table booking.sync_event alter tenant type text collate "default";
+    perform create_distributed_table(format('%I.sync_source', 'booking'), 'tenant', colocate_with => format('%I.reservation', 'booking'));
+    perform create_distributed_table(format('%I.sync_event', 'booking'), 'tenant', colocate_with => format('%I.reservation', 'booking'));
+  end if;
+  -- Sync used to keep the time of an empty download as a pool. It deletes those that a policy hides here.
+  if not row_security_active(format('%I.pool', 'booking')) then
+    delete from booking.pool where name ~ '^ical:empty since/[0-9a-f]{32}$';
+  end if;
+end $$;
+
 -- The policy that the manual used to give matches the tenant '' on a connection that has had app.tenant set in an earlier transaction.
 do $$
 declare

@@ -57,7 +57,7 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := Setup(t)
-			for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock", "allotment", "outbox"} {
+			for _, table := range Scalar[[]string](f, f.DB, "select fn.tables()") {
 				f.Exec("alter table booking." + table + " set (autovacuum_enabled = off)")
 			}
 			f.SetOutbox(true)
@@ -206,7 +206,7 @@ func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
 	bulk(f, 20_000, "'U' || n % 4 + 1", "n / 4 - 2500", "null")
 	f.DefinePool("P", Numbered("U", 5)...)
 	role := f.RoleWithTheDocumentedGrants()
-	for _, table := range []string{"reservation", "reservation_room", "reservation_stock", "past_version", "pool", "stock", "allotment", "outbox"} {
+	for _, table := range Scalar[[]string](f, f.DB, "select fn.tables()") {
 		f.Exec("alter table booking." + table + " enable row level security")
 		f.Exec("create policy by_tenant on booking." + table + " using (tenant = current_setting('app.tenant'))")
 	}

@@ -85,6 +85,7 @@ begin
   if deleted < o.batch_size then  -- the last reservations have gone, but purged ones may have left notices
     update booking.outbox set title = '', owner = '', ref = null, metadata = null
     where tenant = c.tenant and (title <> '' or owner <> '' or ref is not null or metadata is not null);
+    perform fn.delete_sources(c.tenant);
   end if;
   foreach doomed in array stocks loop
     perform fn.delete_stock_rows(c.tenant, doomed);

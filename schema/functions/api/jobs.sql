@@ -39,8 +39,8 @@ begin
 end $$;
 
 -- Deletes reservations that ended before p_before, and never one that blocks
--- time yet to come. A lapsed hold is left until Reap has returned it to the application. Allotments
--- that have passed go too, and are not counted.
+-- time yet to come. A lapsed hold is left until Reap has returned it to the application. Allotments, stops
+-- and what Sync remembers go too once they have passed, and are not counted.
 create function fn.purge(p_tenant text, p_store fn.store, p_before bigint, p_limit bigint)
 returns fn.reply language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
@@ -76,6 +76,9 @@ begin
     exit when purged = p_limit;
   end loop;
   perform fn.purge_allotments(p_tenant, cutoff);
+  if purged < p_limit then
+    perform fn.purge_sources(p_tenant, cutoff, fn.clock(fn.instant(p_store.frozen_now)));
+  end if;
   return json_build_object('ok', purged);
 end $$;
 

@@ -23,3 +23,6 @@ create function fn.operate(c fn.caller, o fn.deletion) returns json language sql
 create function fn.operate(c fn.caller, o fn.owner_deletion) returns json language sql as 'select fn.erase_owner(c, o)';
 create function fn.operate(c fn.caller, o fn.tenant_deletion) returns json language sql as 'select fn.erase_tenant(c, o)';
 create function fn.operate(c fn.caller, o fn.repair) returns json language sql as 'select fn.repair_reservations(c)';
+create function fn.operate(c fn.caller, o fn.sync_start) returns json language sql as 'select fn.take_source(c, o)';
+create function fn.operate(c fn.caller, o fn.sync_locking) returns json language sql as 'select fn.lock_events(c, o)';
+create function fn.operate(c fn.caller, o fn.sync_saving) returns json language sql as 'select fn.save_events(c, o)';

@@ -128,5 +128,5 @@ $$;
 -- The library's tables that hold tenants' rows.
 create function fn.tables() returns text[]
 language sql immutable as $$
-  select '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}'::text[]
+  select '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox,sync_source,sync_event}'::text[]
 $$;

@@ -25,6 +25,7 @@ begin
     c.tenant, r.starts_at, r.ends_at, r.buffer_after, r.room_buffers, 'split', as_of, c.actor, c.reason,
     whole.created_at, r.held_until, r.title, r.owner, r.metadata, whole.ref, r.pool, whole.choice, r.stock, r.quantity, whole.series_id)
   returning id into new_id;
+  perform fn.remember_split(c.tenant, whole.ref collate "default", r.id, new_id);
   return new_id;
 end $$;
 

@@ -1,7 +1,7 @@
 // This program is built against the previous release, and keeps making every kind of call until
 // its input ends. For each line of input it finishes another round on every
 // connection, and prints "ok". It exits at the first wrong answer. Given "migrate" after
-// the URL, it only runs that release's Migrate.
+// the URL, it only runs that release's Migrate, and given "sync", one Sync.
 package main
 
 import (
@@ -32,7 +32,10 @@ var (
 const v = booking.AnyVersion
 
 func main() {
-	if len(os.Args) > 2 {
+	if len(os.Args) > 2 && os.Args[2] == "sync" {
+		syncOnce(must(pgx.Connect(ctx, os.Args[1])))
+		return
+	} else if len(os.Args) > 2 {
 		must(0, schema.Migrate(ctx, must(pgx.Connect(ctx, os.Args[1])), ""))
 		return
 	}

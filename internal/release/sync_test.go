@@ -1,0 +1,66 @@
+package release
+
+import (
+	"bytes"
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
+)
+
+// Both releases sync the same two sources in turn, as during a deploy. Neither changes what the other has done.
+func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
+	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
+	days := func(from, to int) booking.Range {
+		return booking.MustRange(time.Date(2100, 1, 1+from, 0, 0, 0, 0, time.UTC), time.Date(2100, 1, 1+to, 0, 0, 0, 0, time.UTC))
+	}
+	previous := func(command string, events ...ical.Event) {
+		run := exec.CommandContext(ctx, filepath.Join(dir, "run"), db.Config().ConnString(), command)
+		run.Stdin = bytes.NewReader(must(json.Marshal(events)))
+		out, err := run.CombinedOutput()
+		require.NoError(t, err, string(out))
+	}
+	today := func(events ...ical.Event) (changes int) {
+		for _, from := range []ical.Source{{Name: "site", Room: "flat"}, {Name: "site", Stock: "double"}} {
+			require.NoError(t, booking.Retry(ctx, db, func(tx pgx.Tx) error {
+				report, err := ical.Sync(ctx, tx, booking.Store{}, from, days(0, 99), events)
+				changes += len(slices.Concat(report.Booked, report.Moved, report.Retitled, report.Cancelled, report.Missing, report.Overridden))
+				return err
+			}))
+		}
+		return changes
+	}
+	const versions, pools = "select id || '/' || version from booking.reservation", "select count(*)::text from booking.pool"
+
+	previous("migrate")
+	stay, closure := ical.Event{Ref: "stay", Title: "Reserved", During: days(3, 5)}, ical.Event{Ref: "closure", During: days(0, 9)}
+	previous("sync", stay, closure)
+	previous("sync")
+	require.Equal(t, []string{"2"}, catalog(t, db, pools))
+	require.NoError(t, schema.Migrate(ctx, db, ""))
+	require.Equal(t, []string{"0"}, catalog(t, db, pools))
+	require.Zero(t, today(stay, closure))
+
+	stay.During, stay.Title = days(20, 23), "Moved"
+	feed := []ical.Event{stay, closure, {Ref: "new", During: days(30, 31)}}
+	previous("sync", feed...)
+	previous("sync")
+	require.Zero(t, today(feed...))
+	require.Equal(t, []string{"0"}, catalog(t, db, pools))
+
+	feed[2].During = days(30, 32)
+	require.Equal(t, 4, today(feed[1:]...), "in each place, one is cancelled and one moved")
+	before := catalog(t, db, versions)
+	previous("sync", feed[1:]...)
+	require.Equal(t, before, catalog(t, db, versions))
+}
