@@ -186,6 +186,67 @@ func TestThePageKeepsWhatItCannotShow(t *testing.T) {
 	assert.Equal(t, title, b.eval(`document.querySelector("#title").value`))
 }
 
+func TestThePageKeepsTheUsersPlace(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	long := f.book("\u202e"+strings.Repeat("א", 400), "A", "13:00", "14:30").reservation(201)
+	b := openPage(f, "America/Santiago") // four hours behind UTC
+	form := func() string {
+		return b.eval(`[...document.querySelectorAll("#title, #from, #to, #rooms :checked")].map((field) => field.value)`)
+	}
+	pick := func(day string) { // as the date field's calendar does, which a test cannot reach
+		b.eval(fmt.Sprintf(`(field => { field.focus(); field.value = %q; field.dispatchEvent(new Event("change")); })(document.querySelector("#day"))`, day))
+		b.isOn(day)
+	}
+
+	t.Log("each date that is picked is a step of the history")
+	pick("2027-06-14")
+	pick("2027-06-21")
+	for _, day := range []string{"2027-06-14", "2027-06-07"} {
+		b.eval("history.back()")
+		b.isOn(day)
+	}
+
+	t.Log("a blocker's title is shortened and isolated, and a look at it keeps the draft")
+	blocker := "“\u2068" + strings.Repeat("א", 80) + "…\u2069” in A, "
+	b.enter("[value=B]", " ")
+	b.enter("#title", "My draft"+kb.Enter)
+	b.hears("Not booked: " + blocker + "09:00–10:30, is in the way.")
+	b.shows(long)
+	b.enter(buttonOf(long), kb.Enter)
+	b.enter("#leave", kb.Enter)
+	assert.Equal(t, "My draft,A,B,09:00,10:00", form())
+
+	t.Log("free time on another day is where the chosen booking moves to")
+	b.press(kb.Enter)
+	b.hears("Not booked: " + blocker + "09:00–10:30, is in the way.")
+	b.shows(long)
+	b.enter(buttonOf(long), kb.Enter)
+	b.enter("#next", kb.Enter)
+	b.isOn("2027-06-08")
+	b.clickAt(b.pointIn("#grid", .9, 11.1/24), 1)
+	b.press(kb.Enter)
+	b.hears("Moved " + strings.Replace(blocker, "in A", "in C", 1) + "Tuesday 8 June 2027, 11:00–12:30. What is in the form now is not saved yet.")
+	b.shows(long)
+
+	t.Log("a click that comes too early for the question does not spoil the next")
+	b.enter(buttonOf(long), kb.Enter)
+	b.eval(`document.querySelector("dialog form").style.animationPlayState = "paused"`) // however slow the machine
+	b.enter("#cancel", kb.Enter)
+	b.focusIsOn("#keep")
+	b.click("#confirm")
+	b.eval(`document.getAnimations().forEach((animation) => animation.finish())`)
+	b.clickAt(b.pointIn("#confirm", .5, .5), 2)
+	b.until(`!document.querySelector(".booking")`)
+
+	t.Log("a day ends at 00:00, though the clocks skip that time")
+	pick("2027-09-04")
+	b.enter("#title", "Late")
+	b.setTime("#from", "1100P")
+	b.setTime("#to", "1200A"+kb.Enter)
+	b.hears("Booked “Late” in C, 23:00–00:00.")
+}
+
 func TestThePageOutlastsARestartOfTheDatabase(t *testing.T) {
 	t.Parallel()
 	f, cluster := newFixtureOnItsOwnServer(t)

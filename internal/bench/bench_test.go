@@ -36,7 +36,7 @@ func TestSafeStrategiesSellWhatThereIs(t *testing.T) {
 	t.Parallel()
 	winners := map[string]int{
 		"burst": 4, "last-room": 1, "full-house": 5, "sliding-windows": 5, "linked-year": 8, "slow-callers": 8, "everyday": 8, "checkout": 8,
-		"full-house-256": 5, "sliding-windows-256": 5, "everyday-1": 8, "everyday-64": 8,
+		"full-house-256": 5, "sliding-windows-256": 5, "everyday-far": 8, "everyday-1": 8, "everyday-64": 8,
 	}
 	b := tinyBench(t, "-strategy booking,booking-pool,booking-keyed,batcher,batcher-keyed,"+
 		"textbook,textbook-cte,on-conflict,multi-row,optimistic,pessimistic,serializable,slots")
@@ -125,9 +125,9 @@ func TestRunReports(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,seat-rush,large,orders,allotments,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,seat-rush,large,orders,allotments,available,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
-	assert.Regexp(t, `booking against textbook +\| [\d.]+x \(.*\) +\| no target`, out.String())
+	assert.Regexp(t, `booking against textbook: 0.9x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `MoveSeries +\| +\d+ \(\d+-\d+\)`, out.String())
 	assert.Regexp(t, `beside small sales, against alone: at most 5x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `four Confirms in a transaction: at most 0.667x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
@@ -135,6 +135,8 @@ func TestRunReports(t *testing.T) {
 	assert.Regexp(t, `BookEach against textbook +\| [\d.]+x +\| no target`, out.String())
 	assert.Regexp(t, `Book with the outbox on: time +\| [\d.]+x \(.*\) +\| no target`, out.String())
 	assert.Regexp(t, `ticket-rush +\| stock-batcher-keyed +\| +\d+ \(.*\) \| +5 \|`, out.String())
+
+	assert.Regexp(t, `ticket-rush +\| counter-batched +\| +\d+ \(.*\) \| +5 \|`, out.String())
 
 	data, err := os.ReadFile(file)
 	require.NoError(t, err)

@@ -16,9 +16,10 @@ type size struct{ attempts, units, connections int }
 type scenario struct {
 	name, about string
 	size
-	pooled     bool // callers ask for any unit
-	inRounds   bool // every connection makes one attempt at the same moment, again and again
-	history    bool // the tables start with all the earlier bookings
+	pooled     bool          // callers ask for any unit
+	inRounds   bool          // every connection makes one attempt at the same moment, again and again
+	history    bool          // the tables start with all the earlier bookings
+	latency    time.Duration // is added to each round trip
 	strategies []*strategy
 	targets    []target
 	tail       float64 // if set, the most times its p50 that the Batcher's p99 should be
@@ -91,8 +92,14 @@ var scenarios = []scenario{{
 	name: "everyday", about: "Callers book a random room for a random hour of 90 days, and seldom clash.",
 	size: everydaySize, history: true, strategies: append([]*strategy{batcher, onConflict}, quietStrategies...),
 	targets: []target{{batcher, onBarePool, 0},
-		{inTransaction, textbook, 0}, {onBarePool, textbookCTE, 0}, {onBarePool, onConflict, 0}},
+		{inTransaction, textbook, 0.9}, {onBarePool, textbookCTE, 0}, {onBarePool, onConflict, 0}},
 	request: everydayRequest,
+}, {
+	name: "everyday-far", about: "The same as everyday, with 1 ms between the program and the server.",
+	size: size{attempts: 2000, units: 1000, connections: 4}, history: true, latency: time.Millisecond,
+	strategies: []*strategy{inTransaction, onBarePool, textbook, onConflict},
+	targets:    []target{{inTransaction, textbook, 0}, {onBarePool, onConflict, 0}},
+	request:    everydayRequest,
 }, {
 	name: "everyday-1", about: "The same as everyday, with one caller.",
 	size: size{attempts: 1500, units: 1000, connections: 1}, history: true, strategies: []*strategy{batcher, onBarePool},

@@ -62,7 +62,7 @@ var (
 
 	multiRow = &strategy{name: "multi-row", layout: exclusionTables, settings: planOnce, shared: true,
 		statements: []string{insertManyUnlessTaken},
-		book:       func(ctx context.Context, c caller, q request) error { return c.rows.book(ctx, c.db, q) }}
+		book:       func(ctx context.Context, c caller, q request) error { return c.rows.book(ctx, c.db, q, insertMany) }}
 )
 
 // insertMany reports which of the requests it has booked.
@@ -76,6 +76,9 @@ func insertMany(ctx context.Context, db booking.Querier, requests []request) (bo
 	return booked, err
 }
 
+// A batchBooker reports which of some requests it has booked.
+type batchBooker func(ctx context.Context, db booking.Querier, requests []request) (booked []bool, err error)
+
 // A rowQueue forms batches as a Batcher does: whatever has queued, in two statements at a time.
 type rowQueue struct {
 	mu       sync.Mutex
@@ -84,26 +87,26 @@ type rowQueue struct {
 	senders  int
 }
 
-func (r *rowQueue) book(ctx context.Context, db booking.Querier, q request) error {
+func (r *rowQueue) book(ctx context.Context, db booking.Querier, q request, bookAll batchBooker) error {
 	answer := make(chan error, 1)
 	r.mu.Lock()
 	r.requests, r.answers = append(r.requests, q), append(r.answers, answer)
 	if r.senders < 2 {
 		r.senders++
-		go r.send(ctx, db)
+		go r.send(ctx, db, bookAll)
 	}
 	r.mu.Unlock()
 	return <-answer
 }
 
-func (r *rowQueue) send(ctx context.Context, db booking.Querier) {
+func (r *rowQueue) send(ctx context.Context, db booking.Querier, bookAll batchBooker) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for len(r.requests) > 0 {
 		requests, answers := r.requests, r.answers
 		r.requests, r.answers = nil, nil
 		r.mu.Unlock()
-		booked, err := insertMany(ctx, db, requests)
+		booked, err := bookAll(ctx, db, requests)
 		for i, answer := range answers {
 			if err == nil && !booked[i] {
 				answer <- errRefused

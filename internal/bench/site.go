@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"strings"
 	"sync"
 	"time"
@@ -182,9 +183,13 @@ func (s *site) history() time.Duration {
 // settings are a connection's run-time parameters, by name.
 type settings map[string]string
 
-// connect opens a pool on a site. Statements that are prepared by hand survive
-// an error, which would evict them from pgx's cache.
+// connect opens a pool on a site.
 func (b *bench) connect(ctx context.Context, s *site, connections int, with settings, statements []string) (*pgxpool.Pool, error) {
+	return pgxpool.NewWithConfig(ctx, b.poolConfig(s, connections, with, statements))
+}
+
+// poolConfig prepares statements by hand, so that they survive an error, which would evict them from pgx's cache.
+func (b *bench) poolConfig(s *site, connections int, with settings, statements []string) *pgxpool.Config {
 	config := b.admin.Config()
 	config.MaxConns = int32(connections)
 	maps.Copy(config.ConnConfig.RuntimeParams, with)
@@ -197,5 +202,16 @@ func (b *bench) connect(ctx context.Context, s *site, connections int, with sett
 		}
 		return nil
 	}
-	return pgxpool.NewWithConfig(ctx, config)
+	return config
+}
+
+// A distantConn delays each request, as a network delays a round trip.
+type distantConn struct {
+	net.Conn
+	latency time.Duration
+}
+
+func (c distantConn) Write(p []byte) (int, error) {
+	time.Sleep(c.latency)
+	return c.Conn.Write(p)
 }

@@ -28,6 +28,15 @@ const (
 	// The sale shares the statement, so that the row is locked for as short a time as can be.
 	countAndSell = `with counted as (update counter set sold = sold + 1 where name = $1 and sold + 1 <= capacity returning name)
 		insert into sale (name, title) select name, $2 from counted returning id`
+
+	// The same for a batch of $3 sales, of which it makes as many as fit. A counter that is sold out is not locked.
+	countAndSellMany = `with fitting as (
+			select name, least($3, capacity - sold) as n from counter where name = $1 and sold < capacity for no key update
+		), counted as (
+			update counter set sold = sold + n from fitting where counter.name = fitting.name
+		), stored as (
+			insert into sale (name, title) select name, $2 from fitting, generate_series(1, n))
+		select coalesce(sum(n), 0) from fitting`
 )
 
 var (
@@ -35,6 +44,8 @@ var (
 		book: func(ctx context.Context, c caller, q request) error {
 			return c.transact(ctx, pgx.ReadCommitted, q, func(tx pgx.Tx) error { return taken(tx.QueryRow(ctx, countAndSell, q.rooms[0], title)) })
 		}}
+	batchedCounter = &strategy{name: "counter-batched", shared: true, statements: []string{countAndSellMany},
+		book: func(ctx context.Context, c caller, q request) error { return c.rows.book(ctx, c.db, q, sellMany) }}
 	stockInTransaction = &strategy{name: "stock",
 		book: func(ctx context.Context, c caller, q request) error {
 			return c.transact(ctx, pgx.ReadCommitted, q, func(tx pgx.Tx) error {
@@ -49,6 +60,13 @@ var (
 			return c.verdictOf(err)
 		}}
 )
+
+// sellMany takes requests for one stock.
+func sellMany(ctx context.Context, db booking.Querier, requests []request) ([]bool, error) {
+	var sold int
+	err := db.QueryRow(ctx, countAndSellMany, requests[0].rooms[0], title, len(requests)).Scan(&sold)
+	return times(len(requests), func(i int) bool { return i < sold }), err
+}
 
 // A sale is a load on one stock, whose units are its places.
 type sale struct {
@@ -105,6 +123,9 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			connections: cmp.Or(b.size.connections, s.connections),
 		}
 		entries := []entry{{strategy: s.ours}, {strategy: counter}}
+		if s.ours.shared {
+			entries = append(entries, entry{strategy: batchedCounter})
+		}
 		for repeat := range b.repeats {
 			for i := range entries {
 				e := &entries[(i+repeat)%len(entries)]
@@ -121,7 +142,9 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			f.loads = append(f.loads, []string{s.name, e.name, e.rates().spread("%.0f"), strconv.Itoa(e.trials[0].winners), fmt.Sprintf("%.0f", p99)})
 		}
 		r := result{scenario: scenario{name: s.name}}
-		f.targets = append(f.targets, r.compare(entries[0], entries[1], s.factor))
+		for _, baseline := range entries[1:] {
+			f.targets = append(f.targets, r.compare(entries[0], baseline, s.factor))
+		}
 	}
 	if !slices.Contains(b.scenarios, stocksName) {
 		return f, nil

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"runtime/pprof"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
@@ -101,7 +103,13 @@ func (b *bench) trial(ctx context.Context, sc scenario, s *strategy, at *site, r
 	if s.shared {
 		connections = sharedConnections
 	}
-	pool, err := b.connect(ctx, at, connections, s.settings, s.statements)
+	config := b.poolConfig(at, connections, s.settings, s.statements)
+	if sc.latency > 0 {
+		config.ConnConfig.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+			return distantConn{Conn: conn, latency: sc.latency}, nil
+		}
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return t, err
 	}

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import * as board from "./board.js";
 import "./clicks.js";
-import { addDays, at, clockAt, clockOf, dayOf, daysBetween, lastDay, longDate, minutesInDay } from "./time.js";
+import { addDays, at, clockAt, clockOf, dayOf, daysBetween, endClockOf, lastDay, longDate, minutesInDay } from "./time.js";
 
 const $ = (id) => document.getElementById(id);
 const roomBoxes = [...$("rooms").elements];
@@ -14,6 +14,8 @@ let reservations = [];
 let selected = null; // the reservation being moved, at the version that the user saw
 let blocker = null; // the ID of the reservation that was in the way
 let drafting = false; // whether the form has been touched since its last success
+let setAside = null; // the new booking that was in the form when a reservation was chosen
+let typingDay = false; // whether a key that edits the date is down
 let key = null; // kept while the form is unchanged, so that trying again cannot book twice
 let busy = false; // there is one action at a time
 let loads = 0;
@@ -34,14 +36,14 @@ function extraDays() {
   const [from, to] = [$("from").value, $("to").value];
   if (!selected || dayOf(selected.during.start) === lastDay(selected.during)) return to === "00:00" ? 1 : 0;
   const { start, end } = selected.during;
-  return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), clockOf(end)) + overnight(from, to);
+  return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), endClockOf(end)) + overnight(from, to);
 }
 
 const chosenTimes = () => ({ start: at(day, $("from").value), end: at(addDays(day, extraDays()), $("to").value) });
 
 function timesAreUnchanged() {
   const { start, end } = selected.during;
-  return day === dayOf(start) && $("from").value === clockOf(start) && $("to").value === clockOf(end);
+  return day === dayOf(start) && $("from").value === clockOf(start) && $("to").value === endClockOf(end);
 }
 
 function fill(rooms, from, to) {
@@ -89,7 +91,7 @@ async function show(newDay) {
   board.revealAny();
 }
 
-// A date that is typed digit by digit takes one place in the history.
+// A date that is typed digit by digit takes one place in the history. Each one that is picked takes its own.
 function goTo(newDay, typing = false) {
   if (typing && history.state === "typing") history.replaceState("typing", "", `?day=${newDay}`);
   else if (newDay !== day) history.pushState(typing ? "typing" : null, "", `?day=${newDay}`);
@@ -101,14 +103,24 @@ function showDayInAddress() {
   show($("day").validity.valid ? $("day").value : dayOf(Date.now()));
 }
 
-function select(reservation) {
+// select chooses a reservation. With null it goes back to a new booking. That is the one that was set aside, if the
+// chosen reservation was in its way or is left as it is.
+function select(reservation, bringBack = setAside?.wasBlocked) {
+  if (!selected && reservation) {
+    const [title, from, to] = ["title", "from", "to"].map((id) => $(id).value);
+    setAside = drafting ? { day, key, title, rooms: chosenRooms(), from, to, wasBlocked: reservation.id === blocker } : null;
+  }
   [selected, blocker, drafting, key] = [reservation, null, false, null];
   touches++;
   $("title").value = reservation ? board.nameOf(reservation) : "";
   if (reservation) {
     const { start, end } = reservation.during;
-    fill(reservation.rooms, clockOf(start), clockOf(end));
+    fill(reservation.rooms, clockOf(start), endClockOf(end));
     if (dayOf(start) !== day) goTo(dayOf(start));
+  } else if (setAside && bringBack) {
+    $("title").value = setAside.title;
+    fill(setAside.rooms, setAside.from, setAside.to);
+    [drafting, key, setAside] = [true, setAside.day === day ? setAside.key : null, null];
   }
   render();
 }
@@ -128,19 +140,32 @@ function choose(reservation, byPointer) {
   $("heading").focus({ preventScroll: byPointer }); // on a control, stray typing would change the booking
 }
 
+// aimAt sets the form to move the chosen reservation to another start, with the same length.
+function aimAt(room, minute) {
+  const length = ($("to").valueAsNumber - $("from").valueAsNumber) / 60_000;
+  const end = length > 0 ? Math.min(minute + length, minutesInDay) : minute + length + minutesInDay;
+  keepingTheBoardStill(() => {
+    fill(chosenRooms().includes(room) ? chosenRooms() : [room], clockAt(minute), clockAt(end));
+    say(`Press Move to move ${describe(selected)}, here.`);
+    edited();
+  });
+  $("submit").focus({ preventScroll: true });
+}
+
 function startAt(room, minute) {
   keepingTheBoardStill(() => {
+    say(selected ? `Left ${describe(selected)}, as it is.` : "");
     if (selected) select(null);
-    say("");
     fill([room], clockAt(minute), clockAt(Math.min(minute + 60, minutesInDay)));
     edited();
   });
   $("title").focus({ preventScroll: true });
 }
 
-function leave() {
+function leave(backToTheDraftsDay = true) {
   if (!selected) return;
-  select(null);
+  if (backToTheDraftsDay && setAside && setAside.day !== day) goTo(setAside.day);
+  select(null, true);
   say("");
   $("title").focus();
 }
@@ -157,7 +182,7 @@ function submit() {
   if (!$("day").validity.valid) throw new Error("the day at the top is not a real date");
   if (rooms.length === 0) throw new Error("choose at least one room");
   if (selected && timesAreUnchanged()) return api.move(selected, { rooms }); // the form would lose any seconds
-  if (clockOf(start) !== $("from").value || clockOf(end) !== $("to").value) throw new Error("the clocks skip that time on this day");
+  if (clockOf(start) !== $("from").value || endClockOf(end) !== $("to").value) throw new Error("the clocks skip that time on this day");
   if (end <= start) throw new Error("the end must be after the start");
   if (selected) return api.move(selected, { from: start, to: end, ...(String(rooms) !== String(selected.rooms) && { rooms }) });
 
@@ -254,20 +279,23 @@ $("cancel").addEventListener("click", () => attempt("Cancelled", cancel));
 $("to-form").addEventListener("click", () => $("form").scrollIntoView());
 new IntersectionObserver((entries) => $("to-form").classList.toggle("needed", !entries.at(-1).isIntersecting)).observe($("title"));
 $("reload").addEventListener("click", load);
-$("leave").addEventListener("click", leave);
+$("leave").addEventListener("click", () => leave());
 $("today").addEventListener("click", () => goTo(dayOf(Date.now())));
 $("previous").addEventListener("click", () => goTo(addDays(day, -1)));
 $("next").addEventListener("click", () => goTo(addDays(day, 1)));
-$("day").addEventListener("change", () => $("day").validity.valid && goTo($("day").value, true));
+$("day").addEventListener("change", () => $("day").validity.valid && goTo($("day").value, typingDay));
+$("day").addEventListener("keydown", (event) => (typingDay = /^(\d|ArrowUp|ArrowDown)$/.test(event.key) && !event.altKey));
+addEventListener("keyup", () => (typingDay = false));
 $("day").addEventListener("blur", () => history.replaceState(null, ""));
 addEventListener("popstate", () => {
   $("confirmation").close();
-  leave(); // or its next Move would take it to this day
+  leave(false); // or its next Move would take it to this day
   showDayInAddress();
 });
 document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave());
 document.addEventListener("visibilitychange", () => document.hidden || load());
-board.onFreeClick(startAt);
+// Whoever has taken a chosen reservation to another day is looking for a place for it.
+board.onFreeClick((room, minute) => (selected && dayOf(selected.during.start) !== day ? aimAt : startAt)(room, minute));
 
 $("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
 showDayInAddress();

@@ -3,6 +3,7 @@
 import { clockAt, clockOf, minuteOf, minutesInDay, span } from "./time.js";
 
 export const rooms = ["A", "B", "C"];
+const longestQuote = 80; // letters of a title in a message
 const twoLines = 42; // the pixels that a title above a time needs
 
 const [section, hours, grid, bookings, draft, scroller, notice, earlier, later] =
@@ -12,7 +13,15 @@ const [section, hours, grid, bookings, draft, scroller, notice, earlier, later] 
 const element = (tag, className, textContent = "") => Object.assign(document.createElement(tag), { className, textContent });
 
 export const nameOf = (reservation) => reservation.title || (reservation.status === "held" ? "On hold" : "Untitled");
-export const describe = (reservation, shownDay) => `“${nameOf(reservation)}” in ${reservation.rooms.join("+")}, ${span(reservation.during, shownDay)}`;
+
+// quoted shortens a name for a message, and keeps one that is written from right to left from turning the rest around.
+function quoted(name) {
+  const letters = [...name.replace(/\p{Bidi_Control}/gu, "")];
+  const short = letters.length > longestQuote ? `${letters.slice(0, longestQuote).join("")}…` : letters.join("");
+  return /[^\0-\u058f…]/.test(short) ? `“\u2068${short}\u2069”` : `“${short}”`; // no script before U+0590 runs from the right
+}
+
+export const describe = (reservation, shownDay) => `${quoted(nameOf(reservation))} in ${reservation.rooms.join("+")}, ${span(reservation.during, shownDay)}`;
 
 // boxes makes one element across neighbouring rooms, or else one for each room.
 function boxes(day, taken, during, make) {

@@ -8,7 +8,7 @@ let last = null;
 const controlOf = (event) => event.target.closest("#grid") ?? event.target.closest("label, button") ?? event.target;
 
 function isStray(event) {
-  const second = event.detail > 1 || (last && event.timeStamp - last.time < soon && Math.hypot(event.x - last.x, event.y - last.y) < near);
+  const second = last && (event.detail > 1 || (event.timeStamp - last.time < soon && Math.hypot(event.x - last.x, event.y - last.y) < near));
   const repeatable = controlOf(event) === last?.control && !last.control.matches("form button");
   return second && !repeatable;
 }
@@ -19,6 +19,9 @@ document.addEventListener("click", (event) => {
   if (isStray(event)) {
     event.preventDefault();
     event.stopPropagation();
+    last = null; // whoever clicks again means it
+  } else if (event.target.matches("dialog")) {
+    last = null; // it came too early to answer the question, and has changed nothing
   } else {
     last = { control: controlOf(event), time: event.timeStamp, x: event.x, y: event.y };
   }

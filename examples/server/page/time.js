@@ -28,12 +28,15 @@ export function minuteOf(instant, day = dayOf(instant)) {
 
 export const clockOf = (instant) => clockAt(minuteOf(instant));
 
+// endClockOf calls a day's end 00:00, also where the clocks skip that time.
+export const endClockOf = (instant) => (dayOf(new Date(instant) - 1) === dayOf(instant) ? clockOf(instant) : "00:00");
+
 // lastDay is the day that a range ends on. Midnight belongs to the day before.
 export const lastDay = ({ end }) => dayOf(Date.parse(end) - 1);
 
 // span gives the dates too if a range is not within the day that is shown. Without a day it always does.
 export function span(during, shownDay) {
-  const [first, from, to] = [dayOf(during.start), clockOf(during.start), clockOf(during.end)];
+  const [first, from, to] = [dayOf(during.start), clockOf(during.start), endClockOf(during.end)];
   if (first !== lastDay(during)) return `${first} ${from} – ${dayOf(during.end)} ${to}`;
   return first === shownDay ? `${from}–${to}` : `${longDate(first)}, ${from}–${to}`;
 }
