@@ -79,7 +79,7 @@ func (s *syncer) move(ctx context.Context, set []*piece) error {
 
 func (s *syncer) relocation(p *piece) booking.Relocation {
 	to := booking.Change{During: p.during.toRange()}
-	if p.part.refusals >= obstructed && !p.during.overlaps(p.part.during()) {
+	if p.part.goesBack(spans{p.during}) {
 		to.Stock, to.Rooms, to.NoRooms, to.Buffer = s.source.Stock, s.source.rooms(), s.source.Room == "", &booking.Buffer{}
 	}
 	return booking.Relocation{ID: p.part.ID, Version: p.part.Version, To: to}

@@ -15,7 +15,7 @@ import (
 
 // An entry is the three things for one Ref.
 type entry struct {
-	ref   string
+	ref   string  // its reservations have this one, also if the feed has since given the event another
 	event *Event  // with check-in times; nil if the feed lacks it
 	last  *record // nil for a new event
 	parts []*part // its reservations, of any status
@@ -31,7 +31,7 @@ type part struct {
 	booking.Reservation
 	adopted  bool
 	dropped  bool // this Sync has cancelled it
-	refusals int  // how often this Sync has failed to move it
+	refusals int  // how often this Sync has failed to move it; see obstructed
 }
 
 func (p *part) during() span { return spanOf(p.During) }
@@ -42,7 +42,7 @@ type fate int
 const (
 	ignored fate = iota // it is outside the window, or over
 	busy                // it is to have its time
-	missing             // it has gone from a download that is in doubt, and keeps its reservations
+	missing             // it has gone from a download that is in doubt, and is taken to be as it was
 	gone                // its reservations are cancelled
 )
 
@@ -56,13 +56,13 @@ type comparison struct {
 
 // load sets what the database has. Reservations without a record are taken to be as the feed last had them.
 func (e *entry) load(stored storedEvent) {
-	e.last, e.parts, e.adopts = stored.Record, nil, false
+	e.last, e.parts, e.adopts = cmp.Or(stored.Record, e.last), nil, false
 	for _, r := range stored.Reservations {
 		p := &part{Reservation: r.Reservation, adopted: e.last == nil || !slices.Contains(e.last.Reservations, r.ID)}
 		e.parts, e.adopts = append(e.parts, p), e.adopts || p.adopted
 	}
 	if has := e.has(); e.last == nil && has != nil {
-		e.last = &record{During: has.hull(), TitleDigest: digest(e.parts[0].Title), Owed: spans{has.hull()}.minus(has), Placed: true}
+		e.last = &record{During: has.hull(), TitleDigest: digest(e.parts[0].Title), Owed: spans{has.hull()}.minus(has), PlacedUntil: has.hull().end()}
 	}
 }
 
@@ -83,6 +83,10 @@ func (e *entry) title() string {
 
 func (e *entry) hasMoved() bool { return e.last == nil || e.last.During != e.during() }
 
+func (e *entry) isRenamed() bool {
+	return e.last != nil && e.event.Ref != cmp.Or(e.last.FeedRef, e.ref)
+}
+
 // isOver reports whether a stay has ended at some instant. One that ends at CheckOut
 // is over for all of that day, as sites drop its event at midnight.
 func (c comparison) isOver(stay span, at int64) bool {
@@ -95,106 +99,167 @@ func (c comparison) isOver(stay span, at int64) bool {
 func (c comparison) hasEnded(p *part) bool { return c.isOver(p.during(), c.now) }
 
 // expects reports whether a download for the window should have a remembered event, unless that has been cancelled.
+// A site may drop what is over now, and Read drops what is over when the window starts.
 func (c comparison) expects(e *entry) bool {
 	return e.last != nil && e.last.During.overlaps(c.window) && !c.isOver(e.last.During, c.now) && !c.isOver(e.last.During, c.window.start())
 }
 
+// followRenames finds the stored events that the feed now has under another Ref, as some sites make new UIDs for each download.
+// That is the Ref that it had last time, or else that of a new event at its exact time.
+func followRenames(entries []*entry) {
+	byRef, byTime := map[string]*entry{}, map[span][]*entry{}
+	var absent []*entry
+	for _, e := range entries {
+		if e.last == nil && e.event != nil {
+			byRef[e.ref] = e
+		} else if e.last != nil && e.event == nil {
+			absent = append(absent, e)
+		}
+	}
+	for _, e := range absent {
+		if arrival := byRef[e.last.FeedRef]; arrival != nil {
+			e.event, arrival.event = arrival.event, nil
+		}
+	}
+	for _, e := range entries {
+		if e.last == nil && e.event != nil && !e.event.Free {
+			byTime[e.during()] = append(byTime[e.during()], e)
+		}
+	}
+	for _, e := range absent {
+		if arrivals := byTime[e.last.During]; e.event == nil && len(arrivals) > 0 {
+			e.event, arrivals[0].event, byTime[e.last.During] = arrivals[0].event, nil, arrivals[1:]
+		}
+	}
+}
+
 // decide gives each event its fate.
 func (c comparison) decide(entries []*entry) {
-	arrivals := map[span]int{} // how many new events have each time
+	followRenames(entries)
+	var lost []*entry
+	expected := 0
 	for _, e := range entries {
+		if c.expects(e) {
+			expected++
+		}
 		switch {
+		case e.event == nil && c.expects(e):
+			lost = append(lost, e)
 		case e.event == nil:
 		case e.event.Free:
 			if c.expects(e) {
 				e.fate = gone
 			}
-		case e.last == nil && e.during().overlaps(c.window) && e.during().end() > c.purgedUntil:
-			e.fate = busy
-			arrivals[e.during()]++
-		case e.last != nil && (e.during().overlaps(c.window) || e.last.During.overlaps(c.window)):
+		case e.last == nil && e.during().overlaps(c.window) && e.during().end() > c.purgedUntil,
+			e.last != nil && (e.during().overlaps(c.window) || e.last.During.overlaps(c.window)):
 			e.fate = busy
 		}
 	}
 
-	var lost []*entry
-	expected := 0
-	for _, e := range entries {
-		if !c.expects(e) {
-			continue
-		} else if expected++; e.event != nil {
-			continue
-		}
-		// A new event at its exact time is the same stay under another Ref.
-		if e.fate = gone; arrivals[e.last.During] > 0 {
-			arrivals[e.last.During]--
-		} else {
-			lost = append(lost, e)
-		}
-	}
 	inDoubt := 2*len(lost) >= expected
 	for _, e := range lost {
 		waited := time.Duration(c.now-cmp.Or(e.last.MissingSince, c.now)) * time.Microsecond
+		e.fate = gone
 		if (inDoubt || e.last.MissingSince != 0) && waited < cmp.Or(c.source.Grace, defaultGrace) {
-			e.fate = missing
+			e.fate, e.event = missing, e.asLastSeen()
 		}
 	}
+}
+
+// asLastSeen stands in for a missing event. Its title is known only if a reservation still has it.
+func (e *entry) asLastSeen() *Event {
+	event := &Event{Ref: cmp.Or(e.last.FeedRef, e.ref), During: e.last.During.toRange()}
+	for _, p := range e.parts {
+		if digest(p.Title) == e.last.TitleDigest {
+			event.Title = p.Title
+		}
+	}
+	return event
 }
 
 // isSettled reports whether there is nothing to do for an event, or to remember.
 func (e *entry) isSettled() bool {
-	switch e.fate {
-	case busy:
-		return !e.hasMoved() && !e.adopts && len(e.last.Owed) == 0 && e.last.MissingSince == 0 && e.last.TitleDigest == digest(e.title())
-	case missing:
-		return !e.adopts && e.last.MissingSince != 0
+	if e.fate == ignored || e.fate == gone {
+		return e.fate == ignored
 	}
-	return e.fate == ignored
+	if e.hasMoved() || e.isRenamed() || e.adopts || len(e.last.Owed) > 0 {
+		return false
+	}
+	if e.fate == missing {
+		return e.last.MissingSince != 0
+	}
+	return e.last.MissingSince == 0 && e.last.TitleDigest == digest(e.title())
 }
 
-// wanted returns the time that a busy event is to have: what the host has left it, with the feed's changes.
+// wanted returns the time that an event is to have: what the host has left it, with the feed's changes.
 func (c comparison) wanted(e *entry) spans {
-	now := e.during()
+	is := e.during()
 	if e.last == nil {
-		return spans{now}
+		return spans{is}
 	}
 	was := e.last.During
 	// A part that has ended stays where it was when its event moves away, and says nothing of the event after that.
 	current := slices.DeleteFunc(e.liveParts(), func(p *part) bool { return c.hasEnded(p) && !p.during().overlaps(was) })
 	want := union(each(current, (*part).during)...)
-	// What it could not get is still owed, unless the host has since cancelled it or moved it to other dates.
-	if !e.last.Placed || want.overlaps(was) {
+	// If the reservations that it had are no longer there, and cannot have been purged, the host has cancelled the stay or
+	// moved it to other dates. Otherwise it is still owed what it could not get.
+	if refused := e.last.PlacedUntil != 0 && e.last.PlacedUntil > c.now && !want.overlaps(was); !refused {
 		want = want.plus(e.last.Owed)
 	}
-	if want != nil {
-		want = withEnds(want, was, now)
+	if e.event.AllDay {
+		want, was = withTimesOfDay(want, was, is)
+	}
+	// A new Ref may be a new guest with the same dates, so it gets all of them.
+	if e.isRenamed() {
+		want = want.plus(spans{is})
 	}
 	// The host cannot have put on sale what has only now become busy.
-	return want.plus(spans{now}.minus(spans{was}))
+	return withEnds(want, was, is).plus(spans{is}.minus(spans{was}))
+}
+
+// withTimesOfDay allows for a change of the source's check-in times or zone, which shifts an end of an all-day event by
+// less than the shortest day. The feed has not moved such an end, so it shifts only where the host has not moved it either.
+func withTimesOfDay(want spans, was, is span) (spans, span) {
+	const shortestDay = int64(23 * time.Hour / time.Microsecond)
+	want = slices.Clone(want)
+	for end := range was {
+		if max(is[end]-was[end], was[end]-is[end]) >= shortestDay {
+			continue
+		}
+		for i, s := range want {
+			if s[end] == was[end] {
+				want[i][end] = is[end]
+			}
+		}
+		was[end] = is[end]
+	}
+	return union(slices.DeleteFunc(want, func(s span) bool { return s.start() >= s.end() })...), was
 }
 
 // withEnds gives some time each end that an event has moved, and leaves the rest.
-func withEnds(want spans, was, now span) spans {
-	startMoved, endMoved := now.start() != was.start(), now.end() != was.end()
+func withEnds(want spans, was, is span) spans {
+	startMoved, endMoved := is.start() != was.start(), is.end() != was.end()
 	limit := allTime
 	if startMoved {
-		limit[0] = now.start()
+		limit[0] = is.start()
 	}
 	if endMoved {
-		limit[1] = now.end()
+		limit[1] = is.end()
 	}
 	kept := want.within(spans{limit})
 	switch {
-	case kept == nil && startMoved && endMoved:
-		return spans{now}
-	case kept == nil: // the end would pass the other one, as the host has it
+	case kept == nil && want != nil && startMoved && endMoved:
+		return spans{is}
+	case kept == nil: // the host has cancelled it, or the end would pass the other one as the host has it
 		return want
 	}
-	if startMoved {
-		kept[0][0] = now.start()
+	// What the host has moved to other dates is not stretched back to the event.
+	first, last := &kept[0], &kept[len(kept)-1]
+	if startMoved && first.overlaps(was.hull(is)) {
+		first[0] = is.start()
 	}
-	if endMoved {
-		kept[len(kept)-1][1] = now.end()
+	if endMoved && last.overlaps(was.hull(is)) {
+		last[1] = is.end()
 	}
 	return kept
 }
@@ -207,7 +272,7 @@ func (c comparison) doomed(e *entry) (doomed []*part) {
 		repeats := p.adopted && slices.ContainsFunc(live, func(other *part) bool {
 			return other.ID < p.ID && other.during().overlaps(p.during())
 		})
-		if !c.hasEnded(p) && (e.fate == gone || e.fate == busy && repeats) {
+		if !c.hasEnded(p) && (e.fate == gone || (e.fate == busy && repeats)) {
 			doomed = append(doomed, p)
 		}
 	}
@@ -220,16 +285,16 @@ func (e *entry) retitled() []*part {
 }
 
 // overridden returns the reservations of a busy event that the host has made differ from the feed, from now on.
-func (c comparison) overridden(e *entry) (changed []*part) {
+func (c comparison) overridden(e *entry) []*part {
 	future, inFeed := spans{{c.now, allTime.end()}}, spans{e.during()}
 	givenUp, added := inFeed.minus(e.want).within(future), e.want.minus(inFeed).within(future)
-	for _, p := range e.parts {
-		differs := givenUp != nil || added != nil || !c.source.takes(p.Reservation) || p.Owner != c.source.Owner() || p.Title != e.title()
-		if isLive(p.Reservation) && differs && !c.hasEnded(p) || !isLive(p.Reservation) && !p.dropped && givenUp.overlaps(p.during()) {
-			changed = append(changed, p)
+	return slices.DeleteFunc(slices.Clone(e.parts), func(p *part) bool {
+		if !isLive(p.Reservation) {
+			return p.dropped || !givenUp.overlaps(p.during())
 		}
-	}
-	return changed
+		asInFeed := givenUp == nil && added == nil && c.source.takes(p.Reservation) && p.Owner == c.source.Owner() && p.Title == e.title()
+		return asInFeed || c.hasEnded(p)
+	})
 }
 
 // remember returns what is to be remembered of an event once its changes are made, or nil to forget it.
@@ -237,16 +302,20 @@ func (c comparison) remember(e *entry) *record {
 	if e.fate == gone {
 		return nil
 	}
-	var r record
-	if e.fate == missing {
-		r = *e.last
-		r.MissingSince = cmp.Or(r.MissingSince, c.now)
-	} else {
-		r = record{During: e.during(), TitleDigest: digest(e.title()), Owed: e.lacks()}
-		r.Placed = r.Owed != nil && e.has().overlaps(r.During)
-	}
 	kept := slices.DeleteFunc(slices.Clone(e.parts), func(p *part) bool { return p.dropped })
-	r.Reservations = each(kept, func(p *part) booking.ID { return p.ID })
+	r := record{During: e.during(), TitleDigest: digest(e.title()), Owed: e.lacks(), Reservations: each(kept, func(p *part) booking.ID { return p.ID })}
+	if e.event.Ref != e.ref {
+		r.FeedRef = e.event.Ref
+	}
+	if placed := e.has().within(spans{r.During}); r.Owed != nil && placed != nil {
+		r.PlacedUntil = placed.hull().end()
+	}
+	if e.fate == missing {
+		r.MissingSince = cmp.Or(e.last.MissingSince, c.now)
+		if len(e.last.Owed) == 0 { // nothing was booked under the title that stands in
+			r.TitleDigest = e.last.TitleDigest
+		}
+	}
 	return &r
 }
 

@@ -60,27 +60,32 @@ func TestTheTimeThatAnEventIsToHave(t *testing.T) {
 		today               int64
 		want                string
 	}{
-		"new":                               {now: "0-5", want: "0-5"},
-		"unchanged":                         {was: "0-5", now: "0-5", has: "0-5", want: "0-5"},
-		"extended by the host":              {was: "0-5", now: "0-5", has: "0-7", want: "0-7"},
-		"cancelled by the host":             {was: "0-5", now: "0-5"},
-		"its end moves":                     {was: "0-5", now: "0-3", has: "0-5", want: "0-3"},
-		"its start moves, the host's stays": {was: "0-5", now: "1-5", has: "0-7", want: "1-7"},
-		"the end that the host moved moves": {was: "0-5", now: "0-6", has: "0-7", want: "0-6"},
-		"a night that the host freed stays": {was: "0-5", now: "0-6", has: "0-2 3-5", want: "0-2 3-6"},
-		"it moves wholly":                   {was: "0-5", now: "10-12", has: "0-2 3-7", want: "10-12"},
-		"cancelled, and then extended":      {was: "0-5", now: "0-6", want: "5-6"},
-		"cancelled, and then rebooked":      {was: "0-5", now: "10-12", want: "10-12"},
-		"its end would pass the start":      {was: "0-5", now: "0-7", has: "10-15", want: "5-7 10-15"},
-		"it clashes":                        {was: "0-5", now: "0-5", has: "0-2", owed: "2-5", placed: true, want: "0-5"},
-		"it is shut out":                    {was: "0-5", now: "0-5", owed: "0-5", want: "0-5"},
-		"it clashed, and is cancelled":      {was: "0-5", now: "0-5", owed: "2-5", placed: true},
-		"it clashed, and has other dates":   {was: "0-5", now: "0-5", has: "10-15", owed: "2-5", placed: true, want: "10-15"},
-		"an ended part is left behind":      {was: "20-25", now: "20-26", has: "0-5", today: 20, want: "25-26"},
+		"new":                                {now: "0-5", want: "0-5"},
+		"unchanged":                          {was: "0-5", now: "0-5", has: "0-5", want: "0-5"},
+		"extended by the host":               {was: "0-5", now: "0-5", has: "0-7", want: "0-7"},
+		"cancelled by the host":              {was: "0-5", now: "0-5"},
+		"its end moves":                      {was: "0-5", now: "0-3", has: "0-5", want: "0-3"},
+		"its start moves, the host's stays":  {was: "0-5", now: "1-5", has: "0-7", want: "1-7"},
+		"the end that the host moved moves":  {was: "0-5", now: "0-6", has: "0-7", want: "0-6"},
+		"a night that the host freed stays":  {was: "0-5", now: "0-6", has: "0-2 3-5", want: "0-2 3-6"},
+		"it moves wholly":                    {was: "0-5", now: "10-12", has: "0-2 3-7", want: "10-12"},
+		"cancelled, and then extended":       {was: "0-5", now: "0-6", want: "5-6"},
+		"cancelled, and then rebooked":       {was: "0-5", now: "10-12", want: "10-12"},
+		"its end would pass the start":       {was: "0-5", now: "0-7", has: "10-15", want: "5-7 10-15"},
+		"it clashes":                         {was: "0-5", now: "0-5", has: "0-2", owed: "2-5", placed: true, want: "0-5"},
+		"it is shut out":                     {was: "0-5", now: "0-5", owed: "0-5", want: "0-5"},
+		"it clashed, and is cancelled":       {was: "0-5", now: "0-5", owed: "2-5", placed: true},
+		"it clashed, and has other dates":    {was: "0-5", now: "0-5", has: "10-15", owed: "2-5", placed: true, want: "10-15"},
+		"it clashed, and its part is purged": {was: "0-5", now: "0-5", owed: "2-5", placed: true, today: 13, want: "2-5"},
+		"other dates are not stretched back": {was: "1-4", now: "2-4", has: "25-28", want: "25-28"},
+		"an ended part is left behind":       {was: "20-25", now: "20-26", has: "0-5", today: 20, want: "25-26"},
 	} {
 		e := entryOf("a", c.now, c.was, c.has)
 		if e.last != nil {
-			e.last.Owed, e.last.Placed = days(c.owed), c.placed
+			e.last.Owed = days(c.owed)
+		}
+		if c.placed {
+			e.last.PlacedUntil = 2 * microsADay
 		}
 		assert.Equal(t, c.want, inDays(onDay(c.today-10).wanted(e)...), name)
 	}
@@ -107,7 +112,7 @@ func TestWhenADownloadIsInDoubt(t *testing.T) {
 		"without grace":                 {entries: []*entry{lost("20-21")}, grace: NoGrace, want: []fate{gone}},
 		"new events do not outvote":     {entries: []*entry{lost("20-21"), arrived("30-31"), arrived("31-32")}, want: []fate{missing, busy, busy}},
 		"nor do ended or distant ones":  {entries: []*entry{lost("20-21"), kept("1-2"), kept("200-201")}, want: []fate{missing, busy, ignored}},
-		"one new Ref replaces one":      {entries: []*entry{lost("20-21"), lost("20-21"), arrived("20-21")}, want: []fate{gone, missing, busy}},
+		"one new Ref replaces one":      {entries: []*entry{lost("20-21"), lost("20-21"), arrived("20-21")}, want: []fate{busy, missing, ignored}},
 		"it is marked free":             {entries: []*entry{freed}, want: []fate{gone}},
 		"it has ended, or is distant":   {entries: []*entry{lost("1-10"), lost("200-201")}, grace: NoGrace, want: []fate{ignored, ignored}},
 		"the others are back":           {entries: []*entry{lostSince(time.Hour), kept("21-22"), kept("22-23")}, want: []fate{missing, busy, busy}},

@@ -14,7 +14,7 @@
 // The host is whoever changes reservations by other calls, such as a front desk.
 //
 //   - Sync applies what the feed has changed, and nothing else. What the host has changed stays. No busy
-//     time goes on sale unless the host has put it there, and one bad download cancels nobody.
+//     time goes on sale unless the host has put it there, and a download that lacks half or more of the events cancels nobody.
 //   - A site that follows the feed of Publish sells only what can be booked: any stay made of nights that it leaves free.
 //
 // # Errors and limits

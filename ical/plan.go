@@ -20,10 +20,15 @@ type piece struct {
 	during span
 }
 
-// The first refusal to move a part may be a lost race. A second shows an obstacle that the plan cannot see, such as a
-// guest in the room that the host has given it. Such a part stops growing. If it is to move wholly, it first
-// tries the source's own room or stock, and is cancelled only if that is refused too.
-const obstructed, stuck = 2, 3
+// What a plan does with a part depends on how often syncer.move has been refused for it. The first refusal may be a lost race.
+const (
+	obstructed = 2 // something that the plan cannot see is in its way, such as a guest in the room that the host has given it
+	stuck      = 3 // it could not go back to the source's room or stock either, so it is cancelled and booked anew
+)
+
+// goesBack reports whether a part is to leave the place that the host has given it, for the source's own room or stock.
+// An obstructed part does if it has to move wholly. Otherwise it stays, and only stops growing.
+func (p *part) goesBack(to spans) bool { return p.refusals >= obstructed && !to.overlaps(p.during()) }
 
 // A layout is one event's reservations, as a plan has them so far.
 type layout struct {
@@ -47,14 +52,15 @@ func (c comparison) layOut(e *entry) *layout {
 	return l
 }
 
-func (l *layout) lacks() spans {
+// gaps returns the time that the event wants and no piece has yet.
+func (l *layout) gaps() spans {
 	return l.want.minus(union(each(l.pieces, func(p *piece) span { return p.during })...))
 }
 
-// isCounted reports whether the supply tells where a part can go.
+// isCounted reports whether a part will take just one of the source's room or stock, so that the supply tells where it can go.
+// In this and the next methods, a nil part is one that is yet to be booked.
 func (l *layout) isCounted(p *part) bool {
-	return p == nil || p.refusals >= obstructed && !l.want.overlaps(p.during()) ||
-		l.source.takes(p.Reservation) && p.Quantity <= 1 && p.Buffer == booking.Buffer{}
+	return p == nil || p.goesBack(l.want) || (l.source.takes(p.Reservation) && p.Quantity <= 1 && p.Buffer == booking.Buffer{})
 }
 
 // isUntouched reports whether a part is as Sync would book it, so that nothing is lost if it is joined to another.
@@ -69,8 +75,8 @@ func (l *layout) canGrow(p *part) bool {
 }
 
 // add gives some time to a piece next to it. Without one, it goes to a spare part, which so keeps its ID, or else to a new
-// reservation. Only counted parts get time from the supply, and only the others get time without it. It reports whether it found a piece.
-func (l *layout) add(during span, counted bool) bool {
+// reservation. Time that comes from the supply goes only to counted parts, and other time only to the rest.
+func (l *layout) add(during span, counted bool) {
 	neighbours := slices.DeleteFunc(slices.Clone(l.pieces), func(p *piece) bool {
 		return !p.during.touches(during) || !l.canGrow(p.part) || l.isCounted(p.part) != counted
 	})
@@ -85,10 +91,7 @@ func (l *layout) add(during span, counted bool) bool {
 		l.pieces, l.spare = append(l.pieces, &piece{of: l.entry, part: l.spare[0], during: during}), l.spare[1:]
 	case counted:
 		l.pieces = append(l.pieces, &piece{of: l.entry, during: during})
-	default:
-		return false
 	}
-	return true
 }
 
 // join makes one reservation of two that touch. The older stays.
@@ -111,10 +114,11 @@ func (c comparison) plan(entries []*entry, o occupancy) (p plan) {
 	layouts, taken := each(entries, c.layOut), slices.Clone(o.Taken)
 	for _, l := range layouts {
 		// A part that the host has put elsewhere follows its event there. Only trying tells whether it can.
-		for _, gap := range l.lacks() {
+		for _, gap := range l.gaps() {
 			l.add(gap, false)
 		}
-		for _, edges := range slices.Concat(l.lacks(), l.had) {
+		// The supply needs an edge wherever a gap begins or ends, and gets back what each part gives up.
+		for _, edges := range slices.Concat(l.gaps(), l.had) {
 			taken = append(taken, usage{During: edges})
 		}
 		for _, part := range l.liveParts() {
@@ -129,7 +133,7 @@ func (c comparison) plan(entries []*entry, o occupancy) (p plan) {
 	// An event that has had to give up a reservation in an earlier plan gets that time back before any other can take it.
 	for _, first := range []bool{true, false} {
 		for _, l := range layouts {
-			gaps := l.lacks()
+			gaps := l.gaps()
 			if first {
 				gaps = gaps.within(l.had)
 			}

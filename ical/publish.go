@@ -57,7 +57,7 @@ func (p publisher) roomEvents(ctx context.Context) (events []outgoing, err error
 	if err != nil {
 		return nil, err
 	}
-	var busy []span
+	var busy, own []span
 	for _, u := range usages {
 		// The site knows its own stay, but not the nights or the buffer that the host has added to it.
 		for _, during := range (spans{u.During}).minus(union(u.InFeed)) {
@@ -67,12 +67,13 @@ func (p publisher) roomEvents(ctx context.Context) (events []outgoing, err error
 			}
 			events, busy = append(events, e), append(busy, during)
 		}
+		own = append(own, spans{u.During}.within(union(u.InFeed))...)
 	}
 	if p.source.Zone == nil {
 		return slices.DeleteFunc(events, func(e outgoing) bool { return !e.during.overlaps(p.window) }), nil
 	}
 	var nights []outgoing
-	for i, dates := range p.source.nightsClosedBy(busy) {
+	for i, dates := range p.source.nightsClosedBy(append(busy, own...))[:len(busy)] {
 		if e := events[i]; p.overlapsWindow(dates) {
 			e.during, e.allDay = dates, true
 			nights = append(nights, e)

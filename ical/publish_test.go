@@ -74,8 +74,36 @@ func TestAFeedLeavesOutOnlyWhatTheSiteHasItself(t *testing.T) {
 	f.move(f.syncTwice(annex, block("from the annex", 20, 21)).Booked[0], booking.Change{Rooms: []string{"flat"}})
 	f.syncTwice(from, feed[:2]...)
 	events := f.published(from, year2027, ical.Feed{})
-	assert.Equal(t, "01-04 00:00 24h, 01-07 00:00 48h, 01-11 00:00 24h, 01-12 00:00 24h, 01-21 00:00 24h", times(events))
+	assert.Equal(t, "01-04 00:00 24h, 01-07 00:00 48h, 01-21 00:00 24h", times(events))
 	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(refs(events)))), len(events))
+}
+
+func TestCleaningAfterASitesOwnGuestClosesNoNightThere(t *testing.T) {
+	f := newFlat(t)
+	f.move(f.syncTwice(stays, june("a", 1, 4)).Booked[0], booking.Change{Buffer: &booking.Buffer{After: 2 * time.Hour}})
+	assert.Empty(t, f.published(stays, year2027, ical.Feed{}))
+}
+
+func TestASiteThatRepeatsWhatItImportsKeepsNoCancelledStayBlocked(t *testing.T) {
+	f, from := newFlat(t), stays
+	from.Grace = time.Hour
+	f.syncTwice(from, june("guest", 10, 13))
+	direct := must(f.store.Book(t.Context(), f.db, "flat", june("", 20, 23).During, booking.Details{}))
+	for round := range 5 {
+		echo := f.published(from, year2027, ical.Feed{})
+		if round == 1 {
+			must(f.store.Cancel(t.Context(), f.db, direct.ID, 1))
+		}
+		f.syncTwice(from, echo...)
+		f.clock.Advance(time.Hour)
+	}
+	assert.Empty(t, f.live())
+}
+
+func TestAFeedThatReachesTheLastYearCanBeRead(t *testing.T) {
+	f := newFlat(t)
+	must(f.store.Book(t.Context(), f.db, "flat", between("2027-06-01 00:00", "9999-12-31 23:00"), booking.Details{Buffer: booking.Buffer{After: 2 * time.Hour}}))
+	assert.Len(t, f.published(site, year2027, ical.Feed{}), 1)
 }
 
 func TestAStocksFeedClosesWhatCannotBeSoldUnderUIDsOfItsOwn(t *testing.T) {

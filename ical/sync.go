@@ -45,6 +45,7 @@ type Clash struct {
 //   - If an event has gone, its reservations are cancelled, wherever they now are. But if half or more of the source's
 //     events have gone at once, they are kept for the source's Grace.
 //   - What the host has changed stays: a reservation that was extended, moved, split, edited, cancelled or deleted.
+//   - A new event at the exact time of one that has gone takes over its reservations, as some sites change their UIDs.
 //   - What has ended is never cancelled or shortened.
 //
 // Sync makes several calls, so it needs a transaction, and gives [booking.ErrInvalid] on a pool. Run it in
@@ -65,7 +66,7 @@ func Sync(ctx context.Context, tx booking.Querier, s booking.Store, from Source,
 	if err := run.lock(ctx, unsettled); err != nil {
 		return Report{}, err
 	}
-	for _, e := range withFate(entries, busy) {
+	for _, e := range withFate(entries, busy, missing) {
 		e.want = run.comparison.wanted(e)
 		e.had = e.want.within(e.has())
 	}
@@ -112,8 +113,8 @@ func newEntries(from Source, within booking.Range, events []Event) ([]*entry, er
 	return entries, nil
 }
 
-func withFate(entries []*entry, f fate) []*entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.fate != f })
+func withFate(entries []*entry, fates ...fate) []*entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !slices.Contains(fates, e.fate) })
 }
 
 func refOf(e *entry) string { return e.ref }
@@ -171,7 +172,7 @@ func (s *syncer) change(ctx context.Context, entries []*entry) error {
 			return err
 		}
 	}
-	if err := s.place(ctx, withFate(entries, busy)); err != nil {
+	if err := s.place(ctx, slices.Concat(withFate(entries, busy), withFate(entries, missing))); err != nil {
 		return err
 	}
 	records := make(map[string]*record, len(entries))
@@ -210,6 +211,11 @@ func (s *syncer) place(ctx context.Context, entries []*entry) error {
 func (s *syncer) reportClashes(entries []*entry, o occupancy) {
 	for _, e := range entries {
 		gaps := e.lacks()
+		for _, p := range e.liveParts() { // its own buffers are no clash
+			if s.source.takes(p.Reservation) {
+				gaps = gaps.minus(spans{{p.during().start() - p.Buffer.Before.Microseconds(), p.during().end() + p.Buffer.After.Microseconds()}})
+			}
+		}
 		if gaps == nil {
 			continue
 		}

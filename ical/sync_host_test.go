@@ -100,6 +100,85 @@ func TestEveryPartOfASplitStayFollowsItsEvent(t *testing.T) {
 	assert.Len(t, f.sync().Cancelled, 3)
 }
 
+// june is an all-day event in June 2027.
+func june(ref string, arrival, departure int) ical.Event {
+	midnight := func(day int) time.Time { return time.Date(2027, time.June, day, 0, 0, 0, 0, berlin) }
+	return ical.Event{Ref: ref, AllDay: true, During: booking.MustRange(midnight(arrival), midnight(departure))}
+}
+
+func TestANewCheckOutTimeUndoesNothingOfTheHosts(t *testing.T) {
+	f, later := newFlat(t), stays
+	later.CheckOut.Hour++
+	feed := []ical.Event{june("extended", 1, 4), june("no-show", 10, 13), june("untouched", 20, 22)}
+	booked := f.syncTwice(stays, feed...).Booked
+	extended := f.move(booked[0], booking.Change{During: between("2027-06-01 13:00", "2027-06-08 09:00")})
+	must(f.store.Cancel(t.Context(), f.db, booked[1].ID, 1))
+	moved := f.syncTwice(later, feed...).Moved
+	require.Len(t, moved, 1)
+	assert.Equal(t, between("2027-06-20 13:00", "2027-06-22 10:00"), moved[0].During)
+	assert.Equal(t, []booking.Reservation{extended, moved[0]}, f.live())
+}
+
+func TestAStayKeepsItsReservationWhenItsEventGetsANewUID(t *testing.T) {
+	f, from := newHotel(t, 5), stays
+	from.Room, from.Stock = "", channel.Stock
+	booked := f.syncTwice(from, june("a1", 1, 4), june("b1", 10, 12)).Booked
+	upgraded := f.move(booked[0], booking.Change{Rooms: []string{"101"}, During: between("2027-06-01 13:00", "2027-06-08 09:00")})
+	must(f.store.Cancel(t.Context(), f.db, booked[1].ID, 1))
+	other := f.syncTwice(from, june("a2", 1, 4), june("b2", 10, 12)).Booked
+	require.Len(t, other, 1, "it may be another guest")
+	assert.Equal(t, other[0].ID, f.syncTwice(from, june("a2", 1, 4), june("b2", 11, 13)).Moved[0].ID)
+
+	f.clock.Set(utc("2027-06-04 06:00"))
+	f.syncTwice(from, june("a3", 1, 4))
+	assert.Equal(t, []booking.Reservation{upgraded}, f.live())
+}
+
+func TestAClashOutlivesPurgeAndABadDownload(t *testing.T) {
+	f, from := newFlat(t), ical.Source{Name: "site", Room: "flat"}
+	blocker, event := f.book(3, 20), block("a", 1, 20)
+	event.Title = "Reserved"
+	f.syncTwice(from, event)
+	f.clock.Set(nights(5, 6).Start())
+	require.Equal(t, 1, must(f.store.Purge(t.Context(), f.db, f.clock.Now(), 100)))
+	assert.Len(t, f.syncTwice(from, event).Clashes, 1)
+	assert.Len(t, f.syncTwice(from).Clashes, 1)
+	must(f.store.Cancel(t.Context(), f.db, blocker.ID, 1))
+	assert.Len(t, f.syncTwice(from).Missing, 1)
+	assert.Equal(t, "a 3-20", f.blocks())
+	assert.Equal(t, event.Title, f.syncTwice(from, event).Retitled[0].Title)
+}
+
+func TestAStayDoesNotClashWithItsOwnBuffer(t *testing.T) {
+	f := newFlat(t)
+	f.move(f.sync(block("a", 1, 8)).Booked[0], booking.Change{Buffer: &booking.Buffer{After: 2 * time.Hour}})
+	guest := f.book(10, 12)
+	assert.Equal(t, guest.ID, f.sync(block("a", 1, 11)).Clashes[0].Conflict.With)
+	must(f.store.Cancel(t.Context(), f.db, guest.ID, 1))
+	assert.Empty(t, f.sync(block("a", 1, 11)).Clashes)
+}
+
+func TestDeletingASourcesOwnerForgetsTheSource(t *testing.T) {
+	f, other := newFlat(t), ical.Source{Name: "other", Room: "annex"}
+	f.sync(block("a", 0, 3))
+	f.syncTwice(other, block("b", 5, 6))
+	for must(f.store.DeleteOwner(t.Context(), f.db, site.Owner(), 1)) > 0 {
+	}
+	assert.Equal(t, []int{1, 1}, []int{f.count("sync_source"), f.count("sync_event")})
+	assert.Len(t, f.sync(block("a", 0, 3)).Booked, 1)
+}
+
+func TestAHoldThatEndsWhileSyncAdoptsItDoesNoHarm(t *testing.T) {
+	f, from := newFlat(t), ical.Source{Name: "site", Room: "flat"}
+	hold := must(f.store.Book(t.Context(), f.db, "flat", nights(0, 3), booking.Details{Owner: from.Owner(), Ref: "a", Hold: time.Hour}))
+	tx := must(f.db.Begin(t.Context()))
+	must(f.store.Edit(t.Context(), tx, hold.ID, 1, booking.Edits{Title: new("locked")}))
+	must(f.store.Cancel(t.Context(), tx, hold.ID, 2))
+	report, waited := f.during(tx, func() ical.Report { return f.syncOnce(from, nil) })
+	assert.True(t, waited)
+	assert.Zero(t, report)
+}
+
 func TestWhatHasEndedStays(t *testing.T) {
 	f := newFlat(t)
 	stays := f.sync(block("finished", 0, 3), block("stays on", 3, 6), block("split", 20, 30)).Booked

@@ -31,7 +31,7 @@ func daysOf(r booking.Range) daySet { return 1<<dayNumber(r.End()) - 1<<dayNumbe
 
 // A modelEvent is one event as the manual describes it.
 type modelEvent struct {
-	last         ical.Event
+	last         ical.Event // its Ref is the one that the feed last used
 	ids          []booking.ID
 	owed         daySet
 	placed       bool // it had some of its time after the last Sync
@@ -43,6 +43,9 @@ func (m *modelEvent) wanted(has daySet, e ical.Event) daySet {
 	was, now, want := daysOf(m.last.During), daysOf(e.During), has
 	if !m.placed || has&was != 0 {
 		want |= m.owed
+	}
+	if e.Ref != m.last.Ref {
+		want |= now
 	}
 	first, past := bits.TrailingZeros64(uint64(want)), bits.Len64(uint64(want))
 	movesStart, movesEnd, limit := !e.During.Start().Equal(m.last.During.Start()), !e.During.End().Equal(m.last.During.End()), ^daySet(0)
@@ -56,10 +59,11 @@ func (m *modelEvent) wanted(has daySet, e ical.Event) daySet {
 	}
 	if kept := want & limit; kept != 0 {
 		want = kept
-		for day := first; movesStart && kept>>day&1 == 0; day++ {
+		near := kept&(was|now) != 0
+		for day := first; near && movesStart && kept>>day&1 == 0; day++ {
 			want |= 1 << day
 		}
-		for day := past - 1; movesEnd && kept>>day&1 == 0; day-- {
+		for day := past - 1; near && movesEnd && kept>>day&1 == 0; day-- {
 			want |= 1 << day
 		}
 	} else if want != 0 && movesStart && movesEnd {
@@ -93,7 +97,7 @@ func TestSyncAgreesWithAModel(t *testing.T) {
 				from.Name = cmp.Or(from.Name, "site")
 				w.sources = append(w.sources, &modelSource{Source: from, events: map[string]*modelEvent{}})
 			}
-			outcomes := []string{"clash", "missing", "back", "cancelled after grace", "cancelled at once", "overridden", "moved after the host", "waited"}
+			outcomes := []string{"clash", "missing", "back", "cancelled after grace", "cancelled at once", "overridden", "moved after the host", "renamed", "waited"}
 			for step := 0; step < 120 || slices.ContainsFunc(outcomes, func(o string) bool { return w.seen[o] == 0 }); step++ {
 				require.Less(t, step, 700, "some outcome never comes: %v", w.seen)
 				w.clock.Advance(time.Duration(w.random.IntN(60)) * time.Minute)
@@ -147,7 +151,9 @@ func roomsOf(s ical.Source) []string {
 func (w world) download(s *modelSource) []ical.Event {
 	s.feed = slices.DeleteFunc(s.feed, func(ical.Event) bool { return w.oneIn(8) })
 	for i, e := range s.feed {
-		switch w.random.IntN(10) {
+		switch w.random.IntN(12) {
+		case 4:
+			s.feed[i].Ref = fmt.Sprint(e.Ref[:1], "/", w.random.IntN(1000))
 		case 0, 1:
 			s.feed[i].During = w.withAnEndMoved(e.During)
 		case 2:
@@ -157,7 +163,7 @@ func (w world) download(s *modelSource) []ical.Event {
 		}
 	}
 	for range 2 {
-		if ref := fmt.Sprint(w.random.IntN(5)); !slices.ContainsFunc(s.feed, func(e ical.Event) bool { return e.Ref == ref }) {
+		if ref := fmt.Sprint(w.random.IntN(5)); !slices.ContainsFunc(s.feed, func(e ical.Event) bool { return e.Ref[:1] == ref }) {
 			s.feed = append(s.feed, ical.Event{Ref: ref, During: w.someDays([]int{2, 3, 8}[w.random.IntN(3)])})
 		}
 	}
@@ -244,19 +250,27 @@ func (w world) step(s *modelSource) {
 		}
 	}
 
-	if missing := w.checkGone(s, feed, before, after, account); alone {
-		require.ElementsMatch(w, missing, idsOf(report.Missing), "missing")
-	}
-	for _, e := range feed {
-		m, known := s.events[e.Ref]
-		if !known {
+	events := s.byFirstRef(feed)
+	missing := w.checkGone(s, events, after, account)
+	var kept []booking.ID
+	for _, ref := range slices.Sorted(maps.Keys(events)) {
+		e, m := events[ref], s.events[ref]
+		if m == nil {
 			m = &modelEvent{last: e, owed: daysOf(e.During)}
-			s.events[e.Ref] = m
+			s.events[ref] = m
 		}
-		had := m.partsIn(before)
-		m.ids = append(m.ids, idsOf(slices.DeleteFunc(slices.Clone(report.Booked), func(r booking.Reservation) bool { return r.Ref != e.Ref }))...)
+		had, missingSince := m.partsIn(before), m.missingSince
+		m.ids = append(m.ids, idsOf(slices.DeleteFunc(slices.Clone(report.Booked), func(r booking.Reservation) bool { return r.Ref != ref }))...)
 		account(m)
-		w.checkBusy(s, m, e, had, m.partsIn(after), report, alone)
+		w.checkBusy(s, m, e, had, m.partsIn(after), report, alone, slices.Contains(missing, ref))
+		if slices.Contains(missing, ref) {
+			kept, m.missingSince = append(kept, idsOf(m.partsIn(after))...), missingSince
+		} else if !missingSince.IsZero() {
+			w.seen["back"]++
+		}
+	}
+	if alone {
+		require.ElementsMatch(w, kept, idsOf(report.Missing), "missing")
 	}
 	isAccounted := func(r booking.Reservation) bool { return accounted[r.ID] }
 	require.Equal(w, slices.DeleteFunc(before, isAccounted), slices.DeleteFunc(after, isAccounted), "others' reservations")
@@ -269,28 +283,43 @@ func idsOf(all []booking.Reservation) (ids []booking.ID) {
 	return ids
 }
 
-// checkGone checks the events that the download lacks, and returns the reservations that should be reported as missing.
-func (w world) checkGone(s *modelSource, feed []ical.Event, before, after []booking.Reservation, account func(*modelEvent)) (missing []booking.ID) {
-	arrivals := slices.DeleteFunc(slices.Clone(feed), func(e ical.Event) bool { return s.events[e.Ref] != nil })
-	var lost, replaced []string
-	for _, ref := range slices.Sorted(maps.Keys(s.events)) {
-		if slices.ContainsFunc(feed, func(e ical.Event) bool { return e.Ref == ref }) {
-			continue
-		} else if i := slices.IndexFunc(arrivals, func(e ical.Event) bool { return e.During == s.events[ref].last.During }); i >= 0 {
-			arrivals, replaced = slices.Delete(arrivals, i, i+1), append(replaced, ref)
-		} else {
-			lost = append(lost, ref)
+// byFirstRef returns the events of a download under the Refs that their reservations have.
+func (s *modelSource) byFirstRef(feed []ical.Event) map[string]ical.Event {
+	events := map[string]ical.Event{}
+	for _, e := range feed {
+		events[e.Ref] = e
+	}
+	for _, isSame := range []func(last, e ical.Event) bool{
+		func(last, e ical.Event) bool { return last.Ref == e.Ref },
+		func(last, e ical.Event) bool { return last.During == e.During },
+	} {
+		for _, ref := range slices.Sorted(maps.Keys(s.events)) {
+			for _, e := range feed {
+				_, found := events[ref]
+				if _, unclaimed := events[e.Ref]; !found && unclaimed && s.events[e.Ref] == nil && isSame(s.events[ref].last, e) {
+					events[ref] = e
+					delete(events, e.Ref)
+				}
+			}
 		}
 	}
+	return events
+}
+
+// checkGone checks the events that the download lacks. It returns those that are in doubt, and adds them to the events as they last were.
+func (w world) checkGone(s *modelSource, events map[string]ical.Event, after []booking.Reservation, account func(*modelEvent)) (missing []string) {
+	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(s.events)), func(ref string) bool { return events[ref].Ref != "" })
 	inDoubt := 2*len(lost) >= len(s.events)
-	for i, ref := range slices.Concat(lost, replaced) {
+	for _, ref := range lost {
 		m, now := s.events[ref], w.clock.Now()
 		if account(m); inDoubt && m.missingSince.IsZero() {
 			m.missingSince = now
 		}
-		if i < len(lost) && now.Sub(m.missingSince) < 6*time.Hour {
-			require.Equal(w, m.partsIn(before), m.partsIn(after), "%v is in doubt", m.last)
-			missing = append(missing, idsOf(m.partsIn(after))...)
+		if now.Sub(m.missingSince) < 6*time.Hour {
+			if m.owed != 0 && !w.hasTitle(m) {
+				m.last.Title = ""
+			}
+			events[ref], missing = m.last, append(missing, ref)
 			w.seen["missing"]++
 			continue
 		}
@@ -301,10 +330,19 @@ func (w world) checkGone(s *modelSource, feed []ical.Event, before, after []book
 	return missing
 }
 
+// hasTitle reports whether a reservation of any status still has an event's title, as Sync stores only its digest.
+func (w world) hasTitle(m *modelEvent) bool {
+	return slices.ContainsFunc(m.ids, func(id booking.ID) bool {
+		r, err := w.store.Get(w.Context(), w.db, id)
+		return err == nil && r.Title == m.last.Title
+	})
+}
+
 // checkBusy checks an event of the download, and brings the model up to date. Beside an open transaction, Sync cannot see what that frees or changes.
-func (w world) checkBusy(s *modelSource, m *modelEvent, e ical.Event, had, has []booking.Reservation, report ical.Report, alone bool) {
+func (w world) checkBusy(s *modelSource, m *modelEvent, e ical.Event, had, has []booking.Reservation, report ical.Report, alone, missing bool) {
 	want, held := m.wanted(daysHeld(had), e), daysHeld(has)
 	require.Zero(w, held&^want, "%v has time that it should not: %v, before %v, as %+v", e, has, had, m)
+	require.Zero(w, held&^(daysHeld(had)|m.owed|daysOf(e.During)), "%v has taken time that neither the feed nor the host gave it: %v", e, has)
 	require.Zero(w, daysHeld(had)&want&^held, "%v has lost time: %v, before %v", e, has, had)
 	if m.last.During == e.During && m.last.Title == e.Title && want == daysHeld(had) {
 		require.Equal(w, had, has, "%v is unchanged", e)
@@ -333,12 +371,12 @@ func (w world) checkBusy(s *modelSource, m *modelEvent, e ical.Event, had, has [
 		require.Equal(w, make([]int, len(lacking)), left, "some of %v is on sale", e)
 		w.seen["clash"]++
 	}
-	if alone && want != daysOf(e.During) {
+	if alone && !missing && want != daysOf(e.During) {
 		require.Subset(w, idsOf(report.Overridden), idsOf(has))
 		w.seen[map[bool]string{true: "overridden", false: "moved after the host"}[m.last.During == e.During]]++
 	}
-	if !m.missingSince.IsZero() {
-		w.seen["back"]++
+	if e.Ref != m.last.Ref {
+		w.seen["renamed"]++
 	}
 	*m = modelEvent{last: e, ids: m.ids, owed: want &^ held, placed: held&daysOf(e.During) != 0}
 }

@@ -52,11 +52,12 @@ func call[T any](ctx context.Context, l link, function string, in input) (out T,
 
 // A record is what Sync remembers of an event. The table sync_event explains the fields.
 type record struct {
+	FeedRef      string       `json:"feed_ref,omitzero"`
 	During       span         `json:"during"`
 	TitleDigest  string       `json:"title_digest"`
 	Reservations []booking.ID `json:"reservations"`
 	Owed         spans        `json:"owed,omitempty"`
-	Placed       bool         `json:"placed"`
+	PlacedUntil  int64        `json:"placed_until,omitzero"`
 	MissingSince int64        `json:"missing_since,omitzero"`
 }
 

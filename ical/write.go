@@ -107,7 +107,8 @@ func (f Feed) addEvent(feed *ics.Calendar, event outgoing) {
 		e.SetAllDayEndAt(during.End())
 	} else {
 		e.SetStartAt(during.Start())
-		e.SetEndAt(during.End().Add(time.Second - 1)) // the format drops fractions, and this rounds up
+		// The format drops fractions, so this rounds up.
+		e.SetEndAt(span{event.during.start(), event.during.end() + time.Second.Microseconds() - 1}.toRange().End())
 	}
 	if !f.ShowDetails {
 		r.Title, r.Rooms = "", nil

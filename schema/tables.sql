@@ -286,7 +286,7 @@ create table booking.sync_event (
   starts_at     timestamptz not null,
   ends_at       timestamptz not null,
   missing_since timestamptz,       -- when a download that was in doubt first lacked it
-  placed        boolean not null,  -- it is owed time, and has some of its time already
+  placed_until  timestamptz,       -- if it is owed time: the end of the time that it did get
   ref           text collate "C" not null,
   tenant        text collate "C" not null,
   name          text collate "C" not null,
@@ -295,6 +295,7 @@ create table booking.sync_event (
   title_digest  text not null,     -- not the title, which must go when its reservation is erased
   reservations  bigint[] not null, -- Split adds to them
   owed          tstzmultirange,    -- the time that it could not get, and takes when that comes free
+  feed_ref      text,              -- if the feed now has it under another Ref than its reservations have
 
   constraint sync_event_pkey primary key (ref, tenant, name, room, stock)
 );

@@ -214,7 +214,8 @@ create type fn.source as (name text, owner text, room text, stock text);
 create type fn.source_range as (source fn.source, during bigint[]);
 
 -- What is to be remembered of an event. A range is its two ends, in microseconds. See sync_event in tables.sql.
-create type fn.sync_record as (during bigint[], title_digest text, reservations bigint[], owed bigint[], placed boolean, missing_since bigint);
+create type fn.sync_record as (
+  feed_ref text, during bigint[], title_digest text, reservations bigint[], owed bigint[], placed_until bigint, missing_since bigint);
 
 -- The operations. core/operations.sql names the function that does each. In a change, a null keeps what is there, and a null version means any.
 

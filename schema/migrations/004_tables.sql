@@ -48,7 +48,7 @@ create table booking.sync_event (
   starts_at     timestamptz not null,
   ends_at       timestamptz not null,
   missing_since timestamptz,
-  placed        boolean not null,
+  placed_until  timestamptz,
   ref           text collate "C" not null,
   tenant        text collate "C" not null,
   name          text collate "C" not null,
@@ -57,6 +57,7 @@ create table booking.sync_event (
   title_digest  text not null,
   reservations  bigint[] not null,
   owed          tstzmultirange,
+  feed_ref      text,
 
   constraint sync_event_pkey primary key (ref, tenant, name, room, stock)
 );

@@ -50,6 +50,7 @@ begin
   end if;
   perform fn.delete_reservations(c, locked);
   if ids = '{}' then
+    perform fn.delete_sources_of(c.tenant, o.owner);
     -- Purged or edited ones may have left notices. These are taken in the order of delete_reservations, so the two cannot deadlock.
     for notice in
       select seq from booking.outbox n

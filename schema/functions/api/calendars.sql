@@ -42,6 +42,7 @@ begin
 end $$;
 
 -- Each reservation that takes the source's room within a range: the time that it takes, and the time that the source's feed has for it, if any.
+-- A stay that is missing from the feed still counts as the site's, or a site that repeats what it imports would keep it alive.
 create function fn.room_for_feed(p_tenant text, p_store fn.store, p_input json) returns fn.reply
 language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
@@ -60,7 +61,7 @@ begin
     known := null;
     if r ->> 'ref' is not null then
       e := fn.remembered(p_tenant, q.source, r ->> 'ref');
-      if e.missing_since is null and taken.reservation_id = any (fn.reservations_of_event(p_tenant, q.source, r ->> 'ref', e.reservations)) then
+      if taken.reservation_id = any (fn.reservations_of_event(p_tenant, q.source, r ->> 'ref', e.reservations)) then
         known := case when e.ref is null then r -> 'during' else fn.range_json(e.starts_at, e.ends_at) end;
       end if;
     end if;

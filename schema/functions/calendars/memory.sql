@@ -40,8 +40,8 @@ begin
     events := events || json_build_object('ref', ref, 'reservations', fn.reservations_json(p_tenant, ids, as_of),
       'record', case when e.ref is not null then json_build_object(
         'during', fn.range_json(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
-        'owed', array(select fn.range_json(lower(part), upper(part)) from unnest(e.owed) part), 'placed', e.placed,
-        'missing_since', fn.micros(e.missing_since)) end);
+        'owed', array(select fn.range_json(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', fn.micros(e.placed_until),
+        'missing_since', fn.micros(e.missing_since), 'feed_ref', e.feed_ref) end);
   end loop;
   return to_json(events);
 end $$;
@@ -133,17 +133,18 @@ declare
   r      fn.sync_record;
   during tstzrange;
   since  timestamptz;
+  placed timestamptz;
   gaps   tstzmultirange;
 begin
   for e in select key as ref, value from json_each(o.records) loop
     delete from booking.sync_event where ref = e.ref and tenant = c.tenant and name = s.name and room = s.room and stock = s.stock;
     continue when json_typeof(e.value) = 'null';
     r := json_populate_record(null::fn.sync_record, e.value);
-    select tstzrange(fn.instant(r.during[1]), fn.instant(r.during[2])), fn.instant(r.missing_since),
+    select tstzrange(fn.instant(r.during[1]), fn.instant(r.during[2])), fn.instant(r.missing_since), fn.instant(r.placed_until),
       range_agg(tstzrange(fn.instant(r.owed[n][1]), fn.instant(r.owed[n][2])))
-    into during, since, gaps from generate_subscripts(r.owed, 1) n;
-    insert into booking.sync_event (tenant, name, room, stock, ref, starts_at, ends_at, title_digest, reservations, owed, placed, missing_since)
-    values (c.tenant, s.name, s.room, s.stock, e.ref, lower(during), upper(during), r.title_digest, r.reservations, gaps, r.placed, since);
+    into during, since, placed, gaps from generate_subscripts(r.owed, 1) n;
+    insert into booking.sync_event (tenant, name, room, stock, ref, feed_ref, starts_at, ends_at, title_digest, reservations, owed, placed_until, missing_since)
+    values (c.tenant, s.name, s.room, s.stock, e.ref, r.feed_ref, lower(during), upper(during), r.title_digest, r.reservations, gaps, placed, since);
   end loop;
   return null;
 end $$;
@@ -206,4 +207,16 @@ language plpgsql as $$
 begin
   delete from booking.sync_source where tenant = p_tenant;
   delete from booking.sync_event where tenant = p_tenant and starts_at < ends_at;
+end $$;
+
+-- Forgets the sources whose reservations get some owner, so that a later Sync starts afresh.
+create function fn.delete_sources_of(p_tenant text, p_owner text) returns void
+language plpgsql as $$
+declare
+  source_name constant text := substring(p_owner from '^ical:(.*)$');
+begin
+  if source_name is not null then
+    delete from booking.sync_source where tenant = p_tenant and name = source_name;
+    delete from booking.sync_event where tenant = p_tenant and name = source_name and starts_at < ends_at;
+  end if;
 end $$;
