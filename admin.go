@@ -12,12 +12,11 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
-// Reap records the expiry of up to limit lapsed holds, oldest first, and returns them. It is
-// housekeeping: their rooms are free without it. The unscoped Store reaps every tenant's holds.
+// Reap records that up to limit holds have expired, oldest first, and returns them. It is only housekeeping: an
+// expired hold's rooms are free whether or not Reap has run. A Store without a tenant reaps every tenant's holds.
 //
-// Each hold is returned by exactly one call that commits, so the application can
-// act on it in tx. Any number of processes may reap at once, and no booking
-// waits for them.
+// Each hold is returned by exactly one call that commits, so the application can act on it in tx. Any number of
+// processes may reap at once, and no booking waits for them.
 func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, error) {
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
@@ -25,16 +24,17 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 	return toReservations(write[[]wireReservation](ctx, s, tx, "reap", arg("p_limit", int64(limit))))
 }
 
-// Purge deletes up to limit of the tenant's reservations that ended before the
-// given time, with their history and idempotency keys, and returns how many.
-// Call it again until that is 0.
+// Purge deletes up to limit of the tenant's reservations that ended before the given time, with their history and
+// idempotency keys, and returns how many. Call it again until it returns 0. A Store without a tenant purges only
+// reservations that have no tenant.
 //
-// A reservation has ended when it was cancelled, when it expired and has been
-// reaped, or when it is confirmed and its time, with its buffers, is over. One
-// whose time is not over yet is never deleted while it is live. Nor is one that a plain
-// foreign key of the application's refers to. The unscoped Store purges only reservations that have no tenant.
+// A reservation has ended if it was cancelled, if it expired and [Store.Reap] has recorded that, or if it is
+// confirmed and its time, with its buffers, is over. Purge never deletes a live reservation whose time is not
+// over, even if the given time is in the future. It also keeps any reservation that a plain foreign key of yours
+// refers to.
 //
-// Each call also deletes all the allotments and stops that are over, and had ended by then. They are not counted.
+// Each call also deletes all the allotments and stops that are over and ended by the given time. They do not count
+// towards the limit or the result.
 func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
 	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
@@ -42,31 +42,34 @@ func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit in
 	return write[int](ctx, s, tx, "purge", arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
 }
 
-// Delete erases a reservation of any status, with its history and idempotency key, or gives
-// [ErrNotFound]. Its time is free in tx at once, and for others when tx commits. With the
-// outbox on, one that has not been cancelled or reaped gives a last notice, [EventDeleted].
-// The title, owner, ref and metadata are blank in that, and in its notices that have not been drained.
+// Delete erases a reservation of any status, with its history and idempotency key, or gives [ErrNotFound]. Its
+// time is free in tx at once, and for others when tx commits.
+//
+// If the outbox is on, Delete stores a last notice, [EventDeleted], unless the reservation was already cancelled
+// or reaped. It blanks the title, owner, ref and metadata in that notice, and in the reservation's earlier notices
+// that have not been drained.
 func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 	_, err := write[struct{}](ctx, s, tx, "delete", id.arg("p_id"))
 	return err
 }
 
-// DeleteOwner erases up to limit of the reservations that have the given Owner, as [Store.Delete] does, and returns
-// how many. Call it again until that is 0. An empty owner gives [ErrInvalid]. The unscoped Store erases only reservations that have no tenant.
+// DeleteOwner erases up to limit of the reservations that have the given Owner, as [Store.Delete] does, and
+// returns how many. Call it again until it returns 0. An empty owner gives [ErrInvalid]. A Store without a tenant
+// erases only reservations that have no tenant.
 func (s Store) DeleteOwner(ctx context.Context, tx Querier, owner string, limit int) (int, error) {
 	if owner == "" {
-		return 0, invalid("owner", "is empty, which is no owner")
+		return 0, invalid("owner", "is empty; name the owner whose reservations are to be erased")
 	} else if err := cmp.Or(checkName("owner", owner), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
 	return write[int](ctx, s, tx, "delete_owner", arg("p_owner", owner), arg("p_limit", int64(limit)))
 }
 
-// DeleteTenant erases up to limit of the tenant's reservations, stocks and pools, and returns
-// how many. A stock takes its allotments with it.
+// DeleteTenant erases up to limit of the tenant's reservations, stocks and pools, and returns how many. A stock's
+// allotments are erased with it.
 //
-// Stop the tenant's bookings, and call it until that is 0. Nothing of the tenant is
-// then left, but for notices that have not been drained, which are blanked as [Store.Delete] does.
+// First stop booking for the tenant, and then call DeleteTenant until it returns 0. All that is then left of the
+// tenant is its notices that have not been drained, which are blanked as [Store.Delete] describes.
 //
 // On a Store that did not come from [Store.For] it gives [ErrInvalid].
 func (s Store) DeleteTenant(ctx context.Context, tx Querier, limit int) (int, error) {
@@ -83,7 +86,7 @@ type Report struct {
 	Overlaps []Overlap `json:"overlaps"`
 	Drift    []Drift   `json:"drift"`
 	Faults   []string  `json:"faults"`   // oversold stocks, and damage to the schema, such as a missing constraint
-	Warnings []string  `json:"warnings"` // worth knowing, but no breach of the guarantee
+	Warnings []string  `json:"warnings"` // things worth knowing that break none of the package's promises
 }
 
 // An Overlap is a double booking: two live reservations in one room at one time.
@@ -95,7 +98,8 @@ type Overlap struct {
 	During Range  `json:"during"` // the time that they share
 }
 
-// A Drift is a room row, or the rows for a stock, disagreeing with their reservation.
+// A Drift names a reservation that disagrees with the rows that record its use of a room or a stock. Only an edit
+// by hand causes that, and [Store.RepairDrift] repairs it.
 type Drift struct {
 	Tenant string `json:"tenant,omitempty"`
 	ID     ID     `json:"id"`
@@ -106,7 +110,8 @@ type Drift struct {
 // OK reports whether there is no overlap, drift or fault. Warnings do not count.
 func (r Report) OK() bool { return len(r.Overlaps)+len(r.Drift)+len(r.Faults) == 0 }
 
-// String returns the findings, one a line, after "ok" if only warnings follow.
+// String returns the findings, one on each line. If r is [Report.OK], the first line is "ok", and any warnings
+// follow it.
 func (r Report) String() string {
 	var lines []string
 	if r.OK() {
@@ -147,8 +152,9 @@ type wireReport struct {
 	ServerVersion int           `json:"server_version"`
 }
 
-// Verify checks the guarantee, trusting neither the constraint nor any index. It reads and sorts the
-// whole of the tables from one snapshot, and blocks no booking. The unscoped Store checks every tenant.
+// Verify checks the tables for double bookings, oversold stocks, edits by hand and damage to the schema. It does
+// not trust the constraints or the indexes, so it reads and sorts the whole of the tables, from one snapshot. It
+// blocks no booking. A Store without a tenant checks every tenant.
 func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 	w, err := read[wireReport](ctx, s, tx, "verify", s.nowArg(), arg("p_limit", int32(maxBatch)))
 	if err != nil {
@@ -161,8 +167,8 @@ func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: append(serverWarnings(w.ServerVersion), w.Warnings...)}, nil
 }
 
-// testedMajors has each major version of PostgreSQL that the library is tested on, with its first minor
-// release that is taken to be free of the GiST rescan fault. docs/correctness.md says which were tried.
+// testedMajors maps each major version of PostgreSQL that the library is tested on to its first minor release that
+// is believed to be free of the GiST rescan bug. docs/correctness.md says which releases were tried.
 var testedMajors = map[int]int{15: 20, 16: 16, 17: 12, 18: 7, 19: 0}
 
 func serverWarnings(version int) []string {
@@ -178,23 +184,23 @@ func serverWarnings(version int) []string {
 	return []string{}
 }
 
-// DriftQuery counts drift in the default schema, for a monitor that speaks only
-// SQL. Drift is a row for a room or a stock that disagrees with its reservation, or a
-// reservation that has neither. Only an edit by hand causes it, so the count should be 0.
+// DriftQuery counts drift in the default schema, for a monitor that can only run SQL. Drift is a row for a room or
+// a stock that disagrees with its reservation, or a reservation that has no such rows. Only an edit by hand causes
+// it, so the count should be 0.
 const DriftQuery = "select count(*) from booking.drift"
 
 // DriftQuery returns [DriftQuery] for the Store's schema and, if it has one, its tenant.
 func (s Store) DriftQuery() string {
 	query := "select count(*) from " + sqlname.Identifier(s.Schema) + ".drift"
 	if err := s.check(); err != nil {
-		return "select " + sqlname.Literal(err.Error()) + "::bigint" // which fails, and quotes the error
+		return "select " + sqlname.Literal(err.Error()) + "::bigint" // the cast fails, and the server's message quotes err
 	} else if s.scoped {
 		query += " where tenant = " + sqlname.Literal(s.tenant)
 	}
 	return query
 }
 
-// CheckDrift returns the count of [Store.DriftQuery]. It reads the whole of the tables.
+// CheckDrift runs the count that [Store.DriftQuery] describes, and returns it. It reads the whole of the tables.
 func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
 	return read[int](ctx, s, tx, "count_drift")
 }
@@ -204,9 +210,8 @@ type Repair struct {
 	Tenant string
 	ID     ID
 
-	// Err is nil if the reservation was repaired. It is a *ConflictError if the
-	// time has been taken, ErrSoldOut if its stock has too little, and ErrInvalid
-	// if no row says which rooms it had.
+	// Err is nil if the reservation was repaired. It is a *ConflictError if another reservation has taken the
+	// time, ErrSoldOut if too little of its stock is left, and ErrInvalid if no row says which rooms it had.
 	Err error
 }
 
@@ -216,7 +221,7 @@ type wireRepair struct {
 	Stuck    map[ID]*wireStuck `json:"stuck"`
 }
 
-// wireStuck is a blocker in a room, or else a refusal from a stock.
+// wireStuck says why a reservation could not be repaired: a conflict in a room, or a refusal from its stock.
 type wireStuck struct {
 	wireConflict
 	reply[struct{}]
@@ -232,10 +237,10 @@ func (w *wireStuck) cause() error {
 	return w.conflict()
 }
 
-// RepairDrift rewrites drifted rows from their reservations, and returns an entry for each
-// reservation that had drifted. The unscoped Store repairs every tenant. A repair
-// is a change like any other, with a new version. A reservation that cannot be
-// repaired is left as it is, for the caller to move or cancel.
+// RepairDrift finds each reservation that has a [Drift], rewrites its rows for rooms and stocks to agree with it,
+// and returns an entry for it. A repair gives the reservation a new version, as any change does. A reservation
+// that cannot be repaired is left as it is, for the caller to move or cancel. A Store without a tenant repairs
+// every tenant's reservations.
 func (s Store) RepairDrift(ctx context.Context, tx Querier) ([]Repair, error) {
 	tenants, err := write[[]wireRepair](ctx, s, tx, "repair_drift")
 	var repairs []Repair

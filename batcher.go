@@ -22,39 +22,41 @@ import (
 const (
 	maxQueued     = 4096
 	maxShared     = 256     // requests in one statement
-	maxSharedSize = 4 << 20 // and bytes, unless it has only one
+	maxSharedSize = 4 << 20 // bytes in one statement, unless it has only one request
 
-	// Two statements keep the server busy while replies are handed out. More would
-	// only make each smaller, except for the first few callers, who are quickest alone.
+	// Two statements in flight keep the server busy while replies are handed out. With more, each would only carry
+	// fewer requests. The exception is the first few callers, who are quickest with a statement each.
 	maxStatements = 2
 	fewCallers    = 4
 
-	// How long a statement waits for a rival. New requests are held up by that, so theirs is short.
+	// How long a statement waits for a rival. A statement of the main queue holds up new requests while it waits,
+	// so its wait is the shorter.
 	sharedWait = 20 * time.Millisecond
 	asideWait  = 100 * time.Millisecond
 
-	// A large sale needs one long call to outwait a stream of small ones. So a request for a stock
-	// that is still busy after a while gets that, alone, and one request at a time.
+	// A large sale needs one long call to outwait a stream of small ones. So a request for a stock that is still
+	// busy after patientAfter is sent alone, and may wait for patientWait. Only one such request is in flight at a
+	// time.
 	patientAfter = 3 * asideWait
 	patientWait  = 2 * time.Second
 )
 
-// A Batcher lets concurrent callers share statements and commits, which under load
-// is faster than a transaction each. It sends whatever has queued, with no timer,
-// so a lone caller is not delayed. It has no goroutine while idle, and needs no Close.
+// A Batcher sends the bookings of concurrent callers in shared statements and commits. Under load, that is faster
+// than a transaction for each. It sends whatever has queued without waiting for more, so a lone caller is not
+// delayed. It has no goroutine while idle, and needs no Close.
 type Batcher struct {
 	db    Querier
 	slots chan struct{} // an element for each request in the main queue
 
-	// Requests that have a rival are set aside. They share statements too, again and again, so
-	// that any number can wait without taking the pool from the others.
+	// A request that has to wait for a rival moves from the main queue to the aside queue. Requests there are
+	// retried in shared statements too, so that any number can wait without using up the pool's connections.
 	mu          sync.Mutex
 	main, aside queue
 }
 
 // NewBatcher returns a Batcher on db, which must be safe for concurrent use and commit each
 // statement by itself, as a *pgxpool.Pool does. It uses up to six connections at a time.
-// On a transaction, each Book gives [ErrInvalid].
+// If db is a transaction, every call to [Batcher.Book] gives [ErrInvalid].
 func NewBatcher(db Querier) *Batcher {
 	return &Batcher{
 		db: db, slots: make(chan struct{}, maxQueued),
@@ -62,15 +64,18 @@ func NewBatcher(db Querier) *Batcher {
 	}
 }
 
-// Book makes one booking for s, and returns after its commit, with an answer that
-// the request could have got alone. A request that is invalid, refused or cancelled
-// fails no other. One that would wait for a rival is set aside, to wait apart for
-// up to s.MaxWait. While 4,096 requests are queued, further callers wait their turn.
+// Book makes one booking with the settings and tenant of s, and returns once it has committed. The answer is one
+// that the request could have got without a Batcher: a request that is invalid, refused or cancelled does not make
+// any other fail.
 //
-// If ctx ends before the request is sent, nothing is booked and the error is ctx's.
-// If it ends later, the reply is lost, or db panics, the error is [ErrCommitUnknown]: the request
-// is not sent again, so give it an idempotency key and repeat it. Statements are
-// shared, so they do not carry ctx's values.
+// A request that has to wait for an open transaction is set aside, so that it holds up no others, and is tried
+// again for up to s.MaxWait. The queue holds 4,096 requests. When it is full, Book waits until there is space.
+//
+// If ctx ends before the request is sent, nothing is booked, and the error wraps ctx's. The error is
+// [ErrCommitUnknown] if ctx ends after the request is sent, if the reply is lost, or if db panics. The Batcher
+// does not send such a request again, so give it an idempotency key and repeat it yourself.
+//
+// A statement is shared among callers, so its context does not carry the values of ctx.
 func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, error) {
 	if querier.KindOf(b.db) == querier.Transaction {
 		return Reservation{}, invalid("db", "is a transaction, and a Batcher commits each booking itself; give NewBatcher a pool")
@@ -86,7 +91,7 @@ func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, er
 		} else if o.next == answer {
 			return o.Reservation, o.Err
 		}
-		// A request that a batch has crowded out twice might be for ever.
+		// If a batch took what the request wanted, and this was not its first try, send it alone, so that it cannot starve.
 		t.alone = o.next == runAlone || o.next == queueAgain && t.sent
 		t.aside = t.aside || t.alone || o.next == setAside
 	}
@@ -125,7 +130,7 @@ func (b *Batcher) share(t *ticket) (outcome, error) {
 	return outcome{}, left(t.ctx, true)
 }
 
-// left is the error of a caller whose context has ended.
+// left returns the error for a caller who has left, because its context ended.
 func left(ctx context.Context, sent bool) error {
 	if sent {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, ctx.Err())
@@ -133,7 +138,7 @@ func left(ctx context.Context, sent bool) error {
 	return fmt.Errorf("booking: %w", ctx.Err())
 }
 
-// dispatch sends what has queued, as far as there is room in flight. The caller holds b.mu.
+// dispatch sends what has queued, up to the limit on statements in flight. The caller holds b.mu.
 func (b *Batcher) dispatch() {
 	for q := &b.main; len(q.tickets) > 0 && (len(q.inFlight) < maxStatements || q.requests < fewCallers); {
 		queued := len(q.tickets)
@@ -191,8 +196,9 @@ func (q *queue) count(b *batch, sign int) {
 	maps.DeleteFunc(q.picking, func(_ uint64, n int) bool { return n == 0 })
 }
 
-// take makes a batch of the oldest ticket that suits, and of up to limit in all that can go with it. It
-// drops tickets whose callers have left, and returns nil if no other suits.
+// take removes up to limit tickets from the queue, and returns them as a batch: the oldest ticket that suits, and
+// later ones that suit and can share its statement. It returns nil if none suits. It also drops the tickets of
+// callers who have left.
 func (q *queue) take(limit int, suits func(*ticket) bool) (b *batch) {
 	var sent requestSet // only for its size
 	q.tickets = slices.DeleteFunc(q.tickets, func(t *ticket) bool {
@@ -214,17 +220,17 @@ func (q *queue) take(limit int, suits func(*ticket) bool) (b *batch) {
 	return b
 }
 
-// A pace is how a statement of requests that were set aside waits.
+// A pace sorts the requests that were set aside by how they need to wait.
 type pace int
 
 const (
-	urgent    pace = iota // their time could be up before another statement had ended
+	urgent    pace = iota // their deadlines could pass while they wait for another statement to end
 	patient               // see patientWait
 	unhurried             // the rest
 )
 
-// takeAside is take for requests that were set aside. Only urgent ones may have both connections
-// for their kind, so that however many others wait, those are answered on time.
+// takeAside is take for requests that were set aside. These share two connections, and only urgent requests may
+// use both at once. Urgent requests are then answered on time, however many others are waiting.
 func (q *queue) takeAside(now time.Time) *batch {
 	isUrgent := func(t *ticket) bool { return t.deadline.Sub(now) < 2*patientWait }
 	for _, kind := range []struct {
@@ -320,7 +326,7 @@ type batch struct {
 	cancel  context.CancelFunc
 }
 
-// leave stops the statement once nobody waits for it.
+// leave records that a caller has left, and cancels the statement if that was the last one.
 func (b *batch) leave() {
 	if b.waiting--; b.waiting == 0 {
 		b.cancel()
@@ -331,7 +337,7 @@ func (b *batch) leave() {
 func (b *batch) run(db Querier) {
 	var outcomes []outcome
 	defer func() {
-		if outcomes == nil { // db has panicked, in a tracer perhaps, where no caller could recover
+		if outcomes == nil { // db has panicked, perhaps in a tracer, and no caller can recover on this goroutine
 			err := fmt.Errorf("%w: the statement ended in a panic: %v\n%s", ErrCommitUnknown, recover(), debug.Stack())
 			outcomes = slices.Repeat([]outcome{{Result: Result{Err: err}}}, len(b.tickets))
 		}
@@ -368,7 +374,7 @@ func (b *batch) send(db Querier) []outcome {
 		return []outcome{{Result: Result{Reservation: r, Err: err}}}
 	}
 
-	// Callers who run side by side have no order, so equal requests can be put in a row to be decided together.
+	// Concurrent callers are promised no order, so sort equal requests next to each other. The server decides those together.
 	slices.SortStableFunc(b.tickets, func(x, y *ticket) int {
 		return cmp.Or(strings.Compare(x.store.tenant, y.store.tenant), x.compare(y))
 	})
@@ -386,7 +392,8 @@ func (b *batch) send(db Querier) []outcome {
 		case err != nil:
 			outcomes[i].Err = err
 		case all.OK[i].Refused == soldOutBySet:
-			// What was left has gone to this batch. Alone, the request would have waited for its commit and looked again.
+			// Others in this batch took what was left. Sent alone, the request would have waited for their commit
+			// and looked again.
 			outcomes[i].next = queueAgain
 		default:
 			outcomes[i].Result = t.request.result(t.store.tenant, all.OK[i])
@@ -395,7 +402,7 @@ func (b *batch) send(db Querier) []outcome {
 	return outcomes
 }
 
-// setBusyAside has each request that is busy go on waiting, unless its time is up.
+// setBusyAside sets aside each request that got ErrBusy, to be tried again, unless its deadline has passed.
 func (b *batch) setBusyAside(db Querier, outcomes []outcome, began time.Time) []outcome {
 	sessionLimit := sync.OnceValues(func() (time.Duration, error) { return sessionTimeout(b.ctx, db) })
 	for i, t := range b.tickets {
@@ -419,8 +426,9 @@ func (b *batch) setBusyAside(db Querier, outcomes []outcome, began time.Time) []
 	return outcomes
 }
 
-// sessionTimeout is how long a request without MaxWait may wait: the lesser of the
-// session's two timeouts, which the server would never reach in one short statement.
+// sessionTimeout returns how long a request without MaxWait may wait: the lesser of the session's lock_timeout and
+// statement_timeout. The Batcher has to enforce them itself, because each of its statements is too short to reach
+// them.
 func sessionTimeout(ctx context.Context, db Querier) (time.Duration, error) {
 	const inMilliseconds = `select coalesce(min(nullif(setting::bigint, 0)), 0) from pg_settings
 		where name in ('lock_timeout', 'statement_timeout')`

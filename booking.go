@@ -22,11 +22,11 @@ func Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, err
 	return Store{}.Cancel(ctx, tx, id, v)
 }
 
-// Book reserves a room, or gives [ErrAlreadyBooked]. A room is any name,
-// compared byte for byte, and needs no registration.
+// Book reserves a room, or gives [ErrAlreadyBooked]. A room is any name, compared byte for byte, and you need not
+// define it first.
 //
-// The room is the caller's once tx commits, and free again if it rolls back.
-// Until then a call for an overlapping time waits to see which; no other does.
+// The room is the caller's once tx commits, and is free again if tx rolls back. Until then, a call that wants the
+// room for an overlapping time waits for tx to end. Calls for other times do not wait.
 func (s Store) Book(ctx context.Context, tx Querier, room string, during Range, d Details) (Reservation, error) {
 	q, err := newRequest([]string{room}, during, d)
 	if err = cmp.Or(checkName("room", room), err); err != nil {
@@ -49,47 +49,49 @@ type Details struct {
 	// Metadata is any JSON, and comes back byte for byte. JSON null counts as none.
 	Metadata json.RawMessage
 
-	// Hold, above 0, makes the reservation a hold: unless it is confirmed within
-	// this time it expires, and its rooms are free again. A call that has spent
-	// half of this time waiting for a rival starts again, so that the hold is live when it returns.
+	// Hold, if it is above 0, makes the reservation a hold: unless it is confirmed within this time it expires,
+	// and its rooms are free again. If a call spends half of this time waiting for another transaction, it starts
+	// again with a new deadline, so that the hold is live when the call returns.
 	Hold time.Duration
 
-	// Buffer is blocked around the range, in every room and in a stock.
+	// Buffer is extra time to block before and after the range. It applies to every room, and to a stock.
 	Buffer Buffer
 
-	// RoomBuffers take the place of Buffer in the rooms that they name, also if
-	// the reservation gets such a room only later, by a move.
+	// RoomBuffers gives the rooms that it names their own buffers, in place of Buffer. An entry also applies to a
+	// room that the reservation gets later, by a move.
 	RoomBuffers map[string]Buffer
 
-	// IdempotencyKey makes the call safe to repeat. The same request with the
-	// same key returns the first call's reservation as it now stands, with
-	// Replayed set; if that has ended, it gives ErrCancelled or ErrHoldExpired.
-	// A different request gives ErrKeyReused. A refusal spends no key.
+	// IdempotencyKey makes the call safe to repeat. The same request with the same key returns the first call's
+	// reservation as it now stands, with Replayed set. If that reservation has been cancelled or has expired, the
+	// repeat gives ErrCancelled or ErrHoldExpired. A different request with the same key gives ErrKeyReused. A
+	// call that is refused does not use up its key.
 	IdempotencyKey string
 }
 
-// A Buffer is time that a reservation blocks before and after its range, to set
-// up or to clean. Neighbours' buffers add up: one's After and the next one's
-// Before do not overlap.
+// A Buffer is time that a reservation blocks before and after its range, to set up or to clean. Buffers may not
+// overlap each other, so the gap between two reservations is at least the first one's After plus the second one's
+// Before.
 type Buffer struct {
 	Before time.Duration `json:"before"`
 	After  time.Duration `json:"after"`
 }
 
-// A Change says where a reservation moves to. A zero field keeps what is there,
-// and at least one must be set.
+// A Change says where a reservation moves to. A field that is left zero keeps what the reservation has. At least
+// one field must be set.
 type Change struct {
 	During Range
-	Rooms  []string // all the rooms that it will have, subject to the link rule
+	Rooms  []string // all the rooms that the reservation will have; Store.Links must allow them together
 
-	// From, in place of Rooms, picks again, preferring the rooms that it has. The result is all the rooms
-	// that it will have. If the move would leave it with fewer rooms, set Count to say so; otherwise it is ErrInvalid.
+	// From, in place of Rooms, chooses free rooms, and prefers those that the reservation has now. The chosen
+	// rooms replace all of its rooms. If that would leave it with fewer rooms, set From.Count to say so; otherwise
+	// the move gives ErrInvalid.
 	From Choice
 
-	// These three are for a reservation of a stock, which can be given Rooms or From too.
+	// Quantity, Stock and NoRooms are for a reservation of a stock. Such a reservation can also be given rooms,
+	// with Rooms or From.
 	Quantity int
-	Stock    string // another stock, under the same ID
-	NoRooms  bool   // gives up its rooms, and keeps the stock
+	Stock    string // moves the reservation to this stock; it keeps its ID
+	NoRooms  bool   // gives up the reservation's rooms, and keeps its stock
 
 	// Buffer replaces the reservation's buffer. Its RoomBuffers stay, and still apply in the rooms that they name.
 	Buffer *Buffer
@@ -134,14 +136,15 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 	return toReservation(write[wireReservation](ctx, s, tx, "move", arg("p_move", toJSON(w)).as("json")))
 }
 
-// Split divides a live reservation in two at an instant inside it, so that each part can be moved or cancelled alone.
-// Use it for a guest who changes room in mid-stay, or a seated party that grows.
+// Split divides a live reservation in two at an instant inside it, so that each part can be moved or cancelled
+// alone. Use it for a guest who changes room in mid-stay, or a seated party that grows.
 //
-// The part before keeps the ID, the idempotency key and the buffer before. The part after is a new reservation with the
-// buffer after, and is otherwise the same, down to its Ref, Series and CreatedAt. The parts of a hold are
-// both holds, with the same deadline. Both get the event [EventSplit]. Store the new ID too, as calls on the old one no longer reach the later part.
+// The earlier part keeps the ID, the idempotency key and the buffer before the range. The later part is a new
+// reservation, which gets the buffer after the range and a copy of everything else, including Ref, Series and
+// CreatedAt. Store its ID too, because calls on the old ID no longer affect it. The parts of a hold are both
+// holds, with the same deadline. Both parts get the event [EventSplit].
 //
-// No time is freed or newly taken, so no other booking and no allotment can refuse a split.
+// No time is freed or newly taken, so no other booking and no allotment can cause a split to be refused.
 func (s Store) Split(ctx context.Context, tx Querier, id ID, v Version, at time.Time) (before, after Reservation, err error) {
 	if err := checkInstant("at", at); err != nil {
 		return Reservation{}, Reservation{}, err
@@ -149,21 +152,22 @@ func (s Store) Split(ctx context.Context, tx Querier, id ID, v Version, at time.
 	return toPair(change[[2]wireReservation](ctx, s, tx, "split", id, v, arg("p_at", at.UnixMicro())))
 }
 
-// Cancel ends a reservation. Its time is free in tx at once, and for others
-// when tx commits. The reservation stays, with the status Cancelled.
+// Cancel ends a reservation. Its time is free in tx at once, and for others when tx commits. The reservation stays
+// stored, with the status Cancelled.
 //
-// With [AnyVersion], cancelling again succeeds and sets Replayed. A hold that has lapsed is cancelled
-// too, so that [Store.ConfirmLate] cannot bring it back; v may be its version from before Reap.
+// With [AnyVersion], cancelling again succeeds and sets Replayed. An expired hold can be cancelled too, which
+// keeps [Store.ConfirmLate] from bringing it back. If [Store.Reap] has raised that hold's version, v may also be
+// the version that it had before.
 func (s Store) Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return toReservation(change[wireReservation](ctx, s, tx, "cancel", id, v))
 }
 
-// Edits are new descriptions for a reservation. A nil field keeps what is there,
-// and at least one must be set.
+// Edits are the changes that [Store.Edit] makes. A nil field keeps what the reservation has. At least one field
+// must be set.
 type Edits struct {
 	Title    *string
 	Owner    *string
-	Metadata json.RawMessage // replaces the whole; JSON null removes it
+	Metadata json.RawMessage // replaces all of the metadata; JSON null removes it
 }
 
 // args checks e.
@@ -187,9 +191,8 @@ func (e Edits) args() ([]argument, error) {
 	return args, cmp.Or(titleErr, ownerErr, metadataErr)
 }
 
-// Edit changes a reservation's title, owner or metadata, and leaves its rooms
-// and time alone. It works in any status, so that personal data can be erased;
-// history keeps none of the three.
+// Edit changes a reservation's title, owner or metadata, and leaves its rooms and time alone. It works on a
+// reservation of any status, so that personal data can be erased. The history does not keep the old values.
 func (s Store) Edit(ctx context.Context, tx Querier, id ID, v Version, e Edits) (Reservation, error) {
 	args, err := e.args()
 	if err != nil {

@@ -12,17 +12,18 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
-// Refusals. After one of these the call has changed nothing and holds no lock,
-// and the caller's transaction goes on. Test for them with [errors.Is], as they
-// come wrapped, to name the reservation, pool or stock that they are about.
+// These errors are refusals. After one of them the call has changed nothing and holds no lock, and the caller's
+// transaction can go on. Test for them with [errors.Is], because they are wrapped in errors that name the
+// reservation, pool or stock.
 var (
-	// ErrAlreadyBooked means that the time is taken. A [*ConflictError] says by whom.
+	// ErrAlreadyBooked means that the time is taken. A [*ConflictError] names the reservation that has it.
 	ErrAlreadyBooked = errors.New("booking: already booked")
-	// ErrSoldOut means that too few rooms of a [Choice] are free, or too little of a
-	// stock is, which a [*SoldOutError] explains. It is final: no open transaction was counted against the caller.
+	// ErrSoldOut means that too few rooms of a [Choice] are free, or that too little of a stock is left. For a
+	// stock, a [*SoldOutError] has the details. The answer is final: it does not count other transactions'
+	// uncommitted bookings, which might yet roll back.
 	ErrSoldOut = errors.New("booking: sold out")
-	// ErrBusy means that Store.MaxWait, or the session's lock_timeout, ran out
-	// while a rival's transaction was open. The time may be free.
+	// ErrBusy means that Store.MaxWait, or the session's lock_timeout, ran out while the call was waiting for
+	// another transaction. The time may still be free, so ask again.
 	ErrBusy = errors.New("booking: busy: gave up waiting for another transaction; ask again")
 	// ErrStaleVersion means that the reservation has changed since the caller
 	// read it. A [*StaleError] has its current version.
@@ -35,7 +36,7 @@ var (
 	ErrUnknownStock = errors.New("booking: no such stock; define it with DefineStock")
 	// ErrHoldExpired means that the hold's deadline has passed.
 	ErrHoldExpired = errors.New("booking: the hold has expired")
-	// ErrNotHeld means that a call for holds met a confirmed reservation.
+	// ErrNotHeld means that a call that needs a hold was given a confirmed reservation.
 	ErrNotHeld = errors.New("booking: the reservation is not a hold")
 	// ErrCancelled means that the reservation has been cancelled.
 	ErrCancelled = errors.New("booking: the reservation is cancelled")
@@ -47,26 +48,30 @@ var (
 	ErrInvalid = errors.New("booking: invalid input")
 )
 
-// Failures. After one of these the caller's transaction is over. The driver's
+// These errors are failures. After one of them the caller's transaction is over. The driver's
 // own error, such as a *pgconn.PgError, stays reachable through [errors.As].
 var (
 	// ErrDeadlock is SQLSTATE 40P01. Run the transaction again, as [Retry] does.
 	ErrDeadlock = errors.New("booking: deadlock; run the transaction again")
 	// ErrSerialization is SQLSTATE 40001. Run the transaction again, as [Retry] does.
 	ErrSerialization = errors.New("booking: serialization failure; run the transaction again")
-	// ErrCommitUnknown means that the reply to a commit was lost or not waited for, so the write may have
-	// happened. It comes from [Retry], a [Batcher], or a write outside a transaction, and wraps the cause, such
-	// as a context's error. Repeat a booking with the same idempotency key, and a change with the same version.
+	// ErrCommitUnknown means that the write may have happened: the reply to its commit was lost, or the caller
+	// stopped waiting for it. It comes from [Retry], a [Batcher], or a write outside a transaction, and wraps the
+	// cause, such as a context's error. It is safe to repeat a booking with the same idempotency key, or a change
+	// with the same version.
 	ErrCommitUnknown = errors.New("booking: the write may or may not have committed; repeat it with the same idempotency key or version")
 	// ErrNotMigrated means that the database lacks the version of the schema that this release needs.
 	ErrNotMigrated = errors.New("booking: the database lacks version " + strconv.Itoa(sqlname.Version) + " of the schema; run schema.Migrate")
 )
 
-// A ConflictError names what is in the way. It matches [ErrAlreadyBooked].
+// A ConflictError names the reservation that is in the way. It matches [ErrAlreadyBooked].
+//
+// With is 0 in two cases. The conflict may be with an earlier request of the same [Store.BookAll], which has no ID.
+// Or the other reservation may have gone before the call could read it, and During is then the time that was asked for.
 type ConflictError struct {
 	Room   string `json:"room"`
-	During Range  `json:"during"` // the time that the blocker takes in Room, with its buffer
-	With   ID     `json:"with"`   // the blocker; 0 if it is of the same BookAll, or has gone (During is then the time asked for)
+	During Range  `json:"during"` // the time for which the other reservation has Room, including its buffer
+	With   ID     `json:"with"`   // the other reservation
 }
 
 func (e *ConflictError) Error() string {
@@ -80,10 +85,10 @@ func (e *ConflictError) Error() string {
 // Unwrap returns [ErrAlreadyBooked].
 func (e *ConflictError) Unwrap() error { return ErrAlreadyBooked }
 
-// A SoldOutError says when a stock has too little left. It matches [ErrSoldOut].
+// A SoldOutError names an instant at which a stock has too little left. It matches [ErrSoldOut].
 type SoldOutError struct {
 	Stock     string    `json:"stock"`
-	At        time.Time `json:"at"`        // the first of the instants with the least left, in UTC; it may lie in a buffer
+	At        time.Time `json:"at"`        // the first instant at which the least is left, in UTC; it may be in a buffer
 	Allotment bool      `json:"allotment"` // true if an allotment or a stop refused the sale, and false if the capacity did
 }
 
@@ -98,20 +103,21 @@ func (e *SoldOutError) Error() string {
 // Unwrap returns [ErrSoldOut].
 func (e *SoldOutError) Unwrap() error { return ErrSoldOut }
 
-// A RequestError says which member of a set, an order or a list of allotments was refused, and why.
+// A RequestError comes from a call that takes a list, such as [Store.BookAll], [Store.ConfirmAll] or
+// [Store.Allot]. It says which item of the list was refused, and why.
 type RequestError struct {
-	Index int // from 0
+	Index int // the item's position in the list, from 0
 	Err   error
 }
 
 func (e *RequestError) Error() string {
-	return fmt.Sprintf("%v (at index %d of the set)", e.Err, e.Index)
+	return fmt.Sprintf("%v (at index %d of the list)", e.Err, e.Index)
 }
 
 // Unwrap returns Err.
 func (e *RequestError) Unwrap() error { return e.Err }
 
-// A StaleError has the version to read again. It matches [ErrStaleVersion].
+// A StaleError gives the current version of a reservation that has changed. It matches [ErrStaleVersion].
 type StaleError struct {
 	Current Version
 }
@@ -136,11 +142,12 @@ func (e *InvalidError) Unwrap() error { return ErrInvalid }
 
 func invalid(field, reason string) error { return &InvalidError{Field: field, Reason: reason} }
 
-// Classify gives an error from the caller's own SQL, or from Commit, its typed
-// meaning: an exclusion violation (23P01) then matches [ErrAlreadyBooked], a
-// deadlock [ErrDeadlock] and a serialization failure [ErrSerialization]. Unlike
-// a refusal, a raw 23P01 has aborted the transaction and has no [*ConflictError].
-// Any other error, and nil, is returned as it is.
+// Classify makes an error from your own SQL, or from Commit, match this package's errors. An exclusion violation
+// (23P01) then matches [ErrAlreadyBooked], a deadlock matches [ErrDeadlock], and a serialization failure matches
+// [ErrSerialization]. Any other error, and nil, is returned as it is.
+//
+// Unlike a refusal from this package, an exclusion violation has aborted the transaction, and has no
+// [*ConflictError].
 func Classify(err error) error {
 	var meaning error
 	switch querier.SQLState(err) {
@@ -159,8 +166,9 @@ func Classify(err error) error {
 	return fmt.Errorf("%w: %w", meaning, err)
 }
 
-// classifyOwn is Classify for this package's statements. They raise no exclusion violation and name
-// nothing that a migrated schema lacks, so such an error from inside one is from the application's trigger.
+// classifyOwn is Classify for this package's statements. Our functions never raise an exclusion violation, and
+// never refer to anything that a migrated schema lacks. If such an error comes from inside one of them, the
+// application's trigger raised it, so it is not turned into ErrAlreadyBooked or ErrNotMigrated.
 func classifyOwn(err error) error {
 	switch querier.SQLState(err) {
 	case pgerrcode.InvalidSchemaName, pgerrcode.UndefinedFunction:
@@ -182,7 +190,7 @@ type ownFailure struct{ err error }
 func (e ownFailure) Error() string { return "booking: " + e.err.Error() }
 func (e ownFailure) Unwrap() error { return e.err }
 
-// The first match wins, as an unknown commit wraps the error that caused the doubt.
+// The first match wins. ErrCommitUnknown comes first because it wraps its cause, which may match another entry.
 var codes = []struct {
 	err  error
 	code string
@@ -206,9 +214,9 @@ var codes = []struct {
 	{ErrNotMigrated, "not_migrated"},
 }
 
-// Code returns a name for err that never changes, for logs, metrics and HTTP replies. It is
-// that of the Err variable that err matches, in snake case: "already_booked" for
-// [ErrAlreadyBooked]. It is empty for nil, and for any other error, such as a lost connection.
+// Code returns a stable name for err, for logs, metrics and HTTP replies. The name is that of the Err variable
+// that err matches, in snake case: "already_booked" for [ErrAlreadyBooked]. Code returns "" for nil, and for an
+// error that matches none of them, such as a lost connection.
 func Code(err error) string {
 	for _, known := range codes {
 		if errors.Is(err, known.err) {

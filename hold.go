@@ -5,26 +5,30 @@ import (
 	"time"
 )
 
-// Confirm makes a hold permanent. If the call comes after the hold's deadline it gives [ErrHoldExpired], whether or not
-// anyone has taken the rooms. If the deadline passes while the call waits, the hold is confirmed if it still fits.
+// Confirm makes a hold permanent. After the hold's deadline it gives [ErrHoldExpired], whether or not anyone has
+// taken the rooms. If the deadline passes while the call is waiting, the hold is confirmed if it still fits.
 //
-// With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls
-// back, the reservation is still a hold, with its old deadline.
+// With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls back, the reservation is still a
+// hold, with its old deadline.
 func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return toReservation(change[wireReservation](ctx, s, tx, "confirm", id, v))
 }
 
-// ConfirmLate is [Store.Confirm] for a payment that may come after the deadline.
-// An expired hold is confirmed if its rooms are still free, whether or not Reap
-// has run; v may be the version from before Reap. If they are taken, a hold that
-// came from a [Choice] picks again, or gives [ErrSoldOut], and any other gives
-// [ErrAlreadyBooked]. A hold that was released or cancelled, even after its deadline, gives [ErrCancelled].
+// ConfirmLate is [Store.Confirm] for a payment that may come after the deadline. It also confirms an expired hold,
+// if the hold's rooms are still free. If they are taken, a hold that was booked from a [Choice] gets other rooms
+// of that choice, or gives [ErrSoldOut]. A hold on named rooms gives [ErrAlreadyBooked], and a hold on a stock
+// that has too little left gives ErrSoldOut.
+//
+// A hold that was released or cancelled, even after its deadline, gives [ErrCancelled].
+//
+// It makes no difference whether [Store.Reap] has run: v may also be the version that the hold had before Reap
+// raised it.
 func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
 	return toReservation(change[wireReservation](ctx, s, tx, "confirm_late", id, v))
 }
 
-// ExtendHold moves a live hold's deadline to hold from now, unless it is later
-// already. A confirmed reservation gives [ErrNotHeld].
+// ExtendHold sets a live hold's deadline to the current time plus hold. It never makes the deadline earlier. A
+// confirmed reservation gives [ErrNotHeld].
 func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hold time.Duration) (Reservation, error) {
 	if err := checkPositive("hold", hold); err != nil {
 		return Reservation{}, err
@@ -32,31 +36,31 @@ func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hol
 	return toReservation(change[wireReservation](ctx, s, tx, "extend_hold", id, v, arg("p_hold", micros(hold))))
 }
 
-// Release cancels a hold, and only a hold: a reservation that has been confirmed
-// gives [ErrNotHeld], so a late "payment failed" cannot undo a sale. A hold that has
-// lapsed is released too, so that [Store.ConfirmLate] cannot bring it back. Releasing again succeeds and sets Replayed.
+// Release cancels a hold. A reservation that has been confirmed gives [ErrNotHeld], so a late "payment failed"
+// message cannot undo a sale. An expired hold can be released too, which keeps [Store.ConfirmLate] from bringing
+// it back. Releasing again succeeds and sets Replayed.
 func (s Store) Release(ctx context.Context, tx Querier, id ID) (Reservation, error) {
 	return toReservation(write[wireReservation](ctx, s, tx, "release", id.arg("p_id")))
 }
 
-// ConfirmAll confirms the holds of an order, all or none, and returns them in the same order.
+// ConfirmAll confirms all the holds of an order, or none, and returns them in the order of ids. An order is up to
+// 1,000 different reservations that are paid for together.
 //
-// It and the other four calls for an order do to each of up to 1,000 different IDs what the single call does
-// with [AnyVersion]. So a repeat succeeds, sets Replayed, and files no second notice. A refusal is a
-// [*RequestError] that says which reservation was refused. Each is one call, so it does not
-// deadlock, in whatever order the IDs come.
+// ConfirmAll treats each ID as [Store.Confirm] does with [AnyVersion], so a repeat succeeds, sets Replayed, and
+// stores no second [Notice]. A refusal is a [*RequestError] that says which reservation was refused. The order is
+// confirmed in one call, so it does not deadlock, however the IDs are sorted.
 func (s Store) ConfirmAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
 	return s.order(ctx, tx, "confirm_all", ids)
 }
 
-// ConfirmLateAll is [Store.ConfirmLate] for an order, as [Store.ConfirmAll] describes. A lapsed hold that
-// picks again leaves alone the rooms that the order's other holds can keep.
+// ConfirmLateAll is [Store.ConfirmLate] for an order, as [Store.ConfirmAll] describes. An expired hold that needs
+// other rooms does not take any that another hold of the order could keep.
 func (s Store) ConfirmLateAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
 	return s.order(ctx, tx, "confirm_late_all", ids)
 }
 
-// ExtendAll is [Store.ExtendHold] for an order, as [Store.ConfirmAll] describes. It reads the
-// clock once, so all the deadlines that it moves are the same.
+// ExtendAll is [Store.ExtendHold] for an order, as [Store.ConfirmAll] describes, except that a repeat extends the
+// holds again. It reads the clock once, so all the holds that it extends get the same deadline.
 func (s Store) ExtendAll(ctx context.Context, tx Querier, ids []ID, hold time.Duration) ([]Reservation, error) {
 	if err := checkPositive("hold", hold); err != nil {
 		return nil, err
@@ -64,8 +68,8 @@ func (s Store) ExtendAll(ctx context.Context, tx Querier, ids []ID, hold time.Du
 	return s.order(ctx, tx, "extend_all", ids, arg("p_hold", micros(hold)))
 }
 
-// ReleaseAll is [Store.Release] for an order, as [Store.ConfirmAll] describes. If any of it
-// has been confirmed, it gives [ErrNotHeld] and releases none.
+// ReleaseAll is [Store.Release] for an order, as [Store.ConfirmAll] describes. If any of the reservations has been
+// confirmed, it gives [ErrNotHeld] and releases none.
 func (s Store) ReleaseAll(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
 	return s.order(ctx, tx, "release_all", ids)
 }

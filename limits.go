@@ -63,12 +63,12 @@ func checkNotNegative(field string, d time.Duration) error {
 
 func checkPositive[N ~int | ~int64](field string, n N) error {
 	if n <= 0 {
-		return invalid(field, "is not above 0")
+		return invalid(field, "must be above 0")
 	}
 	return nil
 }
 
-// checkTransaction refuses a pool or an idle connection, and says what harm that would do.
+// checkTransaction refuses a pool, or a connection outside a transaction. harm says what would go wrong without one.
 func checkTransaction(tx Querier, harm string) error {
 	if querier.KindOf(tx) == querier.Autocommit {
 		return invalid("tx", "is not a transaction, so "+harm+"; make the call inside Retry")
@@ -123,17 +123,17 @@ func checkQuantity(field string, n, least int) error {
 	return nil
 }
 
-// checkSetBytes bounds the server's memory, which is several times the size of a call.
+// checkSetBytes limits the size of a call, because the server needs several times that much memory to run it.
 func checkSetBytes(field string, bytes int) error {
 	if bytes > maxSetBytes {
-		return invalid(field, "come to more than "+strconv.Itoa(maxSetBytes>>20)+" MiB; send them in smaller sets")
+		return invalid(field, "come to more than "+strconv.Itoa(maxSetBytes>>20)+" MiB; send fewer in each call")
 	}
 	return nil
 }
 
 func (s Store) checkSet(field string, size int) error {
 	if size > maxBatch {
-		return invalid(field, "has more than "+strconv.Itoa(maxBatch))
+		return invalid(field, "has more than "+strconv.Itoa(maxBatch)+" items; send fewer in each call")
 	}
 	return s.check()
 }

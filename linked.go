@@ -59,7 +59,7 @@ func Adjacent(row ...string) LinkRule {
 	}
 }
 
-// AnyOf allows what at least one of the rules allows. With no rules it allows no link.
+// AnyOf allows rooms together if at least one of the rules does. With no rules, it allows no rooms together.
 func AnyOf(rules ...LinkRule) LinkRule {
 	rules = slices.Clone(rules)
 	return func(rooms []string) bool {
@@ -67,10 +67,10 @@ func AnyOf(rules ...LinkRule) LinkRule {
 	}
 }
 
-// InRoomOrder calls write once for each different room, in the order in which
-// this package takes rooms, and stops at the first error. Transactions that all
-// take rooms in that order, and one room's ranges by their start, cannot
-// deadlock over them.
+// InRoomOrder calls write once for each different room, in the order in which this package takes rooms, and stops
+// at the first error. Use it when one transaction books rooms in several calls. Transactions cannot deadlock over
+// rooms if they all take them in this order, and take the ranges of each room from the earliest start to the
+// latest.
 func InRoomOrder(rooms []string, write func(room string) error) error {
 	for _, room := range slices.Compact(slices.Sorted(slices.Values(rooms))) {
 		if err := write(room); err != nil {

@@ -12,12 +12,13 @@ type Choice struct {
 	Among []string // candidates, best first
 	Count int      // how many of them to take; 0 means 1, and with Groups it is at most 1
 
-	// Groups, best first, asks for the first whose rooms are all free: seats together, tables
-	// that join, or a doctor with a room. Groups may share rooms and differ in size. [Runs] makes those of a seat map.
+	// Groups lists combinations of rooms, best first, and asks for the first one whose rooms are all free: seats
+	// together, tables that join, or a doctor with a room. Groups may share rooms and differ in size. [Runs] makes
+	// the groups for a seat map.
 	Groups [][]string
 
-	// With are always taken too, on top of Count or a group: this doctor, and any room.
-	// The link rule does not apply to a Choice.
+	// With names rooms that are always taken, in addition to the chosen ones. Use it to book one particular doctor
+	// and any room. Store.Links is not checked for any of a Choice's rooms.
 	With []string
 }
 
@@ -25,11 +26,12 @@ func (c Choice) isZero() bool {
 	return c.Pool == "" && c.Among == nil && c.Count == 0 && c.With == nil && c.Groups == nil
 }
 
-// Runs returns the groups of a seat map, for Choice.Groups: each n neighbours in a row.
-// The rows come in the order given, and in each the groups nearest its middle come first.
-// Give the two sides of an aisle as two rows. If no row has n seats there is no group, which a booking call finds [ErrInvalid].
+// Runs returns every run of n neighbouring seats in the given rows, for Choice.Groups. The rows keep their order,
+// and within a row the runs nearest its middle come first. Give the two sides of an aisle as two rows.
+//
+// If no row has n seats, the result is empty, and a booking call that is given it gives [ErrInvalid].
 func Runs(n int, rows ...[]string) [][]string {
-	groups := [][]string{} // nil would be no choice at all
+	groups := [][]string{} // not nil, which would mean that Choice.Groups is not set
 	for _, row := range rows {
 		if n < 1 || n > len(row) {
 			continue
@@ -68,8 +70,8 @@ func (s Store) GetPool(ctx context.Context, tx Querier, pool string) ([]string, 
 	return read[[]string](ctx, s, tx, "get_pool", arg("p_pool", pool))
 }
 
-// DeletePool removes a pool, or gives [ErrUnknownPool]. Reservations keep the rooms that they
-// have, but [Store.ConfirmLate] gives ErrUnknownPool for an expired hold that was picked from it.
+// DeletePool removes a pool, or gives [ErrUnknownPool]. Reservations keep the rooms that they have, but
+// [Store.ConfirmLate] gives ErrUnknownPool for an expired hold that was booked from the pool.
 func (s Store) DeletePool(ctx context.Context, tx Querier, pool string) error {
 	if err := checkName("pool", pool); err != nil {
 		return err
@@ -78,12 +80,12 @@ func (s Store) DeletePool(ctx context.Context, tx Querier, pool string) error {
 	return err
 }
 
-// BookAny is [Store.Book] for the best free rooms of a choice, each free for the
-// whole range. It gives [ErrSoldOut] if too few are, or no group is, and [ErrAlreadyBooked] if a
-// room of With is taken.
+// BookAny is [Store.Book] for the best free rooms of a choice. Each room that it takes is free for the whole
+// range. It gives [ErrSoldOut] if too few rooms are free, or if no group is wholly free. It gives
+// [ErrAlreadyBooked] if a room of Choice.With is taken.
 //
-// It passes over rooms that an open transaction is taking, so concurrent callers
-// spread out. It waits for such a transaction only when no other room is left.
+// It skips rooms that an open transaction is taking, so concurrent callers get different rooms and do not queue.
+// It waits for such a transaction only when no other room is left.
 func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Range, d Details) (Reservation, error) {
 	q, err := newRequest(nil, during, d)
 	if err = cmp.Or(q.choose(from), err); err != nil {

@@ -16,7 +16,7 @@ import (
 // instants, whatever zones they were made in. It has PostgreSQL's precision of
 // one microsecond. The zero Range is not a valid range.
 //
-// In SQL of your own it scans from a tstzrange, and pgx passes it as one.
+// In your own SQL, you can scan a tstzrange into a Range, and pass a Range to pgx as a tstzrange.
 type Range struct {
 	start, end int64 // microseconds since the Unix epoch
 }
@@ -35,8 +35,8 @@ func NewRange(start, end time.Time) (Range, error) {
 	return r, nil
 }
 
-// MustRange is like [NewRange] but panics on an error. It is for times that the
-// program itself spells out.
+// MustRange is like [NewRange] but panics on an error. Use it for times that are
+// known to be valid, such as constants.
 func MustRange(start, end time.Time) Range {
 	r, err := NewRange(start, end)
 	if err != nil {
@@ -58,7 +58,7 @@ func (r Range) instant(micros int64) time.Time {
 	return time.UnixMicro(micros).UTC()
 }
 
-// Duration returns the length of r. Like [time.Time.Sub], it stops at about 292 years.
+// Duration returns the length of r. Like [time.Time.Sub], it returns at most about 292 years.
 func (r Range) Duration() time.Duration { return r.End().Sub(r.Start()) }
 
 // IsZero reports whether r is the zero Range.

@@ -12,15 +12,15 @@ import (
 	"time"
 )
 
-// Every booking takes one way: it is checked into a request here, the request is turned into
-// arguments, wire.go sends those and reads the reply, and the reply is completed from the request.
+// Every booking takes the same steps. This file checks the input, makes a request of it, and turns the request into
+// arguments. wire.go sends those and reads the reply. Then complete fills in what the reply leaves out.
 
-// A request is a checked booking. It says what to take with rooms, choice or stock, and
-// when with during or dates.
+// A request is a booking whose input has been checked. The fields rooms, choice and stock say what to take, and
+// during or dates says when.
 type request struct {
 	rooms       []string
 	choice      wish
-	groups      [][]string // of a keyed request, each sorted, for its digest
+	groups      [][]string // only with an idempotency key, for the digest; each group is sorted
 	stock       string
 	quantity    int
 	during      Range
@@ -139,7 +139,7 @@ func (c Choice) checked() (w wish, err error) {
 // the text of an array of its positions in that list. The rooms of with, which are taken anyway, are left out.
 func numberGroups(groups [][]string, with []string) (rooms, numbered []string, err error) {
 	if len(groups) > maxGroups {
-		return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxGroups))
+		return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxGroups)+" groups")
 	}
 	rooms, numbered = []string{}, make([]string, len(groups))
 	positionOf := make(map[string]int, len(groups))
@@ -191,7 +191,7 @@ func arrayText(numbers []int) string {
 	return string(append(text, '}'))
 }
 
-// bookAlone makes one request by the quickest function that can.
+// bookAlone books one request, with the quickest SQL function that supports it.
 func (s Store) bookAlone(ctx context.Context, tx Querier, q request) (Reservation, error) {
 	switch {
 	case q.joins != 0 || q.createdAt != nil || q.stock != "" && (q.rooms != nil || q.choice.picks()):
@@ -248,7 +248,8 @@ func (q request) wish() wish {
 	return w
 }
 
-// An encodedRequest is a member of a set as JSON. Its wish stands apart, as it can be large and many requests have the same.
+// An encodedRequest is a member of a set as JSON. Its wish is encoded separately, so that a large wish that many
+// requests share is sent only once.
 type encodedRequest struct{ fields, wish string }
 
 func (q request) encode(w wireRequest) encodedRequest {
@@ -283,7 +284,7 @@ func (set *requestSet) add(q request, e encodedRequest) {
 	set.fields.add(`{"wish_number":` + strconv.Itoa(set.wishNumbers[e.wish]) + "," + e.fields[len("{"):])
 }
 
-// addWithinLimit is add for a set that the caller has made.
+// addWithinLimit adds q to the set, or gives ErrInvalid if that would make the set too large for one call.
 func (set *requestSet) addWithinLimit(q request) error {
 	e := q.encode(q.wire())
 	if err := checkSetBytes("requests", set.bytesWith(e)); err != nil {
@@ -330,8 +331,8 @@ func (q request) result(tenant string, r reply[wireReservation]) Result {
 	return Result{Reservation: q.complete(tenant, w)}
 }
 
-// complete adds the caller's own words to what the server decided. A replay comes
-// whole, as it may have been edited since.
+// complete fills in the fields that the server leaves out of its reply because the request has them. The reply to
+// a replay has every field, as the reservation may have been edited since it was booked.
 func (q request) complete(tenant string, w wireReservation) Reservation {
 	if w.Replayed {
 		return w.reservation()
@@ -347,9 +348,9 @@ func (q request) complete(tenant string, w wireReservation) Reservation {
 	return w.reservation()
 }
 
-// digestV1 is all that makes two requests the same one. Digests are stored, so
-// the encoding of these types must never change: a new field needs omitzero. No
-// other code may use them, lest a change made for its sake alter a digest.
+// digestV1 has every field that decides whether two requests are the same. Digests are stored, so the encoding of
+// these types must never change: a new field needs omitzero. No other code may use these types, because a change
+// made for that code could alter the digests.
 type digestV1 struct {
 	Rooms       []string                  `json:"rooms,omitempty"`
 	Choice      digestChoiceV1            `json:"choice,omitzero"`
@@ -367,7 +368,7 @@ type digestV1 struct {
 	Joins     int64  `json:"joins,omitzero"`
 	CreatedAt *int64 `json:"created_at,omitzero"`
 
-	// Not the hold's length: a retry may well work it out anew from a deadline.
+	// The hold's length is left out, because a retry may compute it again from a deadline, and get a different one.
 	Held bool `json:"held,omitempty"`
 }
 
@@ -425,9 +426,9 @@ func (q request) digest() string {
 	return "1:" + hex.EncodeToString(sum[:])
 }
 
-// sortedDigest is digest with the candidates or groups sorted, or empty if they are already.
-// Their order is only a preference, which a retry may work out anew. A request is
-// the same if either digest matches: keys that were stored before there was a sorted one have only the other.
+// sortedDigest is digest with the candidates or groups sorted. It is empty if they are sorted already. Their order
+// is only a preference, and a retry may list them in another. Two requests are the same if either digest matches,
+// because keys that older releases stored have only the unsorted digest.
 func (q request) sortedDigest() string {
 	switch {
 	case q.key == "":

@@ -12,23 +12,25 @@ import (
 // an application's own tables can refer to it.
 type ID int64
 
-// A SeriesID names the dates of a series, such as one call to [Store.BookSeries] makes.
+// A SeriesID names a series: reservations on several dates that belong together, such as those that one call to
+// [Store.BookSeries] makes.
 type SeriesID int64
 
-// NewSeries, as Request.Series, starts a series of any kind of request, such as a weekly
-// place in a class. The requests with it that one call books are the dates of one series.
-// If some of them replay, the others join the series of those.
+// NewSeries, as Request.Series, starts a series from any kind of request, such as a weekly place in a class. All
+// the requests of one call that have NewSeries become the dates of one series. If some of them repeat earlier
+// requests, by their idempotency keys, the others join the series that those are already in.
 const NewSeries SeriesID = -1
 
-// ownSeries is NewSeries in a batch, where each request is a call of its own.
+// ownSeries stands for NewSeries in a batch. Each request there has a different caller, so each starts its own
+// series.
 const ownSeries SeriesID = -2
 
 // A Version is 1 when a reservation is made, and rises by one with each change.
 // A call that takes a Version gives [ErrStaleVersion] unless it is the current one.
 type Version int32
 
-// AnyVersion switches the version check off. Zero does not: it is [ErrInvalid],
-// so that a forgotten field cannot.
+// AnyVersion switches the version check off. A Version of 0 gives [ErrInvalid], so that a field that you forgot to
+// set cannot switch the check off by accident.
 const AnyVersion Version = -1
 
 func (v Version) check() error {
@@ -73,7 +75,7 @@ type Reservation struct {
 	RoomBuffers map[string]Buffer `json:"room_buffers,omitempty"`
 	Series      SeriesID          `json:"series,omitempty"` // 0 outside a series
 
-	// Replayed says that the call changed nothing, as it repeated an earlier one.
+	// Replayed is true if the call repeated an earlier one, and so changed nothing.
 	Replayed bool `json:"replayed,omitempty"`
 }
 
@@ -82,12 +84,13 @@ func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) 
 	return toReservation(read[wireReservation](ctx, s, tx, "get", s.nowArg(), id.arg("p_id")))
 }
 
-// Lock returns up to 1,000 different reservations, of any status, in the order of ids. Nobody else can change or delete
-// them until tx ends, though a hold can still lapse. With it you can read, check, and then call [Store.CancelAll] or another
-// call that takes no versions.
+// Lock locks up to 1,000 different reservations, of any status, and returns them in the order of ids. Nobody else
+// can change or delete them until tx ends, though a hold can still expire. Use it to check reservations before you
+// pass them to [Store.CancelAll], or to another call that takes no versions.
 //
-// It waits for open transactions that have changed them, and takes its locks in the order that all calls use. If one does
-// not exist, it locks none, and gives [ErrNotFound] in a [*RequestError]. On a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
+// Lock waits for open transactions that have changed the reservations, and takes its locks in the same order as
+// every other call. If a reservation does not exist, it locks none, and gives [ErrNotFound] in a [*RequestError].
+// It needs a transaction: on a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
 func (s Store) Lock(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
 	if err := checkTransaction(tx, "the locks would end with the call"); err != nil {
 		return nil, err
@@ -108,11 +111,11 @@ const (
 	EventExpired   Event = "expired" // recorded by Reap, and dated at the deadline
 	EventMoved     Event = "moved"
 	EventSwapped   Event = "swapped"
-	EventSplit     Event = "split" // of both parts, so also the first of the later one
+	EventSplit     Event = "split" // recorded for both parts; it is the later part's first event
 	EventEdited    Event = "edited"
 	EventCancelled Event = "cancelled"
 	EventRepaired  Event = "repaired"
-	EventDeleted   Event = "deleted" // only in a Notice, as the history goes with the reservation
+	EventDeleted   Event = "deleted" // only in a Notice, because the history is deleted with the reservation
 )
 
 // An Entry is one version of a reservation, with the rooms, quantity and range that it had
@@ -150,11 +153,12 @@ func (s Store) History(ctx context.Context, tx Querier, id ID) ([]Entry, error) 
 	return convert(wires, wireEntry.entry), nil
 }
 
-// A Notice tells of one version of a reservation. With schema.SetOutbox on, the statement
-// that makes a version files its notice, so the two commit or roll back together.
+// A Notice reports one change to a reservation. Once schema.SetOutbox has switched the outbox on, the statement
+// that makes a change also stores its notice, so the two commit or roll back together.
 type Notice struct {
-	// Seq is unique, and the same if the notice comes again after a rollback. It has gaps,
-	// and a late commit's notice can follow a higher one, so it is no place to resume from.
+	// Seq identifies the notice, and stays the same if the notice is drained again after a rollback. Do not use it
+	// as a position to resume from: the numbers have gaps, and a transaction that commits late can add a notice
+	// with a lower Seq than one that you have already seen.
 	Seq         int64       `json:"seq"`
 	Entry       Entry       `json:"entry"`
 	Reservation Reservation `json:"reservation"` // as it stood after that change
@@ -173,12 +177,15 @@ func (w wireNotice) notice() Notice {
 	return Notice{Seq: w.Seq, Entry: e, Reservation: r}
 }
 
-// Drain removes and returns up to limit of the oldest notices. If tx rolls back they come again, so what
-// the application writes for them in tx happens exactly once. On a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
-// The unscoped Store drains every tenant's notices.
+// Drain removes up to limit of the oldest notices from the outbox, and returns them. If tx rolls back, a later
+// call returns them again, so whatever the application writes for them in tx happens exactly once. A Store without
+// a tenant drains every tenant's notices.
 //
-// Any number of processes may drain at once, and none waits for another. A reservation's notices
-// come in the order of its versions: while one is in another's open transaction, the later ones stay.
+// Drain needs a transaction: on a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
+//
+// Any number of processes may drain at once, and none waits for another. A reservation's notices come in the order
+// of its versions. While one transaction has drained a notice and is still open, the others skip that
+// reservation's later notices.
 func (s Store) Drain(ctx context.Context, tx Querier, limit int) ([]Notice, error) {
 	if err := cmp.Or(checkPositive("limit", limit), checkTransaction(tx, "the notices would be lost if the worker failed")); err != nil {
 		return nil, err

@@ -13,8 +13,8 @@ import (
 	"github.com/booking/booking/internal/querier"
 )
 
-// Beginner is a pool or a connection: *pgxpool.Pool or *pgx.Conn. A pgx.Tx is
-// not one, as a deadlock or a stale snapshot is not cured inside a savepoint.
+// A Beginner starts transactions: it is a *pgxpool.Pool or a *pgx.Conn. A pgx.Tx is not a Beginner, because after
+// a deadlock or a serialization failure the whole transaction must run again, and not only a savepoint.
 type Beginner interface {
 	BeginTx(ctx context.Context, opts pgx.TxOptions) (pgx.Tx, error)
 }
@@ -44,8 +44,8 @@ func Retry(ctx context.Context, db Beginner, fn func(pgx.Tx) error) error {
 // so fn should have no effect outside the database. The pause between attempts
 // is random, up to a limit that doubles from 10 ms to 1 s.
 //
-// The error has been through [Classify]. If the reply to COMMIT is lost, it is
-// [ErrCommitUnknown], and fn is not run again.
+// Do passes any error through [Classify]. If the reply to COMMIT is lost, it gives
+// [ErrCommitUnknown], and does not run fn again.
 func (p RetryPolicy) Do(ctx context.Context, db Beginner, fn func(pgx.Tx) error) error {
 	if p.Attempts < 0 {
 		return invalid("Attempts", "is negative")
@@ -80,8 +80,8 @@ func (p RetryPolicy) once(ctx context.Context, db Beginner, fn func(pgx.Tx) erro
 	return err
 }
 
-// Retryable reports whether err is a deadlock or a serialization failure, typed
-// or raw: one that running the whole transaction again can cure.
+// Retryable reports whether err is a deadlock or a serialization failure, so that running the whole transaction
+// again may succeed. It recognizes both this package's errors and the driver's.
 func Retryable(err error) bool {
 	err = Classify(err)
 	return errors.Is(err, ErrDeadlock) || errors.Is(err, ErrSerialization)

@@ -9,22 +9,22 @@ import (
 	"time"
 )
 
-// A Search asks what a new reservation could have. Set one of Rooms, Pool and Stock.
+// A Search says which rooms or stock to look at for free time. Set one of Rooms, Pool and Stock.
 //
-// The answer is what a write would accept at that moment, apart from the link
-// rule. It reserves nothing, and does not see others' open transactions.
+// The answer is what a booking could get at that moment, except that Store.Links is not checked. A search reserves
+// nothing, and does not see other transactions' uncommitted bookings.
 type Search struct {
 	Rooms  []string
 	Pool   string // in place of Rooms: the rooms of this pool
-	Stock  string // only for Left
-	Within Range  // for all but Left
+	Stock  string // only Store.Left takes a stock
+	Within Range  // the time to search; Store.Left ignores it, and takes its own ranges
 
 	// Buffer and RoomBuffers are those that the new reservation would have. They
 	// may reach outside Within.
 	Buffer      Buffer
 	RoomBuffers map[string]Buffer
 
-	// Ignore is a reservation whose time counts as free: the one being moved.
+	// Ignore is a reservation whose time counts as free, such as one that you are about to move.
 	Ignore ID
 }
 
@@ -47,7 +47,7 @@ func (q Search) args() ([]argument, error) {
 func search[T any](ctx context.Context, s Store, tx Querier, function string, q Search) (T, error) {
 	args, err := q.args()
 	if q.Stock != "" {
-		err = invalid("Stock", "is only for Left")
+		err = invalid("Stock", "is set, but this call searches only rooms; use Left for a stock")
 	}
 	if err = cmp.Or(err, checkRange("Within", q.Within)); err != nil {
 		var none T
@@ -56,9 +56,11 @@ func search[T any](ctx context.Context, s Store, tx Querier, function string, q 
 	return read[T](ctx, s, tx, function, slices.Concat([]argument{s.nowArg()}, args, q.Within.args())...)
 }
 
-// Left returns, for each of up to 1,000 ranges, how many of q's Stock, Pool or Rooms a
-// reservation for the whole of that range could have. Each range is asked about by
-// itself, so they may overlap. All are answered from one snapshot. Allotments count, unless s ignores them.
+// Left returns how much is left in each of up to 1,000 ranges: the quantity of q.Stock, or the number of rooms of
+// q.Pool or q.Rooms, that one reservation could have for the whole of that range. It respects allotments, unless
+// s.IgnoreAllotments is set.
+//
+// Each range is answered separately, so the ranges may overlap. All the answers come from one snapshot.
 func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) ([]int, error) {
 	args, err := q.args()
 	if slices.Contains(ranges, Range{}) {
@@ -72,11 +74,13 @@ func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) (
 	}, args, rangesArgs(ranges))...)
 }
 
-// Available says, for each of up to 1,000 requests, whether it alone could be booked now. It asks what [Store.BookAll] would:
-// named rooms, picks, groups, stocks, allotments and buffers. It ignores idempotency keys.
+// Available reports, for each of up to 1,000 requests, whether it could be booked now if it were the only one. It
+// checks what [Store.BookAll] would: named rooms, choices and their groups, stocks, allotments and buffers. It
+// ignores idempotency keys.
 //
-// All are answered from one snapshot. It writes nothing, so it works on a standby, and it does not see others' open transactions.
-// A bad request, or one whose pool, stock or series does not exist, gives a [*RequestError].
+// All the answers come from one snapshot, which does not include other transactions' uncommitted bookings.
+// Available writes nothing, so it works on a standby. A request that is invalid, or whose pool, stock or series
+// does not exist, gives a [*RequestError].
 func (s Store) Available(ctx context.Context, tx Querier, requests []Request) ([]bool, error) {
 	if err := s.checkSet("requests", len(requests)); err != nil || len(requests) == 0 {
 		return nil, err
@@ -133,7 +137,7 @@ const defaultPageSize = 100
 type Filter struct {
 	Room     string
 	Stock    string
-	Within   Range // those whose During overlaps this
+	Within   Range // reservations whose During overlaps this range
 	Owner    string
 	Ref      string
 	Series   SeriesID
@@ -141,7 +145,7 @@ type Filter struct {
 
 	// Limit is the size of a page, at most 1,000. The default is 100.
 	Limit int
-	// After is the Next of the page before.
+	// After continues a list. Set it to the Next of the previous page.
 	After Cursor
 }
 
@@ -177,16 +181,16 @@ func (f Filter) check() error {
 	}
 	for _, status := range f.Statuses {
 		if !slices.Contains([]Status{Held, Confirmed, Cancelled, Expired}, status) {
-			return invalid("Statuses", "has one that is not Held, Confirmed, Cancelled or Expired")
+			return invalid("Statuses", "has a status that is not Held, Confirmed, Cancelled or Expired")
 		}
 	}
 	return cmp.Or(checkText("Room", f.Room, maxNameBytes), checkText("Owner", f.Owner, maxNameBytes),
 		checkText("Stock", f.Stock, maxNameBytes), checkText("Ref", f.Ref, maxRefBytes))
 }
 
-// List returns a page of the reservations that match, ordered by start and then
-// by ID. Bookings and cancellations between pages make no other reservation
-// repeat or go missing; one that is moved across the cursor can.
+// List returns a page of the reservations that match f, ordered by start and then by ID. Bookings and
+// cancellations made between two pages do not cause any other reservation to be repeated or skipped. A reservation
+// that is moved from one side of the cursor to the other can be.
 func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 	after, err := f.After.args()
 	if err = cmp.Or(err, f.check()); err != nil {

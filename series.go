@@ -23,10 +23,10 @@ type Series struct {
 	ID       SeriesID      `json:"id"`
 	Dates    []Reservation `json:"dates"` // in order of time
 	Skipped  []Clash       `json:"skipped,omitempty"`
-	Replayed bool          `json:"replayed,omitempty"` // Dates are as they now stand, ended ones too
+	Replayed bool          `json:"replayed,omitempty"` // the call was a repeat; Dates are as they now stand, even if ended
 }
 
-// A Clash is a date of a series that is taken, with the first thing in its way.
+// A Clash is a date of a series that is taken, with the first conflict on that date.
 type Clash struct {
 	Date     Range         `json:"date"`
 	Conflict ConflictError `json:"conflict"`
@@ -58,13 +58,14 @@ type wireSeries struct {
 	Skipped []wireClash       `json:"skipped"`
 }
 
-// BookSeries books the rooms on each of up to 1,000 dates, such as a rule of
-// package calendar gives. Each date becomes an ordinary reservation with the
-// details d, which can be moved, confirmed or cancelled alone.
+// BookSeries books the rooms on each of up to 1,000 dates, which can come from a Rule of package calendar. Each
+// date becomes an ordinary reservation with the details d, and can be moved, confirmed or cancelled alone.
 //
-// Dates that overlap each other, counting their buffers, are [ErrInvalid]. If
-// every date is taken, the error is a [*SeriesError] with SkipClashes too.
-// Beside a MoveAll, MoveSeries or Swap in its rooms it can, rarely, give [ErrDeadlock].
+// Dates that overlap each other, counting their buffers, give [ErrInvalid]. If every date is taken, the error is a
+// [*SeriesError], even with SkipClashes.
+//
+// On rare occasions it gives [ErrDeadlock], when a MoveAll, MoveSeries or Swap runs in the same rooms at the same
+// time.
 func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates []Range, on OnClash, d Details) (Series, error) {
 	rooms, err := s.linked("rooms", rooms)
 	switch {
@@ -94,33 +95,34 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 	return Series{ID: booked[0].Series, Dates: booked, Skipped: convert(w.Skipped, wireClash.clash), Replayed: booked[0].Replayed}, nil
 }
 
-// CancelSeries cancels "this and following": the date id, and every date of its
-// series that now starts no earlier. It returns the dates that it cancelled, in
-// order. Dates in the past count too, and so do holds that have lapsed. The version is that of id.
+// CancelSeries cancels "this and following": the reservation id, and every date of its series that now starts at
+// the same time or later. That includes dates in the past, and expired holds. It returns the dates that it
+// cancelled, in order. The version v is checked against the reservation id only.
 func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
 	return toReservations(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v))
 }
 
-// A SeriesChange says how dates of a series move. A zero field keeps what each
-// date has, and at least one of Shift, Length and Rooms must be set.
+// A SeriesChange says how the dates of a series move. A field that is left zero keeps what each date has. At least
+// one of Shift, Length and Rooms must be set.
 type SeriesChange struct {
 	// Shift is added to each date's start. It may be negative.
 	Shift time.Duration
 
-	// Zone, an IANA zone such as Europe/Berlin, makes Shift a change of local time:
-	// 24 hours then turn 09:00 on Saturday into 09:00 on Sunday, even when the
-	// clocks change between them. A Shift of a day or more needs a Zone; time.UTC asks for elapsed time.
+	// Zone, an IANA zone such as Europe/Berlin, makes Shift a change of local time. A Shift of 24 hours then turns
+	// 09:00 on Saturday into 09:00 on Sunday, even if the clocks change in between. A Shift of a day or more needs
+	// a Zone. To shift by elapsed time, use time.UTC.
 	Zone *time.Location
 
-	Length time.Duration
-	Rooms  []string // subject to the link rule
+	Length time.Duration // each date's new length
+	Rooms  []string      // each date's new rooms; Store.Links must allow them together
 }
 
-// MoveSeries moves "this and following", as [Store.CancelSeries] means it, all
-// or none. Holds that have lapsed stay as they are. The dates may overlap their own and each other's old times. Clashes are
-// listed in a [*SeriesError]. With no live date to move it gives [ErrCancelled].
+// MoveSeries moves the reservation id and the following dates of its series, as [Store.CancelSeries] defines them.
+// It moves all of them or none, except that expired holds stay as they are. A date may move into time that it, or
+// another of the moving dates, had before.
 //
-// Like [Store.MoveAll], it can on rare occasions give [ErrDeadlock].
+// If some of the new times are taken, a [*SeriesError] lists them. If there is no live date to move, the error is
+// [ErrCancelled]. Like [Store.MoveAll], it can on rare occasions give [ErrDeadlock].
 func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to SeriesChange) ([]Reservation, error) {
 	zone := to.Zone.String()
 	var err error

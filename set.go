@@ -5,22 +5,22 @@ import (
 	"time"
 )
 
-// A Request is one booking, for [Store.BookAll], [Store.BookEach] or a [Batcher].
-// It names Rooms, or From, or Stock; Stock may also stand beside Rooms or From.
+// A Request is one booking, for [Store.BookAll], [Store.BookEach] or a [Batcher]. Set Rooms, From or Stock to say
+// what to book. To book rooms and a stock in one reservation, set Stock together with Rooms or From.
 type Request struct {
-	Rooms    []string // one, or several under the link rule
+	Rooms    []string // one room, or several that Store.Links allows together
 	From     Choice
 	Stock    string
 	Quantity int // of Stock; 0 means 1
 	During   Range
 	Details  Details
 
-	// Series makes the reservation one more date of a series, or of a NewSeries. If no
-	// reservation has that SeriesID, the answer is ErrNotFound.
+	// Series adds the reservation to an existing series or, if it is NewSeries, starts one. A SeriesID that no
+	// reservation has gives ErrNotFound.
 	Series SeriesID
 
-	// CreatedAt is for imports, and dates the first entry of the history too. The
-	// default is now. A hold's time runs from now in either case.
+	// CreatedAt lets an import keep the time at which a reservation was first made. It is also the time of the
+	// first entry in the history. The default is now. A hold's deadline is always counted from now.
 	CreatedAt time.Time
 }
 
@@ -30,15 +30,17 @@ type Result struct {
 	Err         error
 }
 
-// BookAll books a cart of up to 1,000 requests, all or none, and returns the
-// reservations in the same order. A refusal is a [*RequestError] for the first
-// request that is refused. Requests that overlap each other give [ErrAlreadyBooked].
+// BookAll books a cart of up to 1,000 requests, all or none, and returns the reservations in the same order. A
+// refusal is a [*RequestError] for the first request that is refused. Requests that overlap each other give
+// [ErrAlreadyBooked].
 //
-// Picks leave alone the rooms that other requests name, and are tried in a few
-// orders before one is [ErrSoldOut]. A request whose idempotency key is stored replays, and
-// the others are booked. Two equal requests with one key are [ErrInvalid].
+// A request with a [Choice] does not take a room that another request names. If the choices compete for rooms,
+// BookAll tries them in a few different orders before it gives [ErrSoldOut].
 //
-// It is one call, so carts do not deadlock, in whatever order they list their requests.
+// A request that repeats an earlier one, by its idempotency key, returns the earlier reservation, and the other
+// requests are booked. Two equal requests with the same key in one cart give [ErrInvalid].
+//
+// A cart is booked in one call, so carts do not deadlock, in whatever order they list their requests.
 func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]Reservation, error) {
 	if err := s.checkSet("requests", len(requests)); err != nil {
 		return nil, err
@@ -48,7 +50,7 @@ func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]R
 	for i, q := range requests {
 		checked, err := s.checkRequest(q)
 		if first, used := firstWithKey[checked.key]; err == nil && used && first.isRepeatedBy(checked) {
-			err = invalid("IdempotencyKey", "is that of an equal request, so the two would be one reservation; give each request its own")
+			err = invalid("IdempotencyKey", "is also used by an equal request, so the two would be one reservation; give each request its own")
 		} else if !used && checked.key != "" {
 			firstWithKey[checked.key] = checked
 		}
@@ -66,13 +68,16 @@ func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]R
 	return convert(results, func(r Result) Reservation { return r.Reservation }), nil
 }
 
-// BookEach answers each of up to 1,000 requests on its own, as if they were made
-// in order: one that overlaps an earlier one names it as its blocker, and one that
-// repeats a key replays. A request that is invalid or refused has its error in its
-// Result, and the others are booked. The call's own error means that none is.
+// BookEach answers each of up to 1,000 requests on its own. A request that is invalid or refused has its error in
+// its Result, and the others are booked. If BookEach itself returns an error, nothing is booked, unless that error
+// is [ErrCommitUnknown].
 //
-// Store.MaxWait limits the wait of the whole call. Past it, the requests that still
-// have a rival get [ErrBusy]. Like [Store.BookAll], it does not deadlock.
+// The answers are as if the requests were made in order. A request that overlaps an earlier one gets a
+// [*ConflictError] that names the earlier one's reservation. A request that repeats an earlier one, by its
+// idempotency key, gets the same reservation with Replayed set.
+//
+// Store.MaxWait limits the wait of the whole call. When it runs out, the requests that are still waiting for
+// another transaction get [ErrBusy]. Like [Store.BookAll], BookEach does not deadlock.
 func (s Store) BookEach(ctx context.Context, tx Querier, requests []Request) ([]Result, error) {
 	if err := s.checkSet("requests", len(requests)); err != nil {
 		return nil, err
@@ -120,17 +125,15 @@ type wireChange struct {
 	Buffer   *wireBuffer `json:"buffer,omitzero"`
 }
 
-// MoveAll is [Store.Move] for up to 1,000 different reservations, all or none. They
-// may take each other's places, and no third caller can get in between. It returns
-// them in the same order. A refusal is a [*RequestError] that says which move failed,
-// apart from [ErrBusy].
+// MoveAll is [Store.Move] for up to 1,000 different reservations. It moves all or none, and returns them in the
+// same order. They may take each other's places, and no other caller can take a place while it changes hands.
+// Every refusal except [ErrBusy] is a [*RequestError] that says which move failed.
 //
-// Moves that pick leave alone the rooms that the others name. They pick in order or,
-// if that leaves one without a room, in a few other orders, as in [Store.BookAll].
+// A move with Change.From does not take a room that another move names. Such moves choose their rooms in the order
+// of the list. If that leaves one without a room, a few other orders are tried, as in [Store.BookAll].
 //
-// It has to give rooms up before it takes them, so on rare occasions it deadlocks
-// with another call that takes several ranges of the same room. That is
-// [ErrDeadlock], which [Retry] cures.
+// MoveAll has to give rooms up before it takes new ones, so on rare occasions it deadlocks with another call that
+// takes several ranges of the same room. It then gives [ErrDeadlock], so run it in [Retry].
 func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]Reservation, error) {
 	if err := s.checkSet("moves", len(moves)); err != nil || len(moves) == 0 {
 		return nil, err
@@ -140,7 +143,7 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 	for i, m := range moves {
 		w, err := s.checkMove(m)
 		if seen[m.ID] {
-			err = invalid("ID", "is that of an earlier move")
+			err = invalid("ID", "is the same as in an earlier move; list each reservation once")
 		}
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
@@ -163,11 +166,10 @@ const (
 	TradeTimes
 )
 
-// Swap makes two live reservations trade rooms, times or both, and returns them.
-// They keep their IDs, buffers and deadlines. No third caller can get in between,
-// and if either cannot move then neither does.
+// Swap makes two live reservations trade rooms, times or both, and returns them. They keep their IDs, buffers and
+// deadlines. No other caller can take a place while it changes hands, and if either cannot move then neither does.
 //
-// It is a [Store.MoveAll] of the two, and like that can on rare occasions give [ErrDeadlock].
+// Swap is a [Store.MoveAll] of the two, so it too can on rare occasions give [ErrDeadlock].
 func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion Version, y ID, yVersion Version) (Reservation, Reservation, error) {
 	version, err := yVersion.arg("p_other_version")
 	switch {

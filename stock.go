@@ -5,12 +5,12 @@ import (
 	"context"
 )
 
-// DefineStock makes a stock, or changes its capacity, which is from 0 to 1,000,000. A
-// stock is sold by count: seats in a class, doubles in a hotel, spaces in a car park.
+// DefineStock makes a stock, or changes its capacity, which is from 0 to 1,000,000. A stock is sold by count:
+// seats in a class, doubles in a hotel, spaces in a car park.
 //
-// It can run beside bookings, and changes no reservation. A capacity below what is booked
-// at some instant from now on gives a [*SoldOutError] with that instant. To
-// sell less for a season or a night, use [Store.Allot].
+// It can run while others are booking, and changes no reservation. If more than the new capacity is already booked
+// at some instant from now on, it gives a [*SoldOutError] that names the instant. To sell less for a season or a
+// night, use [Store.Allot].
 func (s Store) DefineStock(ctx context.Context, tx Querier, stock string, capacity int) error {
 	if err := cmp.Or(checkName("stock", stock), checkQuantity("capacity", capacity, 0)); err != nil {
 		return err
@@ -27,8 +27,8 @@ func (s Store) GetStock(ctx context.Context, tx Querier, stock string) (capacity
 	return read[int](ctx, s, tx, "get_stock", arg("p_stock", stock))
 }
 
-// DeleteStock removes a stock and its allotments, or gives [ErrUnknownStock]. It gives [ErrInvalid] while the stock
-// has a reservation, past or to come, that is not cancelled, reaped, purged or deleted.
+// DeleteStock removes a stock and its allotments, or gives [ErrUnknownStock]. Every reservation of the stock, even
+// one in the past, must first be cancelled, reaped, purged or deleted. Otherwise it gives [ErrInvalid].
 //
 // It waits for open transactions that have booked the stock, and later buyers wait until tx ends.
 func (s Store) DeleteStock(ctx context.Context, tx Querier, stock string) error {
@@ -39,12 +39,12 @@ func (s Store) DeleteStock(ctx context.Context, tx Querier, stock string) error 
 	return err
 }
 
-// BookStock is [Store.Book] for a quantity, of 1 or more, of a stock. It succeeds if
-// the live quantities and this one stay within the capacity, and any allotment, at every
-// instant of the range, with its buffer. Otherwise it gives a [*SoldOutError].
+// BookStock is [Store.Book] for a quantity of a stock. The quantity must be 1 or more. The booking succeeds if
+// enough is left at every instant of the range and its buffer: together with the stock's live reservations, it
+// must stay within the capacity and any allotment. Otherwise it gives a [*SoldOutError].
 //
-// Concurrent callers do not queue, except under an allotment. One waits for an open transaction only when that
-// may be taking what it needs.
+// Concurrent callers do not queue, except under an allotment. A call waits for an open transaction only if that
+// transaction may be taking what the call needs.
 func (s Store) BookStock(ctx context.Context, tx Querier, stock string, quantity int, during Range, d Details) (Reservation, error) {
 	q, err := newRequest(nil, during, d)
 	if err = cmp.Or(checkName("stock", stock), checkQuantity("quantity", quantity, 1), err); err != nil {
@@ -59,22 +59,27 @@ type Allotment struct {
 	During   Range `json:"during"`
 	Quantity int   `json:"quantity"` // from 0 to 1,000,000, or WholeStock
 
-	// Stopped says that [Store.StopSelling] has closed the range. Quantity is then what
-	// [Store.ResumeSelling] will bring back. Only [Store.Allotments] sets it, and Allot refuses it.
+	// Stopped is true if [Store.StopSelling] has closed the range. Quantity is then what will apply after
+	// [Store.ResumeSelling]. The field is only for the results of [Store.Allotments]: Allot gives ErrInvalid if it
+	// is set.
 	Stopped bool `json:"stopped,omitempty"`
 }
 
-// WholeStock, as an [Allotment]'s Quantity, lifts any allotment in its range.
+// WholeStock, as an [Allotment]'s Quantity, removes any allotment from its range, so that the whole capacity is on sale.
 const WholeStock = -1
 
-// Allot sets up to 1,000 allotments of a stock, in order, each in place of what its range had. Where
-// there is none, the whole capacity is on sale. It does not lift a stop. A bad one gives a [*RequestError], and none is set.
+// Allot limits how much of a stock is sold at certain times. It sets up to 1,000 allotments, in order, and each
+// replaces whatever allotments its range had. Where there is no allotment, the whole capacity is on sale. A range
+// that [Store.StopSelling] has closed stays closed. If an allotment is invalid, Allot gives a [*RequestError] and
+// sets none.
 //
-// An allotment refuses new sales, with a [*SoldOutError], and evicts nobody. It may be below what is
-// sold; a cancellation then reopens nothing until the count is under it. The capacity binds regardless.
+// A new sale that would exceed an allotment gets a [*SoldOutError]. Existing reservations stay, so an allotment
+// may be below what is already sold. A cancellation then puts nothing back on sale until the count is under the
+// allotment. The capacity applies whatever the allotment is.
 //
-// Buyers under one allotment go one at a time, each until its transaction ends, so give each night or
-// class its own. Allot waits for every open transaction that has sold the stock, and new sales then wait until tx ends, so keep tx short.
+// Buyers under one allotment go one at a time, and each waits until the previous one's transaction ends. So give
+// each night or class its own allotment. Allot itself waits for every open transaction that has sold the stock.
+// New sales then wait until tx ends, so keep tx short.
 func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotment) error {
 	if err := cmp.Or(checkName("stock", stock), s.checkSet("allotments", len(a))); err != nil {
 		return err
@@ -93,15 +98,17 @@ func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotmen
 	return err
 }
 
-// StopSelling closes a stock for a range: it refuses new sales there, as an allotment of 0 does. The stop lies over
-// the allotments. [Store.Allot] changes what is under it, and only [Store.ResumeSelling] lifts it.
+// StopSelling closes a stock for a range: new sales there are refused, as with an allotment of 0. The range keeps
+// its allotments, and [Store.Allot] can still change them, but it stays closed until [Store.ResumeSelling] opens
+// it.
 //
-// It waits for open sales as Allot does, so keep tx short.
+// Like Allot, it waits for open transactions that have sold the stock, and new sales wait for tx, so keep tx
+// short.
 func (s Store) StopSelling(ctx context.Context, tx Querier, stock string, during Range) error {
 	return s.setStop(ctx, tx, "stop_selling", stock, during)
 }
 
-// ResumeSelling lifts the stops within a range, which brings back the allotments that are under them.
+// ResumeSelling undoes [Store.StopSelling] within a range. The range's allotments then apply again.
 func (s Store) ResumeSelling(ctx context.Context, tx Querier, stock string, during Range) error {
 	return s.setStop(ctx, tx, "resume_selling", stock, during)
 }
@@ -124,8 +131,9 @@ func (w wireAllotment) allotment() Allotment {
 	return Allotment{During: w.During.toRange(), Quantity: w.Quantity, Stopped: w.Stopped}
 }
 
-// Allotments returns a stock's allotments and stops, cut to within, or [ErrUnknownStock]. They are disjoint,
-// and in the order of their starts. Neighbours with one quantity stay apart, as they were set. An allotment that is partly stopped comes in pieces.
+// Allotments returns a stock's allotments and stops, clipped to the range within, or gives [ErrUnknownStock]. They
+// do not overlap, and come in order of time. Neighbouring allotments are not merged, even if they have the same
+// quantity. An allotment that is stopped for part of its range comes in several pieces.
 func (s Store) Allotments(ctx context.Context, tx Querier, stock string, within Range) ([]Allotment, error) {
 	if err := cmp.Or(checkName("stock", stock), checkRange("within", within)); err != nil {
 		return nil, err

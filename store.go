@@ -12,12 +12,11 @@ import (
 	"github.com/booking/booking/internal/sqlname"
 )
 
-// Querier is all that an operation needs. pgx.Tx, *pgx.Conn and *pgxpool.Pool
-// satisfy it. Every operation is one statement: in a transaction it commits or
-// rolls back with the rest, and on a pool or a connection it commits at once.
+// A Querier is what a call runs on. pgx.Tx, *pgx.Conn and *pgxpool.Pool satisfy it. Every call is one statement.
+// In a transaction it commits or rolls back with the rest, and on a pool or a connection it commits at once.
 //
-// A write that commits at once gives [ErrCommitUnknown] if its reply is lost or is not waited for.
-// So does one on a wrapper of your own, unless that is a pgx.Tx.
+// A write that commits at once gives [ErrCommitUnknown] if its reply is lost, or if its context ends while it
+// waits for the reply. A Querier of your own is assumed to commit at once, unless it implements pgx.Tx.
 type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
@@ -31,14 +30,17 @@ type Store struct {
 	// Links says which rooms may be booked together. The default allows any.
 	Links LinkRule
 
-	// MaxWait limits a call's whole wait for rivals' open transactions, counted
-	// from when it first meets one. Past it the call takes a last look, and then
-	// gives ErrBusy. The transaction goes on, whereas a context's deadline closes
-	// the connection. The default is no limit.
+	// MaxWait limits the total time that a call waits for other open transactions, counted from when it first has
+	// to wait. When the time is up, the call checks once more whether it can go ahead, and gives ErrBusy if it
+	// cannot. The default is no limit.
+	//
+	// Prefer it to a context's deadline: your transaction can go on after ErrBusy, whereas a deadline closes the
+	// connection.
 	MaxWait time.Duration
 
-	// IgnoreAllotments lets writes, Left and Available go past allotments and stops. It is for a manager, or for a stay that a
-	// channel has already confirmed. The capacity still binds, and what is sold counts against other Stores.
+	// IgnoreAllotments makes writes, Left and Available disregard allotments and stops. Use it for a manager's
+	// booking, or for a stay that a sales channel has already confirmed. The stock's capacity still applies, and
+	// what this Store sells still counts towards the allotments when other Stores book.
 	IgnoreAllotments bool
 
 	// Now replaces the clock, for tests. The default is the database's clock.
@@ -49,18 +51,21 @@ type Store struct {
 	actor, reason string
 }
 
-// For returns a Store whose rooms, pools, keys and IDs belong to one tenant, and
-// which sees and changes no other's, in any call. With an empty tenant every call gives [ErrInvalid], so
-// that a missing tenant cannot reach the reservations of the unscoped Store.
+// For returns a copy of s for one tenant, such as one hotel of many. The tenant has its own rooms, pools, stocks,
+// idempotency keys and reservations, and no call on the copy sees or changes another tenant's.
 //
-// The unscoped Store's Reap, Drain, Verify, CheckDrift and RepairDrift cover every tenant.
+// If tenant is empty, every call gives [ErrInvalid], so that a name that is missing by mistake cannot reach the
+// reservations that have no tenant.
+//
+// On a Store without a tenant, Reap, Drain, Verify, CheckDrift and RepairDrift cover every tenant.
 func (s Store) For(tenant string) Store {
 	s.tenant, s.scoped = tenant, true
 	return s
 }
 
-// By returns a Store whose writes record who made them and why, in the history and in
-// notices. Either may be empty. They are no part of the request that an idempotency key stands for.
+// By returns a copy of s whose writes record who made them and why, in the history and in notices. Either string
+// may be empty. They are ignored when requests with one idempotency key are compared, so another actor can repeat
+// a request.
 func (s Store) By(actor, reason string) Store {
 	s.actor, s.reason = actor, reason
 	return s
@@ -84,10 +89,9 @@ type SQLQuerier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-// FromSQL lets calls run in a database/sql transaction, with the same typed
-// errors. In GORM, pass tx.Statement.ConnPool: tx.ConnPool compiles too, but is
-// outside the transaction. In Bun, pass tx.Tx.
+// FromSQL lets calls run in a database/sql transaction, with the same typed errors. In Bun, pass tx.Tx. In GORM,
+// pass tx.Statement.ConnPool, and not tx.ConnPool, which also compiles but runs outside the transaction.
 //
-// On a *sql.DB each call is sent once, though database/sql would by itself send
-// it again after a broken connection, when the first may have committed.
+// On a *sql.DB, each call is sent only once. Normally database/sql sends a statement again after a broken
+// connection, but FromSQL prevents that, because the first one may have committed.
 func FromSQL(tx SQLQuerier) Querier { return querier.SQL{Tx: tx} }

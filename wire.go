@@ -45,7 +45,7 @@ func arg[T string | *string | int64 | *int64 | int32 | *int32 | bool | []string 
 	return a
 }
 
-// as gives a text argument another type. JSON goes as text, for pgx's modes that do not prepare.
+// as gives a text argument another type. JSON is sent as text, so that it works in pgx's unprepared query modes.
 func (a argument) as(sqlType string) argument {
 	a.sqlType = sqlType
 	return a
@@ -101,7 +101,8 @@ func (r reply[T]) result() (T, error) {
 	return r.OK, nil
 }
 
-// read and write are how a Store calls a function. Each passes the tenant as the first argument, so that no call can leave it out.
+// read and write are how a Store calls a function. Each passes the tenant as the first argument, so that no call
+// can leave it out.
 
 func read[T any](ctx context.Context, s Store, tx Querier, function string, args ...argument) (value T, err error) {
 	r, err := send[T](ctx, s, tx, false, function, slices.Insert(args, 0, arg("", s.tenant))...)
@@ -119,7 +120,7 @@ func write[T any](ctx context.Context, s Store, tx Querier, function string, arg
 	return r.result()
 }
 
-// send runs a function. Its error is a failure, and a refusal is in the reply.
+// send runs a function. It returns a failure as its error, and leaves a refusal in the reply.
 func send[T any](ctx context.Context, s Store, tx Querier, writes bool, function string, args ...argument) (r reply[T], err error) {
 	if err := s.check(); err != nil {
 		return r, err
@@ -164,7 +165,7 @@ func change[T any](ctx context.Context, s Store, tx Querier, function string, id
 
 func (id ID) arg(name string) argument { return arg(name, int64(id)) }
 
-// arg returns v as the schema's functions take it: NULL for any.
+// arg returns v as the schema's functions take it: NULL for AnyVersion.
 func (v Version) arg(name string) (argument, error) {
 	return arg(name, nullIfZero(max(int32(v), 0))), v.check()
 }
@@ -417,7 +418,7 @@ func refusal(reason string, facts json.RawMessage) error {
 	})
 }
 
-// wireMember is the request or move because of which a set is refused.
+// wireMember is the request or move that caused a whole set to be refused.
 type wireMember struct {
 	Index int             `json:"index"`
 	Reply reply[struct{}] `json:"reply"`
@@ -467,7 +468,7 @@ func (f wireFacts) toError(reason string) error {
 	return fmt.Errorf("booking: refused: %s", reason)
 }
 
-// soldOut has no instant to give for a choice.
+// soldOut returns a SoldOutError for a stock, and plain ErrSoldOut for a choice, whose refusal names no instant.
 func (f wireFacts) soldOut() error {
 	if f.At == nil {
 		return ErrSoldOut
@@ -475,7 +476,7 @@ func (f wireFacts) soldOut() error {
 	return &SoldOutError{Stock: f.Stock, At: f.At.time(), Allotment: f.Allotment}
 }
 
-// A belowBookedError is a SoldOutError in DefineStock's words.
+// A belowBookedError is a SoldOutError with a message that suits DefineStock.
 type belowBookedError struct {
 	full   SoldOutError
 	booked int
