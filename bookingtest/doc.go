@@ -13,7 +13,7 @@
 //
 // # The server
 //
-// The first call in a test binary takes the first of these that is there:
+// The first call in a test binary uses the first of these that is available:
 //
 //  1. The server at BOOKING_TEST_DATABASE_URL, a postgres:// URL whose role may
 //     create databases.

@@ -9,10 +9,10 @@
 //
 // # When the clocks change
 //
-// A local time that does not exist shifts forward by the length of the gap, and
-// one that occurs twice means the first. [time.Date] promises neither. A date
-// that a zone left out altogether, as Pacific/Apia did 2011-12-30, is passed over
-// by rules and opening hours, like 31 April.
+// A local time that the clocks skip is moved forward by the length of the gap. A
+// local time that occurs twice means its first occurrence. [time.Date] promises
+// neither. If a zone left out a whole date, as Pacific/Apia left out 2011-12-30,
+// rules and opening hours skip that date, as they skip 31 April.
 //
 // Lengths are elapsed time: an hour's meeting lasts an hour on any night. Whole days
 // follow the clocks, and so can have 23 or 25 hours.

@@ -19,16 +19,16 @@ const (
 type Hours struct {
 	Zone *time.Location
 
-	// Weekly has up to 100 openings, which may touch but not overlap. With none,
-	// it is always closed.
+	// Weekly has up to 100 openings, which may touch but not overlap. If it is empty,
+	// only the openings in Dated apply.
 	Weekly []Opening
 
-	// Closed are dates on which no opening starts. One from the night before still
-	// runs to its end.
+	// Closed are dates on which no opening starts. An opening that started the night
+	// before still runs to its end.
 	Closed []Date
 
 	// Dated has up to 1,000 openings for single dates, to open a Sunday or close early.
-	// On a date that has any, they take the place of the weekly ones that start on it.
+	// A date's own openings replace all the weekly openings that start on that date.
 	Dated []DatedOpening `json:",omitempty"`
 }
 
@@ -54,8 +54,8 @@ func (o Opening) clocks() (from, to time.Duration) {
 	return from, to
 }
 
-// Open returns, in order, the longest ranges of within that are open throughout.
-// Openings that touch are joined. The window is at most 1,000 days long.
+// Open returns, in order, the parts of the range within that are open. Openings that touch are joined into one
+// range. The range within may be at most 1,000 days long.
 func (h Hours) Open(within booking.Range) ([]booking.Range, error) {
 	if within.IsZero() {
 		return nil, invalid("within", "is the zero Range")
@@ -89,8 +89,8 @@ func (h Hours) spells(field string, window booking.Range) ([]spell, error) {
 		return nil, invalid(field, fmt.Sprintf("spans more than %d days", maxWindowDays))
 	}
 
-	// A night reaches in from the day before, which is two dates back after a lost
-	// day; and clocks that go back over midnight return from the day after.
+	// Look at dates on both sides of the window. A night's opening can start the day before, which is two dates back
+	// if the zone skipped a date. And where the clocks go back over midnight, the next day's opening can fall inside it.
 	first, last := DateOf(window.Start().In(h.Zone)).day()-2, DateOf(window.End().In(h.Zone)).day()+1
 	var spells []spell
 	for d := first; d <= last; d++ {
@@ -100,7 +100,7 @@ func (h Hours) spells(field string, window booking.Range) ([]spell, error) {
 		for _, o := range openings.on(d) {
 			from, to := o.clocks()
 			s := spell{d, from, to, d.at(from, h.Zone), d.at(to, h.Zone)}
-			// A start that shifts over a gap can pass its own end.
+			// A start that the clocks skip moves forward, which can put it after the opening's end.
 			if s.start.Before(s.end) && s.start.Before(window.End()) && s.end.After(window.Start()) {
 				spells = append(spells, s)
 			}
@@ -133,7 +133,7 @@ func (h Hours) week() (week [7][]Opening, err error) {
 	return week, checkDisjoint(week)
 }
 
-// checkDisjoint sorts each day's openings and refuses any that overlap, for the
+// checkDisjoint sorts each day's openings and refuses any that overlap, because the
 // time that they shared would have two grids of slots.
 func checkDisjoint(week [7][]Opening) error {
 	var openUntil time.Duration

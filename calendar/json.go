@@ -10,13 +10,13 @@ import (
 )
 
 // A *time.Location has no JSON form of its own: it would be written as {} and read
-// back as UTC. So a Rule or Hours goes with its Zone as an IANA name.
+// back as UTC. So the JSON of a Rule or Hours has its Zone as an IANA name.
 
 // MarshalJSON writes the fields of r, with Zone as its IANA name. A zone that
 // could not be loaded again by that name, such as [time.Local], is an error.
 //
 // As with [time.Time], a struct that embeds a Rule or [Hours] inherits these methods,
-// and they leave its other fields out. Give such a field a name.
+// so its other fields are left out of the JSON. Use a named field instead of embedding.
 func (r Rule) MarshalJSON() ([]byte, error) {
 	return json.Marshal(ruleJSON{ruleFields: (*ruleFields)(&r), Zone: zoneName{&r.Zone}})
 }
@@ -77,7 +77,7 @@ func (z zoneName) MarshalJSON() ([]byte, error) {
 	// A fixed zone may have borrowed a name, such as "CET", whose clocks change.
 	for _, month := range []time.Month{time.January, time.July} {
 		if t := time.Date(2025, month, 1, 0, 0, 0, 0, time.UTC); offset(t, zone) != offset(t, loaded) {
-			return nil, invalid("Zone", "differs from the IANA zone of its name, "+zone.String())
+			return nil, invalid("Zone", "does not have the same offsets as the IANA zone of the same name, "+zone.String())
 		}
 	}
 	return json.Marshal(zone.String())

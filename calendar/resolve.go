@@ -8,8 +8,8 @@ import (
 // Resolve returns the instant at which the clocks of zone show that date and time.
 //
 // A time that the clocks jump over shifts forward by the length of the jump:
-// 02:30 becomes 03:30 when they go from 02:00 to 03:00. Of a time that they show
-// twice, it returns the first.
+// 02:30 becomes 03:30 when they go from 02:00 to 03:00. For a time that the clocks
+// show twice, Resolve returns the first occurrence.
 func Resolve(date Date, at TimeOfDay, zone *time.Location) (time.Time, error) {
 	if err := cmp.Or(date.check("date"), at.check("at"), checkZone("zone", zone)); err != nil {
 		return time.Time{}, err
@@ -27,7 +27,8 @@ func (d day) at(clock time.Duration, zone *time.Location) time.Time {
 	if offset(wall.Add(-before), zone) != before && offset(wall.Add(-after), zone) == after {
 		return wall.Add(-after).In(zone)
 	}
-	// The old offset gives both the first of two readings and the shift over a gap.
+	// The offset from before the change suits both hard cases: a repeated time gets its first instant, and a
+	// skipped time moves forward.
 	return wall.Add(-before).In(zone)
 }
 

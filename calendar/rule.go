@@ -24,8 +24,8 @@ const (
 	Monthly
 )
 
-// A Rule is a finite recurrence at one local time. Zone, First and Repeat must be
-// set, and exactly one of Length and WholeDays, and of Count and Last.
+// A Rule describes a finite series of dates at one local time. Set Zone, First and
+// Repeat. Also set either Length or WholeDays, and either Count or Last.
 type Rule struct {
 	Zone   *time.Location
 	First  Date          // the earliest date; it is one of the dates only if it fits the rule
@@ -34,8 +34,8 @@ type Rule struct {
 
 	Repeat Frequency
 
-	// Interval, up to 1,000, takes every so many days, weeks or months, counted
-	// from the one that has First. The default is 1.
+	// Interval repeats the rule every so many days, weeks or months, counted from the one that contains First. It
+	// is at most 1,000, and the default is 1.
 	Interval int
 
 	// Weekdays are the days to take in each period. By default a weekly rule takes
@@ -43,19 +43,21 @@ type Rule struct {
 	// months that are too short.
 	Weekdays []time.Weekday
 
-	// Nth, in a monthly rule, takes only the nth of each of Weekdays: 1 to 5, or
-	// -1 for the last to -5. A month without one is passed over. The default is all.
+	// Nth, in a monthly rule, takes only the nth of each of Weekdays, such as the second Tuesday. It counts from
+	// the start of the month (1 to 5) or from the end (-1 to -5). A month that has no such day is skipped. The
+	// default takes every one.
 	Nth int
 
 	Count int  // how many dates, up to 1,000, before Except is applied
 	Last  Date // in place of Count: the latest date, inclusive
 
-	// Except are dates to leave out. As in iCalendar they use up Count, so adding
-	// one never makes a series run longer. One that the rule does not give is ignored.
+	// Except are dates to leave out. As in iCalendar, they still count towards Count, so adding one never makes a
+	// series end later. A date that the rule would not give anyway is ignored.
 	Except []Date
 
-	// MonthDay, in a monthly rule without Weekdays, takes that day of the month in place of
-	// First's: 1 to 31, or -1 for the last to -31. A month without it is passed over.
+	// MonthDay, in a monthly rule without Weekdays, is the day of the month to take, in place of First's. It
+	// counts from the start of the month (1 to 31) or from the end (-1 to -31). A month that has no such day is
+	// skipped.
 	MonthDay int `json:",omitempty"`
 
 	// WholeDays, up to 1,000, takes the place of At and Length. Each date then runs from local

@@ -12,18 +12,17 @@ import (
 
 const maxSteps = 100_000
 
-// Slots returns, in order, the ranges of the given length that can be booked:
-// open throughout, and inside one range of free, which is the result of
-// [booking.Store.Free] or one room's part of [booking.Store.FreeByRoom].
+// Slots returns, in order, the ranges of the given length that can be booked. Each is open throughout, and lies
+// inside one range of free. For free, pass the result of [booking.Store.Free], or one room's ranges from
+// [booking.Store.FreeByRoom].
 //
-// Slots start on a grid of local times: each opening's From, and every step after
-// it by the clock. They overlap each other if step is less than length, and may where the
-// clocks jump forward. A time of
-// the grid is read as by [Resolve], so the second pass of a repeated hour starts
-// no slot, and no two slots show the same local start.
+// Slots start at each opening's From, and then at every step after it, by the local clock. They overlap each other
+// if step is less than length, and may also overlap where the clocks jump forward. Each local start is read as
+// [Resolve] reads it. So when the clocks repeat an hour, no slot starts in its second pass, and no two slots show
+// the same local start.
 //
-// The step is whole minutes, up to 24 hours. From its first start to its last end,
-// free spans at most 1,000 days and 100,000 steps.
+// The step must be a whole number of minutes, up to 24 hours. The time from the first start in free to its last
+// end may be at most 1,000 days, and at most 100,000 steps.
 func (h Hours) Slots(free []booking.Range, length, step time.Duration) ([]booking.Range, error) {
 	window, err := extent(free)
 	if err := cmp.Or(err, checkLength("length", length), checkStep(step)); err != nil {
@@ -47,7 +46,7 @@ func (h Hours) Slots(free []booking.Range, length, step time.Duration) ([]bookin
 			}
 		}
 	}
-	// A start that shifted over a gap may have met or passed later ones.
+	// A start that the clocks skip has moved forward, and may now equal or follow later starts.
 	slices.SortFunc(slots, func(a, b booking.Range) int { return a.Start().Compare(b.Start()) })
 	return slices.Compact(slots), nil
 }

@@ -19,20 +19,22 @@ type Beginner interface {
 	BeginTx(ctx context.Context, opts pgx.TxOptions) (pgx.Tx, error)
 }
 
-// takeTurn makes callers migrate one at a time, and only then limits waiting.
-// One key serves the whole database, as schemas share the extension. Both
-// effects end with the transaction, which makes them safe behind PgBouncer.
+// takeTurn makes callers migrate one at a time. It sets the lock timeout only afterwards, so that waiting for
+// another migration does not time out. One key serves the whole database, as schemas share the extension. Both the
+// lock and the timeout end with the transaction, which makes them safe behind PgBouncer.
 const takeTurn = "select pg_advisory_xact_lock(x'626f6f6b696e67'::bigint);" + limitWaiting
 
-// Migrate brings the named schema to the latest version, in one transaction.
-// The empty name means "booking". Any number of processes may call it at once. It does nothing on
-// a database at that version or a newer one, and gives an error if a newer one lacks this release's functions.
+// Migrate brings the named schema to the latest version, in one transaction. The empty name means "booking". Any
+// number of processes may call it at once.
 //
-// If it cannot lock a table within two seconds it changes nothing and returns
-// an error, rather than stall the application.
+// It does nothing if the schema is already at that version or a newer one. If the schema is so much newer that it
+// no longer has this release's functions, Migrate returns an error.
 //
-// It leaves the previous version's functions in place, so programs of the previous release
-// keep working during the upgrade and after it. Stop any older program first.
+// If it cannot lock a table within two seconds it changes nothing and returns an error, rather than stall the
+// application.
+//
+// It leaves the previous version's functions in place, so programs of the previous release keep working during the
+// upgrade and after it. Stop any program that is older than that before you migrate.
 func Migrate(ctx context.Context, db Beginner, name string) error {
 	if err := checkName(name); err != nil {
 		return err
@@ -53,7 +55,7 @@ func Migrate(ctx context.Context, db Beginner, name string) error {
 	})
 }
 
-// requireFunctions tells a program that is too far behind its schema, which no migration can help.
+// requireFunctions returns an error if the schema is so far ahead that it has dropped this program's functions.
 func requireFunctions(ctx context.Context, tx pgx.Tx, name string, version int) error {
 	var found bool
 	err := tx.QueryRow(ctx, `select exists (select from pg_proc join pg_namespace n on n.oid = pronamespace where nspname = $1 and proname = $2)`,
@@ -64,7 +66,7 @@ func requireFunctions(ctx context.Context, tx pgx.Tx, name string, version int) 
 	return err
 }
 
-// inTurn changes a schema in one transaction, one caller at a time. It gives change the installed version.
+// inTurn changes a schema in one transaction, one caller at a time. It passes the installed version to change.
 func inTurn(ctx context.Context, db Beginner, name, action string, change func(tx pgx.Tx, version int) error) error {
 	// At READ COMMITTED a caller that waited its turn sees what the last one did.
 	err := pgx.BeginTxFunc(ctx, db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
@@ -86,7 +88,8 @@ func inTurn(ctx context.Context, db Beginner, name, action string, change func(t
 	return nil
 }
 
-// statements splits one of our own files, in which each ends a line with a semicolon and bodies are quoted with $$.
+// statements splits one of our own SQL files into statements. It relies on each statement ending with a semicolon
+// at the end of a line, and on function bodies being quoted with $$.
 func statements(sql string) (all []string) {
 	var statement string
 	for line := range strings.Lines(sql) {

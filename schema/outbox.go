@@ -24,11 +24,11 @@ const outboxIsExposed = `
 // SetOutbox switches the named schema's outbox on or off. The empty name means
 // "booking". It is off after installation, and a later [Migrate] keeps the setting.
 //
-// Once it has returned with on set, every write that commits files its notices, whichever
-// program makes it, for booking.Store.Drain to take. Switching off keeps the notices that are there.
+// While the outbox is on, every change to a reservation also stores a notice, whichever program makes
+// the change. Read the notices with booking.Store.Drain. Switching off keeps those that are already stored.
 //
-// It does nothing if the outbox is already as asked. Otherwise it needs the schema's
-// owner, and waits for open transactions that have written. Like Migrate, it gives up
+// It does nothing if the outbox is already as asked. Otherwise it must run as the schema's
+// owner, and it waits for open transactions that have written. Like Migrate, it gives up
 // after two seconds rather than stall the application.
 func SetOutbox(ctx context.Context, db Beginner, name string, on bool) error {
 	if err := checkName(name); err != nil {

@@ -25,7 +25,7 @@ func tablesSQL(name string, from, to int) string {
 	return sqlname.Render(filler.Replace(read(append(paths, "install/access.sql")...)), name, to)
 }
 
-// functionsSQL creates today's types and functions as those of a version, beside whatever the schema has.
+// functionsSQL returns the SQL that installs the current types and functions under a version's names, beside any others.
 func functionsSQL(name string, version int) string {
 	// With their bodies unchecked, functions can be created in any order. Citus might send a plain SET to its workers.
 	const (
@@ -38,7 +38,7 @@ func functionsSQL(name string, version int) string {
 
 func definitions() string { return read("types.sql", "functions/*/*.sql") }
 
-// render fills in what the files of install have in double braces, and names the schema and the version.
+// render fills in the double-brace placeholders of the files in install, and puts in the schema's name and the version.
 func render(sql, name string, version int) string {
 	defined := func(kind string) string {
 		var names []string

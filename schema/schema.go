@@ -21,14 +21,15 @@ func Latest() int { return latest }
 // limitWaiting makes a migration give up rather than queue for a table lock, which would stall every query behind it.
 const limitWaiting = "set local lock_timeout = '2s';\n"
 
-// SQL returns the statements that change the tables of the named schema for versions from
-// through to, both included. If to is the latest version, they also install its functions.
-// The empty name means "booking", and a from of 0 means the first version.
+// SQL returns the migration of the named schema as text, for a migration tool of your own. It covers the schema's
+// versions between from and to, both included. The statements change the tables and, if to is the latest version,
+// also install that version's functions. The empty name means "booking", and a from of 0 means the first version.
 //
-// Run the statements in one transaction. Like [Migrate], they give up if they cannot lock a table within two seconds.
+// Run the statements in one transaction. Like [Migrate], they give up if they cannot lock a table within two
+// seconds.
 //
-// In a numbered migration of your own, pass numbers rather than [Latest], and add
-// a migration for each later version. A range gives the same tables in every release.
+// In a numbered migration of your own, pass fixed numbers rather than [Latest], and add a migration for each later
+// version. The same from and to give the same tables in every release.
 func SQL(name string, from, to int) (string, error) {
 	if err := checkName(name); err != nil {
 		return "", err

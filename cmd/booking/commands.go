@@ -34,12 +34,12 @@ var commands = []command{
 		more: "Run the text in one transaction."},
 	{name: "verify", prepare: verify, summary: "Check that nothing is double-booked, oversold or drifted.",
 		more: "It reads the whole of the tables, for every tenant, and blocks no booking."},
-	{name: "repair", prepare: repair, summary: "Mend the drift that edits by hand have caused.",
-		more: "It covers every tenant, and lists each reservation that it could not mend."},
-	{name: "reap", prepare: reap, summary: "Record the expiry of every lapsed hold.",
-		more: "It covers every tenant. An application that acts on what its own Reap returns will not see these."},
+	{name: "repair", prepare: repair, summary: "Repair the drift that edits by hand have caused.",
+		more: "It covers every tenant, and lists each reservation that it could not repair."},
+	{name: "reap", prepare: reap, summary: "Record the expiry of every hold that is past its deadline.",
+		more: "It covers every tenant. If your application calls Reap to act on expired holds, it will miss those that this command reaps."},
 	{name: "purge", prepare: purge, summary: "Delete reservations that ended before a time, with their history.",
-		more: "Without -tenant or -all-tenants it covers only those that have no tenant."},
+		more: "Without -tenant or -all-tenants it covers only reservations that have no tenant."},
 }
 
 func migrate(flags *flag.FlagSet, j *job) action {
@@ -111,9 +111,9 @@ func reap(flags *flag.FlagSet, j *job) action {
 	}
 }
 
-// recordedBy adds the flags for who and why, and returns what gives a Store that has them.
+// recordedBy adds the flags -actor and -reason. It returns a function that makes a Store which records their values.
 func recordedBy(flags *flag.FlagSet, j *job) func() booking.Store {
-	actor := flags.String("actor", "booking "+flags.Name(), "`who` the history is to name")
+	actor := flags.String("actor", "booking "+flags.Name(), "`who` is making the change, for the history")
 	reason := flags.String("reason", "", "`why`, for the history")
 	return func() booking.Store { return j.store.By(*actor, *reason) }
 }
@@ -165,7 +165,8 @@ func purge(flags *flag.FlagSet, j *job) action {
 	}
 }
 
-// parseBefore takes no unit but days and hours: "6m" would be six minutes, where six months were meant.
+// parseBefore accepts an age only in days or hours. Someone who wrote "6m" for six months would otherwise get six
+// minutes.
 func parseBefore(value string, now time.Time) (time.Time, error) {
 	before, err := time.Parse(time.DateOnly, value)
 	if err != nil {

@@ -31,8 +31,8 @@ var refusals = map[string]string{
 	pgerrcode.CannotConnectNow:                  "the server is starting or stopping",
 }
 
-// connect never passes on pgx's or the server's words. They quote parts of the URL, and
-// one slip can put the password in any part.
+// connect never returns the text of pgx's or the server's errors. They quote parts of the URL, and
+// a typing mistake can put the password in any part.
 func connect(ctx context.Context, url string) (*pgx.Conn, error) {
 	if url == "" {
 		return nil, errors.New("DATABASE_URL is not set; give it the form postgres://user:password@host:5432/database")
@@ -82,5 +82,5 @@ func innermost(err error) error {
 
 var anyURL = regexp.MustCompile(`postgres(ql)?://\S*`)
 
-// withoutURLs is for errors that quote a flag's value.
+// withoutURLs hides URLs, which may hold a password, in errors that quote a flag's value.
 func withoutURLs(text string) string { return anyURL.ReplaceAllString(text, "postgres://...") }

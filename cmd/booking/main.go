@@ -4,7 +4,7 @@
 //	booking verify -json
 //	booking purge -before 365d -all-tenants
 //
-// Run "booking -h" for the commands, and "booking purge -h" for one's flags.
+// Run "booking -h" for the commands, and "booking purge -h" for a command's flags.
 package main
 
 import (
@@ -52,7 +52,7 @@ type result interface {
 	fmt.Stringer
 }
 
-// A finding is a result that can call for an operator.
+// A finding is a result that may report a fault, which sets the exit status.
 type finding interface {
 	faulty() bool
 }
