@@ -1,7 +1,7 @@
 -- Drift: room rows or rectangles that disagree with their reservation. The functions
 -- never cause it; an edit by hand to one table and not the other does. See the view drift in tables.sql.
 
--- These two join whole tables, which the settings of their callers would slow.
+-- The next two functions join whole tables, so they turn on the sequential scans that their callers turn off.
 create function fn.drifted(p_tenant text) returns bigint[]
 language plpgsql stable set enable_seqscan = on as $$
 begin

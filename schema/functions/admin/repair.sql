@@ -1,6 +1,6 @@
 -- Repairing drift, by rewriting room rows and rectangles from their reservations.
 --
--- A tenant's are rewritten together, as one may want the time that another is about
+-- A tenant's reservations are rewritten together, as one may want the time that another is about
 -- to give up. One that cannot be repaired is stuck: it keeps its old time, which
 -- may block a further one, and so on down a chain.
 
@@ -41,8 +41,8 @@ begin
       fn.live_rows(c.tenant, claim.room collate "default", claim.starts_at, claim.ends_at, claim.live_from) live
     where claim.active group by live.reservation_id) by_blocker;
 
-  -- Stuck from the start, with no blocker, are the reservations with neither rooms nor a stock, and
-  -- the blockers that have not drifted and so will not move.
+  -- Two kinds are stuck from the start, with no blocker: reservations with neither rooms nor a stock, and
+  -- blockers that have not drifted and so will not move.
   select coalesce(jsonb_object_agg(id, null), '{}') into stuck
   from (select id from unnest(drifted) where stock is null union select jsonb_object_keys(blocks)::bigint) involved
   where id not in (select reservation_id from unnest(claims));

@@ -7,7 +7,7 @@
 -- A refusal goes back as a value, {"refused": ...} in place of {"ok": ...}, so the
 -- caller's transaction goes on. A cancel or a statement timeout is never caught.
 
--- chooses says that another attempt may take other rooms or places, and so pass a rival by.
+-- chooses is true if a later attempt may take other rooms or places, and so avoid a rival.
 create function fn.new_caller(tenant text, store fn.store, chooses boolean default false) returns fn.caller
 language sql stable as $$
   select row(tenant, store.actor, store.reason, fn.instant(store.frozen_now), store.ignore_allotments,
@@ -21,7 +21,8 @@ language sql as $$
   select held_until - since >= interval '10 ms' and clock_timestamp() > since + (held_until - since) / 2
 $$;
 
--- Starts the call again rather than return such a hold. Work that is slow without any rival would do so for ever, hence the limit.
+-- Starts the call again rather than return a hold whose time is half spent. The number of restarts is limited,
+-- because a call that is slow even without a rival would otherwise restart for ever.
 create function fn.require_fresh_hold(c fn.caller, since timestamptz, held_until timestamptz) returns void
 language plpgsql as $$
 declare

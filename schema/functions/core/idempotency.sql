@@ -1,5 +1,5 @@
 -- An idempotency key is a unique column of the reservation, so it commits with
--- the booking, and a refusal spends none.
+-- the booking, and a refused call does not use up its key.
 --
 -- A repeated request always fails at first: its own rooms are in its way, or else
 -- its key is. So the key is looked up only after a refusal or a lost race, which
@@ -17,7 +17,7 @@ begin
     return null;
   elsif not array[r.request_digest, r.sorted_digest] && digests then
     return fn.refusal('key_reused', fn.id_facts(r.id));
-  elsif r.series_skipped is not null then  -- the key is a whole series', and not of a date that joined one
+  elsif r.series_skipped is not null then  -- the key is for a whole series, not for one date that joined a series
     series := fn.replayed_series_json(r, as_of);
     if series is not null then
       return json_build_object('ok', series);

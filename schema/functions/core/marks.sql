@@ -1,15 +1,17 @@
--- Marks tell a caller which rooms and places open transactions are taking, which it cannot
--- see. They are hints: safety rests on the constraints alone, and no answer depends on one.
+-- A caller cannot see the rows of open transactions, so marks tell it which rooms and places
+-- those are taking. They are hints: safety rests on the constraints alone, and no answer depends on one.
 --
 -- A mark is an advisory lock that is only ever tried, never waited for. Whoever takes a room, or places in
--- a lane, leaves two: one for the room or lane, and one for that and the start of the range. The first
--- says that it may be contested, and both together that it almost surely is.
+-- a lane, leaves two. The first stands for the room or lane, and the second for the room or lane together with
+-- the start of the range. The first alone means that there may be a rival, and both mean that there almost surely is.
 
--- The mark of a room, which has the lane 0, or of a stock's lane; with a start, the second of the two. The kinds
--- alternate and lanes count up, so that no two lanes of a stock share a mark.
+-- The mark of a room, whose lane is always 0, or of a stock's lane. With a start it is the second mark, and
+-- without one the first. First marks are even and second marks are odd. A stock's lanes get consecutive pairs, so
+-- no two of them share a mark.
 --
--- Each mark takes room in the server's table of locks, which has about 7,800 by default. So there are 1,024 pairs
--- of marks in a database, and a tenant has 256 of them however much it books, from a place that its name decides.
+-- Each mark uses an entry in the server's lock table, which has about 7,800 by default. So a database has only
+-- 1,024 pairs of marks. However much a tenant books, it uses 256 consecutive pairs, starting at the hash of its
+-- name.
 create function fn.mark(tenant text, name text, lane integer, starts_at timestamptz) returns integer
 language sql stable as $$
   select 2 * ((hashtext(tenant) + ((hashtextextended(name, coalesce(date_part('epoch', starts_at)::bigint, 0)) & 255) + lane) % 256) & 1023)::integer
@@ -40,7 +42,7 @@ language sql as $$
   select not (pg_try_advisory_lock_shared(fn.mark_class(), mark) and pg_advisory_unlock_shared(fn.mark_class(), mark))
 $$;
 
--- How many of the two marks speak for a rival.
+-- How many of the two marks other transactions hold. The second counts only if the first is held.
 create function fn.suspicion(tenant text, name text, lane integer, starts_at timestamptz) returns integer
 language sql as $$
   select case
@@ -50,7 +52,8 @@ language sql as $$
   end
 $$;
 
--- Whether a write of so many rooms leaves their second marks. A long series would use up its tenant's, and then hide all other rivals.
+-- Whether a write of this many rooms leaves second marks. A long series would take all of its tenant's second
+-- marks, which would then tell nothing about any other rival.
 create function fn.marks_starts(rooms integer) returns boolean
 language sql immutable as $$
   select rooms <= 32

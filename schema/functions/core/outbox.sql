@@ -3,7 +3,7 @@
 -- A notice is a row, and draining deletes it, so one that commits late is simply found
 -- later. A version is made under its reservation's lock, after the one before has committed,
 -- so whoever sees a notice sees the earlier ones too. A drainer takes a notice only if
--- none of those is left, and one that another drainer has taken is left until that commits.
+-- no earlier one of that reservation remains. A notice that another drainer has taken remains until that drainer commits.
 
 -- Call this once the reservations and their room rows are stored.
 create function fn.file_notices(p_tenant text, p_ids bigint[], p_as_of timestamptz) returns void
@@ -24,7 +24,7 @@ begin
   end if;
 end $$;
 
--- The drafts that have an ID are stored. Those of a batch can be of several tenants.
+-- Files a notice for each draft that was stored, and so has an ID. It goes tenant by tenant, as a batch can have several.
 create function fn.file_notices_of_set(drafts fn.draft[], ids bigint[], as_of timestamptz)
 returns void language plpgsql as $$
 declare
@@ -37,7 +37,7 @@ begin
   end loop;
 end $$;
 
--- Its reservation has the form that reservations_json gives.
+-- A notice as JSON. The reservation in it has the form that reservations_json gives.
 create function fn.notice_json(n booking.outbox) returns json
 language plpgsql stable as $$
 begin

@@ -25,7 +25,8 @@ exception
 end $$;
 
 -- Whether an open transaction is really taking a room for a time that overlaps the draft's. Picks ask this often, so it stores
--- only the room row. A new reservation's gets an ID that none has, and the foreign key objects only after the wait.
+-- only the room row. For a new reservation that row gets an ID that no reservation has. This works because the foreign key is
+-- checked only after the wait for a rival.
 create function fn.has_rival(c fn.caller, r fn.draft, p_room text) returns boolean
 language plpgsql as $$
 declare

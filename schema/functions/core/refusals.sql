@@ -28,7 +28,7 @@ begin
   end if;
 end $$;
 
--- Refuses a whole call because of its nth member. With numbered it says so.
+-- Refuses a whole call because of its nth member. If numbered is true, the refusal includes that member's index.
 create function fn.refuse_member(n integer, refusal json, numbered boolean default true) returns void
 language plpgsql as $$
 begin
@@ -42,7 +42,7 @@ begin
 end $$;
 
 -- Ends an attempt that has lost to a rival's commit. The next one reads the clock
--- and the tables afresh. The refusal is the call's answer if it loses for ever.
+-- and the tables afresh. If the call reaches max_losses, it gives this refusal.
 create function fn.try_again(refusal json) returns void
 language plpgsql as $$
 begin

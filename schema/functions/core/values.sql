@@ -113,7 +113,7 @@ language sql immutable as $$
   select object - '{""}'::text[]
 $$;
 
--- The tenant to look for. A batch has one for each row, but Citus must see the call's own.
+-- The tenant to look for. In a batch each row has its own tenant, but Citus can route a query only by the call's tenant.
 create function fn.tenant_of(call_tenant text, row_tenant text) returns text
 language sql immutable as $$
   select case when booking.distributed() then call_tenant else row_tenant end

@@ -61,13 +61,14 @@ begin
   end if;
 end $$;
 
--- For the calls that accept a lapsed hold. The version from before Reap is good too, as the caller need not know of Reap.
+-- require_version for calls that accept a lapsed hold. It also accepts the version from before Reap, which the
+-- caller may not know ran.
 create function fn.require_late_version(r fn.draft, version integer) returns void
 language sql as $$
   select fn.require_version(r, case when (r.last_event, r.version - 1) is distinct from ('expired', version) then version end)
 $$;
 
--- Expiry comes before the version, which Reap raises: the answer is then the
+-- Checks for expiry before it checks the version, which Reap raises. The answer is then the
 -- same whether or not Reap has run.
 create function fn.require_unexpired(r fn.draft, version integer, as_of timestamptz)
 returns void language plpgsql as $$
@@ -90,7 +91,7 @@ end $$;
 create function fn.no_rooms_json(id bigint) returns json
 language sql stable as $$
   select json_build_object('id', id, 'field', 'reservation', 'reason',
-    'has no rooms, as its room rows were deleted by hand; run Verify, then cancel it or move it to named rooms')
+    'has no rooms, because its rows in reservation_room were deleted by hand; run Verify, then cancel it or move it to named rooms')
 $$;
 
 -- r's rooms, for an operation that would be meaningless without any. One with a stock needs none.

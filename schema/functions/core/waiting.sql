@@ -2,8 +2,8 @@
 -- in vain or lost. Only this file sets lock_timeout, or reads or sets a phase. docs/internals.md has the diagram of the phases.
 --
 -- A call for named rooms without a limit simply waits. Every other call waits in slices, and starts a
--- new attempt after each: lock_timeout counts each wait apart, though one statement can wait for several
--- rivals in turn, and a call that chooses may find something else free meanwhile.
+-- new attempt after each, for two reasons. lock_timeout applies to each wait separately, so it cannot limit a statement
+-- that waits for several rivals in turn. And a call that chooses may find that something else has come free.
 --
 -- max_wait counts from when the call first meets a rival, so work that nobody hinders never uses it up.
 
@@ -19,8 +19,9 @@ language sql immutable as $$
   select 10
 $$;
 
--- The attempt after a loss normally sees the winner, so even the largest set, losing a request at a time,
--- stays below this. It ends the call that loses to a row which it cannot see, as after the clock is set back.
+-- How many races a call may lose before it gives up. The attempt after a loss normally sees the winner, so even
+-- the largest set, losing one request at a time, stays below this. The limit is for a call that keeps losing to a
+-- row that it cannot see, as can happen after the clock is set back.
 create function fn.max_losses() returns integer
 language sql immutable as $$
   select 2000
@@ -54,8 +55,9 @@ begin
     end);
 end $$;
 
--- The wait as it goes on after an attempt that began and ended at the given times. The setback is
--- a 'loss', a timeout for a 'rival', or one for some 'other lock'.
+-- The new state of a call's wait, after a failed attempt that began and ended at the given times. The setback is
+-- 'loss' for a lost race, 'rival' for a timeout while waiting for a rival, or 'other lock' for any other lock
+-- timeout.
 create function fn.after_setback(w fn.wait, setback text, began timestamptz, ended timestamptz)
 returns fn.wait language plpgsql immutable as $$
 begin
@@ -121,17 +123,18 @@ language sql as $$
   select current_setting('lock_timeout') = w.session_timeout or set_config('lock_timeout', w.session_timeout, true) is not null
 $$;
 
--- Whether a lock timeout came from waiting for a rival. A busy server also times out on other
--- locks, such as the one to extend a table, and only the error's context tells them apart.
+-- Whether a lock timeout came from waiting for a rival. A busy server also times out on other locks, such as the
+-- one to extend a table, and only the error's context tells them apart. The server may translate that context, so
+-- this relies on none of its wording.
 --
--- No word or line of the server's own is relied on. A wait for the transaction that has a row gives
--- the row's address, as "(page,item)" or, in Korean, "page,item". A wait in the queue behind other waiters
--- gives none, but the context quotes the statement, and one that only locks rows extends no table.
--- Nor does a wait in one of the functions for a stock's lock, which the context names.
+-- A wait for a rival shows in one of three ways. A wait for the transaction that has a row gives the row's
+-- address, as "(page,item)" or, in Korean, "page,item". A wait in the queue behind other waiters gives no address,
+-- but the context quotes the statement, and a statement that only locks rows cannot be extending a table. A wait
+-- for a stock's lock is in one of the functions for that lock, which the context names.
 create function fn.cause_of_timeout(error_context text) returns text
 language plpgsql as $$
 begin
-  -- When the statement's timeout falls due with the lock's, the server reports only the lock's.
+  -- If statement_timeout and lock_timeout run out together, the server reports only the lock timeout.
   if clock_timestamp() >= statement_timestamp() + nullif(current_setting('statement_timeout'), '0')::interval then
     raise query_canceled using message = 'canceling statement due to statement timeout';
   end if;

@@ -3,7 +3,7 @@
 -- These call the functions with which a write looks before it refuses: open_free_rooms and next_group for rooms, and
 -- capacity_left and allotment_left for a stock. They leave out only what concerns open transactions: marks, probes and locks.
 
--- Whether at least so many of some rooms are free for r, apart from those to avoid.
+-- Whether at least the wanted number of the given rooms are free for r, apart from those to avoid.
 create function fn.has_free_rooms(r fn.draft, candidates text[], avoid text[], wanted integer, as_of timestamptz) returns boolean
 language plpgsql stable as $$
 declare
@@ -37,7 +37,8 @@ begin
     (fn.allotment_left(need, limits, array[need.reservation_id], as_of, null)).quantity);
 end $$;
 
--- Refuses a request whose series, stock or pool does not exist, whatever the rest of it would be answered.
+-- Whether a request could be booked. If its series, stock or pool does not exist, it refuses, even if the answer
+-- would be no anyway.
 create function fn.could_book(c fn.caller, r fn.draft, wish fn.wish, as_of timestamptz) returns boolean
 language plpgsql stable as $$
 declare

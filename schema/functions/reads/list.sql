@@ -113,7 +113,7 @@ begin
        where ends_at > first_instant
          and ends_at <= coalesce((select ends_at from confirmed where ends_at >= f.ends_at order by ends_at limit 1), 'infinity')
          and 'confirmed' = any (coalesce(f.statuses, '{confirmed}'))
-       -- The first may lie before the window but for its buffer, or be the cursor's own.
+       -- Read one extra row: the first may reach the window only with its buffer, or be the row at the cursor.
        order by ends_at limit f.page_size + 1)
       union
       -- Holds and ended reservations may overlap, and buffers may put their rows out

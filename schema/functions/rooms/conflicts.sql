@@ -73,8 +73,8 @@ begin
   return conflicts;
 end $$;
 
--- Raises 40001 if a room row has changed since the snapshot. Only a row with an xmax can have, and
--- locking that one tells. The call may yet succeed, so it lets go again.
+-- Raises 40001 if a room row has changed since the snapshot. Only a row with an xmax can have changed, and
+-- locking such a row shows whether it has. The lock is released again, because the call may still succeed.
 create function fn.require_row_current(p_tenant text, p_id bigint, p_room text) returns void
 language plpgsql as $$
 begin
@@ -106,7 +106,7 @@ begin
   return conflicts;
 end $$;
 
--- The first of the claims that are taken to overlap one that is wanted; null if none does.
+-- Finds the first taken claim that overlaps a wanted claim; null if none does.
 create function fn.first_overlap(taken fn.claim[], wanted fn.claim[]) returns fn.claim
 language plpgsql immutable strict as $$
 begin

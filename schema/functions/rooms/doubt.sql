@@ -9,7 +9,7 @@
 --   2  not probed, and has the mark for this very start too
 --   3  a probe found a rival
 
--- How many rooms with rivals make a rush, for a request that takes so many rooms itself.
+-- How many rooms must have rivals before a pick counts it as a rush, given how many rooms the pick wants.
 create function fn.rush_size(rooms_wanted integer) returns integer
 language sql immutable as $$
   select 3 * rooms_wanted
@@ -21,7 +21,7 @@ language sql stable as $$
   select r.starts_at - fn.buffer(r.room_buffers, room, 'before', r.buffer_before)
 $$;
 
--- The doubt about a room that has so many marks, once the search has found rivals in so many rooms.
+-- The doubt about a room, given how many marks it has and how many rooms with rivals the search has found so far.
 -- A room with both marks nearly always has a rival, so it is left to cleared_after_all.
 create function fn.doubt(c fn.caller, r fn.draft, room text, marks integer, is_own boolean, rivals integer, rush integer)
 returns integer language plpgsql as $$
@@ -30,7 +30,7 @@ declare
   misled constant boolean := (c.wait).timeouts > 0;
   probes constant boolean := case
     when marks = 0 then misled
-    when is_own then true  -- a guest is never moved on suspicion
+    when is_own then true  -- always probe a reservation's own room, so that marks alone never move a guest
     when misled then rivals < greatest(rush, fn.brief_tries())
     else marks = 1 and rivals < rush
   end;
@@ -38,8 +38,9 @@ begin
   return case when not probes then marks when fn.has_rival(c, r, room) then 3 else 0 end;
 end $$;
 
--- Of the rooms that a search has passed over for having both marks, the first that have no rival. If those rooms are enough
--- for a rush, one real rival proves it. Then none is cleared, as the others are most likely about to be stored.
+-- Probes the rooms that a search passed over for having both marks, and returns the first ones that have no rival
+-- after all. If there are enough such rooms to be a rush, one real rival is taken as proof of it. No room is then
+-- returned, because rivals have most likely marked the others and are about to store them.
 create function fn.cleared_after_all(c fn.caller, r fn.draft, passed text[], wanted integer, rush integer) returns text[]
 language plpgsql as $$
 declare

@@ -4,7 +4,7 @@
 -- in pick.sql, a reservation prefers the group that it has, and groups with rivals come last. They always
 -- keep their order, as a group from the middle of a row would leave seats beside it that nobody can use.
 --
--- Rooms go by their positions in the wish's list among, and arrays that say something of each room are indexed by those.
+-- A room is identified by its position in wish.among. Arrays with an element for each room are indexed by that position.
 
 -- For each room of a list, whether it is one of some others.
 create function fn.flags_of(some_rooms text[], list text[]) returns boolean[]
@@ -39,7 +39,7 @@ begin
   return case when own = any (wish.group_list) then own end;
 end $$;
 
--- Goes through the groups in order, and takes up to so many that are usable, share no room, and have no doubt above
+-- Goes through the groups in order, and takes up to the wanted number that are usable, share no room, and have no doubt above
 -- the tolerance. It finds out a room's doubt only when it comes to it, and returns what it has learnt.
 create function fn.take_groups(
   c fn.caller, r fn.draft, among text[], groups text[], own text, wanted integer, tolerance integer,
@@ -72,7 +72,7 @@ begin
   end loop;
 end $$;
 
--- An offer for each of up to so many free groups that share no room: the clear ones, and then the least doubtful.
+-- Offers up to the wanted number of free groups that share no room: first the clear ones, and then the least doubtful.
 create function fn.offer_groups(c fn.caller, r fn.draft, wish fn.wish, copies integer, avoid text[], ignore bigint[])
 returns fn.offer[] language plpgsql as $$
 declare

@@ -32,7 +32,7 @@ begin
     select name from unnest(candidates) with ordinality candidate (name, rank) group by name order by name <> all (own_rooms), min(rank));
 end $$;
 
--- So many of the rooms that a search has seen, by their doubt and then in their order. After a
+-- The wanted number of the rooms that a search has seen, sorted by doubt and then in their own order. After a
 -- setback the doubtful ones are shuffled, so that the call does not wait for the same rival again and again.
 create function fn.least_doubtful(c fn.caller, r fn.draft, seen text[], doubts integer[], wanted integer, rush integer) returns text[]
 language plpgsql as $$
@@ -47,7 +47,7 @@ begin
     order by doubt, case when shuffles and doubt > 0 then random() end, rank limit wanted);
 end $$;
 
--- Up to so many of the wish's rooms that are free for r, best first; null for an unknown pool.
+-- Up to the wanted number of the wish's rooms that are free for r, best first; null for an unknown pool.
 -- It passes over the rooms to avoid, and counts the time of the reservations to ignore as free.
 create function fn.find_rooms(c fn.caller, r fn.draft, wish fn.wish, wanted integer, avoid text[], ignore bigint[])
 returns text[] language plpgsql as $$
@@ -109,7 +109,7 @@ exception when sqlstate 'BK003' then
   null;
 end $$;
 
--- An offer for each of so many copies of r: its picked rooms, or the refusal once too few are left.
+-- An offer for each of several copies of r: its picked rooms, or the refusal once too few are left.
 create function fn.offer_rooms(
   c fn.caller, r fn.draft, wish fn.wish, copies integer, avoid text[], ignore bigint[])
 returns fn.offer[] language plpgsql as $$

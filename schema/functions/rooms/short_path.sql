@@ -29,7 +29,7 @@ begin
     p_rooms := fn.in_room_order(p_rooms);
   end if;
 
-  -- A second look only names the winner of a race that the first has lost.
+  -- The second pass runs only if the first has lost a race, to find out which reservation won it.
   for look in 1 .. 2 loop
     exit when p_room_buffers is not null;
     begin
@@ -71,7 +71,7 @@ begin
         -- A row at a time, as Citus keeps the plan of no other insert. It also counts a row that was skipped
         -- as inserted, so it is the returned row that says whether the race was won.
         foreach wanted in array p_rooms loop
-          continue when not fn.leave_marks(p_tenant, wanted, 0, claim_start);  -- never, but cheaper than PERFORM
+          continue when not fn.leave_marks(p_tenant, wanted, 0, claim_start);  -- never continues; cheaper than PERFORM
           insert into booking.reservation_room (tenant, reservation_id, room, starts_at, ends_at, live_from, held_until)
           values (p_tenant, new_id, wanted, claim_start, claim_end, as_of, deadline)
           on conflict on constraint no_overlap do nothing returning reservation_id into new_id;

@@ -56,8 +56,8 @@ begin
   return claims;
 end $$;
 
--- A verdict for each draft, from the stored rows alone, once it has taken their allotments. The keys
--- are looked up last, which catches a twin that has committed a moment ago and is the blocker.
+-- A verdict for each draft, from the stored rows alone, after locking the drafts' allotments. The keys
+-- are looked up last, in case the blocker is the same request, which another transaction committed a moment ago.
 create function fn.stored_verdicts(c fn.caller, drafts fn.draft[], named fn.claim[], as_of timestamptz)
 returns fn.verdict[] language plpgsql as $$
 declare
@@ -113,7 +113,7 @@ end $$;
 create function fn.insert_winners(c fn.caller, drafts fn.draft[], wishes fn.wish[], named fn.claim[], verdicts fn.verdict[])
 returns bigint[] language plpgsql as $$
 declare
-  -- Keys are waited for as rooms are, so they too are taken in one order.
+  -- An insert can wait for a rival's key as it can for a room, so keys too are taken in a fixed order, to avoid deadlock.
   winners    constant integer[] := array(
     select number from unnest(drafts) where verdicts[number].reply is null and verdicts[number].twin is null
     order by tenant collate "C", idempotency_key collate "C", number);

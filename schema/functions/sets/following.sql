@@ -1,7 +1,7 @@
 -- Changing "this and following": one date of a series, and those that start no
 -- earlier. They are locked in the order of their IDs, and changed as one set.
 
--- Their IDs, sorted. This date is among them even if it is cancelled; no other is.
+-- The IDs of this date and the following ones, sorted. Cancelled dates are left out, except for this date itself.
 create function fn.following_ids(p_tenant text, p_id bigint) returns bigint[]
 language plpgsql stable as $$
 declare
@@ -55,7 +55,7 @@ create function fn.shifted(instant timestamptz, shift interval, zone text) retur
 language plpgsql stable as $$
 declare
   wall    timestamp := (instant at time zone zone) + shift;
-  -- PostgreSQL takes the second of two. This is the first, if the offset of a day earlier still holds.
+  -- PostgreSQL reads a repeated time as its second instant. This is the first, if the offset of a day earlier still holds.
   earlier timestamptz := ((wall - interval '24 hours') at time zone zone) + interval '24 hours';
 begin
   return case

@@ -2,7 +2,7 @@
 -- locked in the order of their IDs. See exchange_claims for why no third caller gets in between.
 
 -- Gives up the rectangles of several locked reservations, and stores new ones for their drafts. Returns a verdict for each, and
--- stores none if one is refused. A hold that has lapsed, as one may that is repaired, chooses as of its last instant.
+-- stores none if one is refused. A repair can include a lapsed hold, whose places are chosen as of its last live instant.
 create function fn.exchange_places(c fn.caller, moved fn.draft[]) returns fn.verdict[]
 language plpgsql as $$
 declare
@@ -30,7 +30,7 @@ end $$;
 
 -- Saves locked reservations as their next versions, with these claims in place of their room
 -- rows. If the claims overlap each other or are blocked, it returns the conflicts instead.
--- If a stock has too few it refuses, and with numbered says for which reservation.
+-- It refuses if a stock has too little left. If numbered is true, the refusal says for which reservation.
 create function fn.relocate(
   c fn.caller, moved fn.draft[], claims fn.claim[], event text, as_of timestamptz, numbered boolean default false)
 returns fn.conflict[] language plpgsql as $$
@@ -93,7 +93,7 @@ begin
   claims := fn.named_claims(moved, wishes, as_of);
   picks := array(select i from generate_subscripts(wishes, 1) i where fn.picks(wishes[i]));
   if picks <> '{}' then
-    -- Only their rooms are decided here. Their places are, once the old ones have been given up.
+    -- Only their rooms are decided here. Their places are decided later, once the old ones have been given up.
     verdicts := fn.decide_together(c, array(select fn.without_stock(member) from unnest(moved) member), wishes,
       array_fill(null::fn.verdict, array[n]), picks, reserved => claims);
     perform fn.refuse_first_member(verdicts, numbered => true);

@@ -1,8 +1,8 @@
 -- Booking a series. Each date is an ordinary reservation that carries its series'
 -- ID, which is the ID of the first date booked.
 --
--- A whole series is one attempt, never a subtransaction a date: past 64 of those
--- in one transaction the whole server slows. If a date is lost to a rival, the
+-- A whole series is one attempt. A subtransaction for each date would slow the whole
+-- server, once a transaction had more than 64. If a date is lost to a rival, the
 -- next attempt sees that date as a clash.
 
 -- The dates that have a blocker, in their order.

@@ -1,9 +1,9 @@
--- What the members of a set mean for each other.
+-- Settling the members of a set against each other, where they want the same room, stock or key.
 --
 -- Simply put, they take turns, and each is judged as if the winners before it were stored: their
 -- claims block it, their rectangles count against it, and their keys replay. Two things make that fast.
--- Only members that can meet another get a turn. And a run, which is equal members whose turns
--- follow each other, shares one search for rooms or places.
+-- Only members that could compete with another get a turn. And equal members whose turns follow
+-- each other form a run, which shares one search for rooms or places.
 
 -- The numbers of the new drafts that need a turn: those that choose, that share a key, or that name a room
 -- where another could be. Once the time is up all do, as each has to be tried for a rival.
@@ -34,7 +34,7 @@ begin
     order by 1);
 end $$;
 
--- A stored reservation has rooms of its own to prefer, so it wants the same as no other.
+-- Whether two drafts can share a run. A stored reservation never can, because it prefers the rooms that it already has.
 create function fn.want_the_same(a fn.draft, b fn.draft) returns boolean
 language sql immutable as $$
   select a.id is null and (a.wish_number, a.starts_at, a.ends_at, a.buffer_before, a.buffer_after, a.tenant, a.stock, a.quantity, a.room_buffers)
@@ -57,7 +57,7 @@ begin
   return length;
 end $$;
 
--- An offer for each of so many copies of r: its picked rooms and its rectangles, or the refusal once too few are left.
+-- An offer for each of several copies of r: its picked rooms and its rectangles, or the refusal once too few are left.
 -- If r only names its rooms there is nothing to search for, and each offer is empty. take_allotments has locked what this counts.
 create function fn.offers_for(
   c fn.caller, r fn.draft, wish fn.wish, copies integer, avoid text[], ignore bigint[], planned fn.rectangle[])
@@ -78,7 +78,7 @@ begin
     for n in 1 .. copies loop
       offers[n].rectangles := places[n].rectangles;
       continue when offers[n].refusal is not null or places[n].rectangles is not null;
-      -- The capacity is to blame if it has refused even the last copy that the allotments allow.
+      -- If the capacity refused even the last copy that the allotments allow, give its refusal. Otherwise give the allotment's.
       offers[n].refusal := coalesce(places[quota.allowed].refusal, quota.refusal);
     end loop;
   end if;
@@ -91,8 +91,9 @@ language sql immutable as $$
   select quote_literal(r.tenant) || ' ' || r.idempotency_key
 $$;
 
--- A member's verdict once the winners' keys and claims are counted. If a winner has its key, it is that one's twin: it
--- will replay, or is refused for asking for something else. Otherwise it is refused if a winner's claim overlaps one that it names.
+-- A member's verdict once the winners' keys and claims are counted. If a winner has its key, it is that one's twin:
+-- it will replay, or is refused for asking for something else. Otherwise it is refused if a winner's claim overlaps
+-- one that it names.
 create function fn.verdict_beside(v fn.verdict, r fn.draft, named fn.claim[], drafts fn.draft[], won_keys text[], won_claims fn.claim[])
 returns fn.verdict language plpgsql stable as $$
 begin
@@ -208,7 +209,7 @@ begin
   return (select min(ordinality) from unnest(verdicts) with ordinality where reply ->> 'refused' is not null);
 end $$;
 
--- Gives the first refusal. With numbered it says for which member.
+-- Raises the refusal of the first member that has one. If numbered is true, it includes that member's index.
 create function fn.refuse_first_member(verdicts fn.verdict[], numbered boolean) returns void
 language plpgsql strict as $$
 declare
@@ -219,9 +220,10 @@ begin
   end if;
 end $$;
 
--- decide_in_turn for members that must all win, so that their order is the library's to choose. If the
--- caller's leaves a pick without a room, it tries that of their starts, which fits all that can fit where the rooms are
--- alike and otherwise empty. Then the picks that got nothing go first. That is no full search, so the rounds are few.
+-- decide_in_turn for members that must all win, so the library may choose their order. It first tries the caller's
+-- order. If that leaves a pick without a room, it tries the order of their starts, which always finds a fit if
+-- there is one and the rooms are alike and otherwise empty. After that, each round puts first the picks that got
+-- nothing. This is not a full search, and it stops after a few rounds.
 create function fn.decide_together(
   c fn.caller, drafts fn.draft[], wishes fn.wish[], stored fn.verdict[], turns integer[], reserved fn.claim[])
 returns fn.verdict[] language plpgsql as $$
@@ -243,7 +245,7 @@ begin
     verdicts := fn.decide_in_turn(c, drafts, wishes, stored, turns, reserved);
     previous := verdicts;
   end loop;
-  return case when fn.first_refused(verdicts) is null then verdicts else first end;  -- a refusal keeps to the caller's order
+  return case when fn.first_refused(verdicts) is null then verdicts else first end;  -- if every order fails, report the caller's
 end $$;
 
 -- The claims in the rooms that were picked.
