@@ -79,7 +79,7 @@ begin
     end if;
     lapsed[n].wish_number := cardinality(wishes);
     if bytes > fn.max_loaded_bytes() then
-      perform fn.refuse_invalid(null, 'ids', 'are of lapsed holds whose choices come to more than 32 MiB; confirm fewer in one call');
+      perform fn.refuse_invalid(null, 'ids', 'are of expired holds whose choices come to more than 32 MiB; confirm fewer in one call');
     end if;
   end loop;
 
