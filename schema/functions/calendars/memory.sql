@@ -92,7 +92,7 @@ begin
   perform fn.delete_grace_pools(c.tenant);
   as_of := fn.clock(c.frozen_now);
   return json_build_object('now', fn.micros(as_of), 'purged_until', fn.micros(purged), 'events', fn.events_json(c.tenant, s,
-    array(select distinct unnest(o.refs || fn.refs_since(c.tenant, s, fn.instant(o.since), as_of)) collate "C" order by 1), as_of));
+    array(select distinct unnest(o.refs || fn.refs_since(c.tenant, s, fn.instant(o.since), as_of)) collate "C" order by 1) collate "default", as_of));
 end $$;
 
 create function fn.reservations_of_events(p_tenant text, s fn.source, refs text[]) returns bigint[]
