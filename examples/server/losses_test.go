@@ -224,9 +224,13 @@ func TestThePageKeepsTheUsersPlace(t *testing.T) {
 	b.enter(buttonOf(long), kb.Enter)
 	b.enter("#next", kb.Enter)
 	b.isOn("2027-06-08")
-	b.clickAt(b.pointIn("#grid", .9, 11.1/24), 1)
+	b.eval(`document.querySelector("#grid").scrollIntoView({block: "end"})`)
+	b.clickAt(b.pointIn("#grid", .9, 23.1/24), 1)
 	b.press(kb.Enter)
-	b.hears("Moved " + strings.Replace(blocker, "in A", "in C", 1) + "Tuesday 8 June 2027, 11:00–12:30. What is in the form now is not saved yet.")
+	b.hears("Moved " + strings.Replace(blocker, "in A", "in C", 1) + "Tuesday 8 June 2027, 22:30–00:00. What is in the form now is not saved yet.")
+	b.isOn("2027-06-07")
+	assert.Equal(t, "My draft,A,B,09:00,10:00", form())
+	b.enter("#next", kb.Enter)
 	b.shows(long)
 
 	t.Log("a click that comes too early for the question does not spoil the next")
@@ -238,13 +242,13 @@ func TestThePageKeepsTheUsersPlace(t *testing.T) {
 	b.eval(`document.getAnimations().forEach((animation) => animation.finish())`)
 	b.clickAt(b.pointIn("#confirm", .5, .5), 2)
 	b.until(`!document.querySelector(".booking")`)
+	assert.Equal(t, "My draft,A,B,09:00,10:00", form())
 
 	t.Log("a day ends at 00:00, though the clocks skip that time")
 	pick("2027-09-04")
-	b.enter("#title", "Late")
 	b.setTime("#from", "1100P")
 	b.setTime("#to", "1200A"+kb.Enter)
-	b.hears("Booked “Late” in C, 23:00–00:00.")
+	b.hears("Booked “My draft” in A+B, 23:00–00:00.")
 }
 
 func TestThePageOutlastsARestartOfTheDatabase(t *testing.T) {

@@ -69,10 +69,10 @@ func TestThePageForgivesSlipsOfTheHand(t *testing.T) {
 	}
 	b.settles()
 
-	t.Log("a click on free time starts a new booking")
+	t.Log("a click on free time goes back to the new booking")
 	b.clickAt(b.pointIn("#grid", .1, 13.1/24), 1)
-	b.press("My new meeting" + kb.Enter)
-	b.hears("Booked “My new meeting” in A, 13:00–14:00.")
+	b.press(" before" + kb.Enter)
+	b.hears("Booked “Typed before” in A, 13:00–14:00.")
 	b.settles()
 	assert.Equal(t, workshop, f.now(workshop))
 
@@ -139,6 +139,7 @@ func TestThePageSaysWhatItDoesNotKnow(t *testing.T) {
 	b.hears("Booked “Twice” in A, 09:00–11:00. What is in the form now is not saved yet.")
 	assert.Equal(t, "Twice more", b.eval(`document.querySelector("#title").value`))
 	assert.Len(t, f.inRoom("A"), 1)
+	b.enter("#title", strings.Repeat(kb.Backspace, len("Twice more")))
 
 	b.intercept(`(path, options, send) => (window.gate ??= new Promise((go) => window.go = go)).then(send)`)
 	b.click("#reload")

@@ -103,12 +103,11 @@ function showDayInAddress() {
   show($("day").validity.valid ? $("day").value : dayOf(Date.now()));
 }
 
-// select chooses a reservation. With null it goes back to a new booking. That is the one that was set aside, if the
-// chosen reservation was in its way or is left as it is.
-function select(reservation, bringBack = setAside?.wasBlocked) {
+// select chooses a reservation, and sets aside a new booking that has a title or has been refused. With null it brings that back.
+function select(reservation) {
   if (!selected && reservation) {
     const [title, from, to] = ["title", "from", "to"].map((id) => $(id).value);
-    setAside = drafting ? { day, key, title, rooms: chosenRooms(), from, to, wasBlocked: reservation.id === blocker } : null;
+    setAside = drafting && (title || blocker) ? { day, key, title, rooms: chosenRooms(), from, to } : null;
   }
   [selected, blocker, drafting, key] = [reservation, null, false, null];
   touches++;
@@ -117,12 +116,18 @@ function select(reservation, bringBack = setAside?.wasBlocked) {
     const { start, end } = reservation.during;
     fill(reservation.rooms, clockOf(start), endClockOf(end));
     if (dayOf(start) !== day) goTo(dayOf(start));
-  } else if (setAside && bringBack) {
+  } else if (setAside) {
     $("title").value = setAside.title;
     fill(setAside.rooms, setAside.from, setAside.to);
     [drafting, key, setAside] = [true, setAside.day === day ? setAside.key : null, null];
   }
   render();
+}
+
+// backToDraft also returns to the day of the booking that was set aside.
+function backToDraft() {
+  if (setAside && setAside.day !== day) goTo(setAside.day);
+  select(null);
 }
 
 // A tap leaves the board where it is, though the form above it changes: a second tap must hit the same spot.
@@ -140,13 +145,14 @@ function choose(reservation, byPointer) {
   $("heading").focus({ preventScroll: byPointer }); // on a control, stray typing would change the booking
 }
 
-// aimAt sets the form to move the chosen reservation to another start, with the same length.
+// aimAt sets the form to move the chosen reservation to another start, with the same length. One that lies within a day goes on doing so.
 function aimAt(room, minute) {
   const length = ($("to").valueAsNumber - $("from").valueAsNumber) / 60_000;
-  const end = length > 0 ? Math.min(minute + length, minutesInDay) : minute + length + minutesInDay;
+  const start = length > 0 ? Math.min(minute, minutesInDay - length) : minute;
+  const end = length > 0 ? start + length : start + length + minutesInDay;
   keepingTheBoardStill(() => {
-    fill(chosenRooms().includes(room) ? chosenRooms() : [room], clockAt(minute), clockAt(end));
-    say(`Press Move to move ${describe(selected)}, here.`);
+    fill(chosenRooms().includes(room) ? chosenRooms() : [room], clockAt(start), clockAt(end));
+    say("Press Move to put the chosen booking here.");
     edited();
   });
   $("submit").focus({ preventScroll: true });
@@ -162,10 +168,9 @@ function startAt(room, minute) {
   $("title").focus({ preventScroll: true });
 }
 
-function leave(backToTheDraftsDay = true) {
+function leave() {
   if (!selected) return;
-  if (backToTheDraftsDay && setAside && setAside.day !== day) goTo(setAside.day);
-  select(null, true);
+  backToDraft();
   say("");
   $("title").focus();
 }
@@ -231,8 +236,12 @@ async function explain(done, error, subject) {
 
   const live = ["held", "confirmed"].includes(current.status);
   if (selected?.id === current.id) {
-    select(live ? current : null);
-    if (!live) $("title").focus();
+    if (live) {
+      select(current);
+    } else {
+      backToDraft();
+      $("title").focus();
+    }
   }
   if (live) return refused(`someone else changed it first, and it is now ${describe(current)}`);
   const ended = `${describe(current)}, has already ${current.status === "expired" ? "expired" : "been cancelled"}`;
@@ -263,7 +272,7 @@ async function attempt(done, action) {
 // succeed makes the form ready for the next title, unless the user has gone on to something else.
 function succeed(done, reservation, subject, untouched) {
   if (untouched || selected?.id === reservation.id) {
-    select(null);
+    backToDraft();
     $("title").focus();
   }
   const changedDay = subject && dayOf(subject.during.start) !== dayOf(reservation.during.start);
@@ -279,7 +288,7 @@ $("cancel").addEventListener("click", () => attempt("Cancelled", cancel));
 $("to-form").addEventListener("click", () => $("form").scrollIntoView());
 new IntersectionObserver((entries) => $("to-form").classList.toggle("needed", !entries.at(-1).isIntersecting)).observe($("title"));
 $("reload").addEventListener("click", load);
-$("leave").addEventListener("click", () => leave());
+$("leave").addEventListener("click", leave);
 $("today").addEventListener("click", () => goTo(dayOf(Date.now())));
 $("previous").addEventListener("click", () => goTo(addDays(day, -1)));
 $("next").addEventListener("click", () => goTo(addDays(day, 1)));
@@ -289,13 +298,16 @@ addEventListener("keyup", () => (typingDay = false));
 $("day").addEventListener("blur", () => history.replaceState(null, ""));
 addEventListener("popstate", () => {
   $("confirmation").close();
-  leave(false); // or its next Move would take it to this day
+  if (selected) select(null); // or its next Move would take it to this day
   showDayInAddress();
 });
 document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave());
 document.addEventListener("visibilitychange", () => document.hidden || load());
 // Whoever has taken a chosen reservation to another day is looking for a place for it.
-board.onFreeClick((room, minute) => (selected && dayOf(selected.during.start) !== day ? aimAt : startAt)(room, minute));
+board.onFreeClick((room, minute) => {
+  if (selected && dayOf(selected.during.start) !== day) aimAt(room, minute);
+  else startAt(room, minute);
+});
 
 $("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
 showDayInAddress();
