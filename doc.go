@@ -8,8 +8,9 @@
 // Install the tables with package schema, and make a [Store]. Then [Store.Book] takes a
 // room for a [Range], [Store.BookLinked] takes several at once, [Store.Move] changes the
 // time or the rooms, and [Store.Cancel] gives them back. Each call is one statement, and
-// runs on the [Querier] that you give it: a transaction, a connection or a pool.
-// [FromSQL] turns a database/sql transaction into a Querier.
+// runs on the [Querier] that you give it: a transaction, a connection or a connection pool.
+// [FromSQL] turns a database/sql transaction into a Querier. Details.Buffer blocks extra
+// time around a reservation, as for cleaning.
 //
 // A Store holds your settings: the schema's name, a limit on waiting, and a rule that says
 // which rooms may be booked together. [Store.For] gives it a tenant, such as one hotel of
@@ -53,8 +54,9 @@
 //
 // A stock is sold by count: places in a class, doubles in a hotel, tickets. Make one with
 // [Store.DefineStock], and sell it with [Store.BookStock]. [Store.Move] can give such a
-// reservation another stock, or a room at check-in. [Store.Allot] sells fewer for a season,
-// [Store.StopSelling] closes a night, and Store.IgnoreAllotments sells past both.
+// reservation another stock, or a room at check-in. [Store.Allot] sets an allotment, which is
+// a lower limit on sales for some dates, such as a season. [Store.StopSelling] closes a night.
+// A Store with IgnoreAllotments is bound by neither, and nor is a calendar that is synced.
 //
 // A quantity of 0 means:
 //
@@ -93,9 +95,9 @@
 //
 // # Promises
 //
-//   - A room never has two live reservations that overlap, even if you write plain SQL.
-//   - A sale of time to come never passes its stock's capacity or allotment, and is sold out
-//     only if too little is left.
+//   - A room never has two live (held or confirmed) reservations that overlap.
+//   - A sale for a future time never exceeds its stock's capacity, or an allotment that
+//     binds it. [ErrSoldOut] means that too little was left.
 //   - After any error but [ErrCommitUnknown], a write has not happened.
 //   - A tenant's Store sees and changes only that tenant.
 //   - Time that is cancelled, deleted or no longer held can be booked at once.
@@ -121,7 +123,7 @@
 //	reservations in a page      1,000
 //	dates in a series           1,000, and 32 MiB of metadata and room buffers
 //	requests or moves in a call 1,000, and 32 MiB as JSON; equal choices count once
-//	lines of an order           1,000, and 32 MiB of room buffers or of choices
+//	reservations in an order    1,000, and 32 MiB of room buffers or of choices
 //	allotments in a call        1,000
 //	capacity, quantity          1,000,000
 //	times                       the years 1 to 9999, to the microsecond
