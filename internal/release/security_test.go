@@ -3,10 +3,13 @@ package release
 import (
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
@@ -104,4 +107,39 @@ func TestAfterAnUpgradeAForgottenTenantIsAnError(t *testing.T) {
 	must(app.Exec(ctx, "begin; set local app.tenant = 'ours'; commit"))
 	_, err := booking.Store{}.For("ours").FreeRooms(ctx, app, booking.Search{Rooms: []string{"A"}, Within: day(1)})
 	require.ErrorContains(t, err, "app.tenant is not set")
+}
+
+// The callers take the two tables in the opposite order to the migration's first try. While it waits for the slowest
+// to leave reservation, a faster one comes round again, takes reservation_room and queues behind it.
+func TestAnUpgradeRewritesPoliciesUnderSteadyLoad(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), installed(t, 3)
+	execute(t, db, policies(byTenant, "reservation", "reservation_room"))
+	var callers, started sync.WaitGroup
+	var stop atomic.Bool
+	for i := range 4 {
+		conn := must(pgx.Connect(ctx, db.Config().ConnString()))
+		started.Add(1)
+		callers.Go(func() {
+			defer conn.Close(ctx)
+			for begun := sync.OnceFunc(started.Done); !stop.Load(); begun() {
+				_, err := conn.Exec(ctx, fmt.Sprintf("select from booking.reservation_room; select from booking.reservation; select pg_sleep(%d * 0.01)", i))
+				assert.NoError(t, err)
+			}
+		})
+	}
+	started.Wait()
+	assert.NoError(t, schema.Migrate(ctx, db, ""))
+	stop.Store(true)
+	callers.Wait()
+}
+
+func TestAnUpgradeDoesNotWaitForATableWhosePolicyStays(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), installed(t, 3)
+	execute(t, db, policies("(tenant = current_user)", "reservation", "reservation_room"))
+	reader := must(db.Begin(ctx))
+	must(reader.Exec(ctx, "select from booking.reservation, booking.reservation_room"))
+	assert.NoError(t, schema.Migrate(ctx, db, ""))
+	require.NoError(t, reader.Rollback(ctx))
 }

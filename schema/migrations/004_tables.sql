@@ -3,31 +3,51 @@
 -- On Citus, a transaction that changes tables and functions may use only one connection to each worker.
 select set_config('citus.multi_shard_modify_mode', 'sequential', true) where booking.distributed();
 
--- Running calls take these locks in no fixed order, so holding one while waiting long for another could deadlock.
--- Each try therefore waits briefly, and gives up what it has taken if it fails. Together they last as long as lock_timeout.
+-- Locks the tables that this migration changes, and rewrites the policy that the manual used to give. That policy matches
+-- the tenant '' on a connection that has had app.tenant set in an earlier transaction.
+--
+-- Running calls take their locks in no fixed order, so holding one while waiting long for another could deadlock. Each try
+-- therefore waits briefly, and gives up what it has taken if it fails. The next try starts with the table that this one
+-- could not get, as the calls that hold it were probably waiting for one of the others. The first tries are the shortest,
+-- so that there can be many. Together they last as long as lock_timeout.
 do $$
 declare
-  tables   constant text[] := '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}';
-  patience constant text := current_setting('lock_timeout');
-  deadline constant timestamptz := clock_timestamp() + nullif(patience, '0')::interval;
+  tables     constant text[] := '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}';
+  old_policy constant text := $q$(tenant = current_setting('app.tenant'::text))$q$;
+  protected  constant boolean := exists (select from pg_tables where schemaname = 'booking' and tablename = any (tables) and rowsecurity);
+  patience   constant text := current_setting('lock_timeout');
+  began      constant timestamptz := clock_timestamp();
+  wanted     text[] := array(
+    select tablename from pg_tables where schemaname = 'booking' and tablename = any (tables) and (
+      tablename = 'stock'
+      or protected and not rowsecurity  -- see install/access.sql
+      or tablename in (select tablename from pg_policies where schemaname = 'booking' and qual = old_policy))
+    order by tablename);
+  locking    text := wanted[1];
+  p          record;
 begin
   loop
     begin
-      set local lock_timeout = '200 ms';
+      perform set_config('lock_timeout', least(5 + extract(epoch from clock_timestamp() - began) * 100, 200)::integer || ' ms', true);
       alter view booking.drift reset (security_barrier);  -- locks the view alone, where LOCK would take its tables too
-      lock table booking.stock;
-      -- Under row-level security any table's policies may change, here or at the end of the migration.
-      if exists (select from pg_tables where schemaname = 'booking' and tablename = any (tables) and rowsecurity) then
-        execute 'lock table ' || (select string_agg(format('%I.%I', 'booking', name), ', ') from unnest(tables) name);
-      end if;
+      foreach locking in array wanted loop
+        execute format('lock table %I.%I', 'booking', locking);
+      end loop;
       exit;
     exception when lock_not_available then
-      if clock_timestamp() > deadline then
+      if clock_timestamp() > began + nullif(patience, '0')::interval then
         raise;
       end if;
+      wanted := locking || array_remove(wanted, locking);
     end;
   end loop;
   perform set_config('lock_timeout', patience, true);
+
+  for p in select * from pg_policies where schemaname = 'booking' and tablename = any (tables) and qual = old_policy loop
+    execute format($f$alter policy %I on %I.%I using (
+      tenant = current_setting(case current_setting('app.tenant') when '' then 'app.tenant is not set' else 'app.tenant' end))$f$,
+      p.policyname, 'booking', p.tablename);
+  end loop;
 end $$;
 
 alter table booking.stock alter places set default 0, add column stops tstzmultirange not null default '{}';
@@ -75,19 +95,6 @@ begin
   if not row_security_active(format('%I.pool', 'booking')) then
     delete from booking.pool where name ~ '^ical:empty since/[0-9a-f]{32}$';
   end if;
-end $$;
-
--- The policy that the manual used to give matches the tenant '' on a connection that has had app.tenant set in an earlier transaction.
-do $$
-declare
-  p record;
-begin
-  for p in select * from pg_policies where schemaname = 'booking' and qual = $q$(tenant = current_setting('app.tenant'::text))$q$ loop
-    continue when p.tablename <> all ('{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox}');
-    execute format($f$alter policy %I on %I.%I using (
-      tenant = current_setting(case current_setting('app.tenant') when '' then 'app.tenant is not set' else 'app.tenant' end))$f$,
-      p.policyname, 'booking', p.tablename);
-  end loop;
 end $$;
 
 -- For Verify, which any role may run.
