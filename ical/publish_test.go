@@ -32,10 +32,10 @@ func TestAFeedHasEveryLiveReservationAndNoTitleUnlessAsked(t *testing.T) {
 			must(f.store.Cancel(t.Context(), f.db, r.ID, 1))
 		}
 	}
-	events := f.published(site, year2027, ical.Feed{})
+	events, uid := f.published(site, year2027, ical.Feed{}), fmt.Sprintf("%d@booking", f.live()[0].ID)
 	assert.Len(t, events, 40)
-	assert.Equal(t, ical.Event{Ref: "1@booking", Title: "Busy", During: nights(0, 1)}, events[0])
-	assert.Equal(t, []ical.Event{{Ref: "1@booking", Title: "Secret", Location: "flat, garage", During: nights(0, 1)}},
+	assert.Equal(t, ical.Event{Ref: uid, Title: "Busy", During: nights(0, 1)}, events[0])
+	assert.Equal(t, []ical.Event{{Ref: uid, Title: "Secret", Location: "flat, garage", During: nights(0, 1)}},
 		f.published(site, nights(0, 2), ical.Feed{ShowDetails: true}))
 }
 

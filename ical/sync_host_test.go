@@ -11,6 +11,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // What the host does between two Syncs, or during one, and what time does.
@@ -264,8 +265,8 @@ func TestTheExampleDropsNothing(t *testing.T) {
 func (f flat) during(open pgx.Tx, sync func() ical.Report) (report ical.Report, waited bool) {
 	done := make(chan ical.Report, 1)
 	go func() { done <- sync() }()
-	require.Eventually(f, func() bool {
-		_ = f.db.QueryRow(f.Context(), "select true from pg_stat_activity where $1 = any (pg_blocking_pids(pid))", open.Conn().PgConn().PID()).Scan(&waited)
+	assert.Eventually(f, func() bool {
+		assert.NoError(f, f.db.QueryRow(f.Context(), testdb.BlockedSQL(testdb.OnCitus()), 0, open.Conn().PgConn().PID()).Scan(&waited))
 		return waited || len(done) > 0
 	}, time.Minute, time.Millisecond)
 	require.NoError(f, open.Commit(f.Context()))

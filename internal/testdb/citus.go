@@ -26,6 +26,17 @@ const EnvCitusBefore = "BOOKING_TEST_CITUS_BEFORE"
 // OnCitus reports whether [EnvCitus] is set.
 func OnCitus() bool { return os.Getenv(EnvCitus) != "" }
 
+// BlockedSQL returns a query that says whether the backend with the process ID $1 waits for the one with $2. An ID of 0
+// stands for any backend. On a cluster, a global pid names the coordinator's backend on whichever node its work is waiting.
+func BlockedSQL(onCitus bool) string {
+	if onCitus {
+		return `select exists (select from citus_internal_global_blocked_processes()
+			where $1::int in (citus_pid_for_gpid(waiting_global_pid), 0) and $2::int in (citus_pid_for_gpid(blocking_global_pid), 0))`
+	}
+	return `select exists (select from pg_stat_activity, unnest(pg_blocking_pids(pid)) blocker
+		where datname = current_database() and $1::int in (pid, 0) and $2::int in (blocker, 0))`
+}
+
 // A cluster is a coordinator followed by its workers. A database on it is one of
 // the same name on each.
 type cluster []server
