@@ -60,9 +60,9 @@ func (d deadline) Err() error {
 }
 
 // timeOut makes a call, and lets its context run out once it waits for a lock that a rival takes.
-func timeOut(f *Fixture, lock string, call func(context.Context) error) error {
+func timeOut(f *Fixture, call func(context.Context) error) error {
 	rival, done := f.Begin(), make(chan error)
-	f.NoError(Failure(rival.Exec(f.Ctx, lock)))
+	f.NoError(Failure(rival.Exec(f.Ctx, "lock table booking.reservation"))) // on Citus, a call waits for this one on the coordinator
 	locked := Scalar[time.Time](f, rival, "select clock_timestamp()") // an earlier call may still be running
 	var ctx deadline
 	ctx.Context, ctx.pass = context.WithCancel(f.Ctx)
@@ -80,7 +80,7 @@ func TestAWriteThatTimesOutIsInDoubtUnlessItIsInATransaction(t *testing.T) {
 	commitAtOnce["wrapper"] = wrapper{f.DB}
 	for inDoubt, all := range map[bool]map[string]booking.Querier{true: commitAtOnce, false: transactions} {
 		for name, db := range all {
-			err := timeOut(f, "lock table booking.reservation_room in share mode", func(ctx context.Context) error {
+			err := timeOut(f, func(ctx context.Context) error {
 				return Failure(f.S.Book(ctx, db, name, Hours(10, 11), None))
 			})
 			f.Equal(inDoubt, errors.Is(err, booking.ErrCommitUnknown), "%s: %v", name, err)
@@ -100,7 +100,7 @@ func TestAJobThatTimesOutIsInDoubtAndAReadIsNot(t *testing.T) {
 		"RepairDrift": {func(ctx context.Context) error { return Failure(f.S.RepairDrift(ctx, f.DB)) }, true},
 		"Get":         {func(ctx context.Context) error { return Failure(f.S.Get(ctx, f.DB, 1)) }, false},
 	} {
-		err := timeOut(f, "lock table booking.reservation", c.call)
+		err := timeOut(f, c.call)
 		f.Error(err, name)
 		f.Equal(c.inDoubt, errors.Is(err, booking.ErrCommitUnknown), "%s: %v", name, err)
 	}
