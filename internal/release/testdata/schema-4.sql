@@ -1935,26 +1935,28 @@ begin
   return to_json(deleted);
 end $$;
 COMMENT ON FUNCTION booking.erase_tenant_v4(c booking.caller_v4, o booking.tenant_deletion_v4) IS 'Part of version 4 of the booking library';
-CREATE FUNCTION booking.events_json_v4(p_tenant text, s booking.source_v4, refs text[], as_of timestamp with time zone) RETURNS json
+CREATE FUNCTION booking.event_json_v4(p_tenant text, s booking.source_v4, p_ref text, as_of timestamp with time zone) RETURNS json
     LANGUAGE plpgsql STABLE
     AS $$
 declare
-  ref    text;
-  e      booking.sync_event;
-  ids    bigint[];
-  events json[] := '{}'::json[];
+  e   constant booking.sync_event := booking.remembered_v4(p_tenant, s, p_ref);
+  ids constant bigint[] := booking.reservations_of_event_v4(p_tenant, s, p_ref, e.reservations);
 begin
-  foreach ref in array refs loop
-    e := booking.remembered_v4(p_tenant, s, ref);
-    ids := booking.reservations_of_event_v4(p_tenant, s, ref, e.reservations);
-    continue when e.ref is null and ids = '{}';
-    events := events || json_build_object('ref', ref, 'reservations', booking.reservations_json_v4(p_tenant, ids, as_of),
-      'record', case when e.ref is not null then json_build_object(
-        'during', booking.range_json_v4(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
-        'owed', array(select booking.range_json_v4(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', booking.micros_v4(e.placed_until),
-        'missing_since', booking.micros_v4(e.missing_since), 'feed_ref', e.feed_ref) end);
-  end loop;
-  return to_json(events);
+  if e.ref is null and ids = '{}' then
+    return null;
+  end if;
+  return json_build_object('ref', p_ref, 'reservations', booking.reservations_json_v4(p_tenant, ids, as_of),
+    'record', case when e.ref is not null then json_build_object(
+      'during', booking.range_json_v4(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
+      'owed', array(select booking.range_json_v4(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', booking.micros_v4(e.placed_until),
+      'missing_since', booking.micros_v4(e.missing_since), 'feed_ref', e.feed_ref) end);
+end $$;
+COMMENT ON FUNCTION booking.event_json_v4(p_tenant text, s booking.source_v4, p_ref text, as_of timestamp with time zone) IS 'Part of version 4 of the booking library';
+CREATE FUNCTION booking.events_json_v4(p_tenant text, s booking.source_v4, refs text[], as_of timestamp with time zone) RETURNS json
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return to_json(array(select event from unnest(refs) ref, booking.event_json_v4(p_tenant, s, ref, as_of) event where event is not null));
 end $$;
 COMMENT ON FUNCTION booking.events_json_v4(p_tenant text, s booking.source_v4, refs text[], as_of timestamp with time zone) IS 'Part of version 4 of the booking library';
 CREATE FUNCTION booking.exchange_claims_v4(p_tenant text, p_ids bigint[], p_claims booking.claim_v4[]) RETURNS void
@@ -6268,10 +6270,10 @@ INSERT INTO booking.allotment VALUES ('2027-06-12 10:00:00.000001+00', '2027-06-
 INSERT INTO booking.allotment VALUES ('2027-06-14 10:00:00.000001+00', '2027-06-14 11:00:00.000001+00', 1, 'tenant', 'single');
 INSERT INTO booking.allotment VALUES ('2027-06-28 10:00:00.000001+00', '2027-06-28 11:00:00.000001+00', 1, '', 'twin');
 INSERT INTO booking.allotment VALUES ('2027-06-28 10:00:00.000001+00', '2027-06-28 11:00:00.000001+00', 1, 'tenant', 'twin');
-INSERT INTO booking.booking_version VALUES (1, '2026-12-30 03:53:12.93645+00');
-INSERT INTO booking.booking_version VALUES (2, '2026-12-30 03:53:12.93645+00');
-INSERT INTO booking.booking_version VALUES (3, '2026-12-30 03:53:12.93645+00');
-INSERT INTO booking.booking_version VALUES (4, '2026-12-30 03:53:12.93645+00');
+INSERT INTO booking.booking_version VALUES (1, '2026-12-30 04:54:55.13662+00');
+INSERT INTO booking.booking_version VALUES (2, '2026-12-30 04:54:55.13662+00');
+INSERT INTO booking.booking_version VALUES (3, '2026-12-30 04:54:55.13662+00');
+INSERT INTO booking.booking_version VALUES (4, '2026-12-30 04:54:55.13662+00');
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (1, 21, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', '00:00:00', '00:00:00', 1, 300, '', 'held', 'user/1', 'a reason', 'held', '{}', 'chairs', '', '', 'old/1', NULL, NULL);
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (2, 22, 22, '2027-06-01 10:00:00.000001+00', '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 10:00:00.000001+00', NULL, '00:00:00', '00:00:00', 1, 100, '', 'booked', 'user/1', 'a reason', 'confirmed', '{hall}', 'chairs', '', '', 'old/2', NULL, NULL);
 INSERT INTO booking.outbox OVERRIDING SYSTEM VALUE VALUES (3, 23, 22, '2027-06-01 09:00:00+00', '2027-06-10 10:00:00.000001+00', '2027-06-10 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, '00:00:00', '00:00:00', 1, NULL, '', 'booked', 'user/1', 'a reason', 'confirmed', '{H2}', NULL, '', '', NULL, NULL, NULL);
@@ -6516,63 +6518,67 @@ INSERT INTO booking.reservation_room VALUES (66, '2027-06-16 10:00:00.000001+00'
 INSERT INTO booking.reservation_room VALUES (67, '2027-06-15 10:00:00.000001+00', '2027-06-15 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:01:00+00', 1, true, true, 'tenant', 'S2', '');
 INSERT INTO booking.reservation_room VALUES (67, '2027-06-15 10:00:00.000001+00', '2027-06-15 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:01:00+00', 1, true, true, 'tenant', 'S3', '');
 INSERT INTO booking.reservation_room VALUES (68, '2027-06-15 10:00:00.000001+00', '2027-06-15 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:01:00+00', 1, false, true, 'tenant', 'X', NULL);
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (2, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 256, 512, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (3, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 512, 525, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (4, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 565, 596, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (5, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 80, 140, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (6, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 525, 565, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (8, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 575, 582, 2, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (10, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (11, NULL, '2027-06-11 11:00:00.000001+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 450, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (13, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 597, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (14, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 596, 597, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (15, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 522, 596, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (16, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 450, 522, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (17, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 14, 80, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (18, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 156, 164, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (19, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 164, 236, 1, DEFAULT, DEFAULT, true, '', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (21, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 256, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (22, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 275, 319, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (23, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 325, 425, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (25, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 535, 542, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (27, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (28, NULL, '2027-06-11 11:00:00.000001+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 450, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (30, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 546, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (31, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 491, 535, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (32, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 450, 491, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (33, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 542, 546, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (34, NULL, '2027-06-01 09:00:00+00', '2027-06-11 09:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 541, 542, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (35, NULL, '2027-06-01 09:00:00+00', '2027-06-11 09:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 535, 541, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (36, NULL, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 299, 300, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (37, NULL, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 300, 306, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (38, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'single');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (39, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'suite');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (41, 33, '2027-06-12 10:00:00.000001+00', '2027-06-12 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:30:00+00', 4, 5, 2, DEFAULT, DEFAULT, true, '', 'single');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (46, 38, '2027-06-14 10:00:00.000001+00', '2027-06-14 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 3, DEFAULT, DEFAULT, true, '', 'suite');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (47, 39, '2027-06-13 10:00:00.000001+00', '2027-06-13 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'single');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (48, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'single');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (49, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'suite');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (51, 40, '2027-06-12 10:00:00.000001+00', '2027-06-12 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:30:00+00', 2, 3, 2, DEFAULT, DEFAULT, true, 'tenant', 'single');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (56, 45, '2027-06-14 10:00:00.000001+00', '2027-06-14 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 4, 5, 3, DEFAULT, DEFAULT, true, 'tenant', 'suite');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (57, 46, '2027-06-13 10:00:00.000001+00', '2027-06-13 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, 2, 1, DEFAULT, DEFAULT, true, 'tenant', 'single');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (58, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 1, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (59, 47, '2027-06-21 10:00:00.000001+00', '2027-06-21 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (61, 49, '2027-06-20 10:00:00.000001+00', '2027-06-21 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (62, 50, '2027-06-21 11:00:00.000001+00', '2027-06-23 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (64, 52, '2027-06-25 10:00:00.000001+00', '2027-06-25 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (65, 53, '2027-06-26 10:00:00.000001+00', '2027-06-26 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (66, 54, '2027-06-27 10:00:00.000001+00', '2027-06-27 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (67, 48, '2027-06-15 10:00:00.000001+00', '2027-06-16 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (69, 55, '2027-06-16 10:00:00.000001+00', '2027-06-18 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, '', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (70, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 1, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (71, 58, '2027-06-21 10:00:00.000001+00', '2027-06-21 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (73, 60, '2027-06-20 10:00:00.000001+00', '2027-06-21 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (74, 61, '2027-06-21 11:00:00.000001+00', '2027-06-23 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (76, 63, '2027-06-25 10:00:00.000001+00', '2027-06-25 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (77, 64, '2027-06-26 10:00:00.000001+00', '2027-06-26 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (78, 65, '2027-06-27 10:00:00.000001+00', '2027-06-27 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (79, 59, '2027-06-15 10:00:00.000001+00', '2027-06-16 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, 'tenant', 'twin');
-INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (81, 66, '2027-06-16 10:00:00.000001+00', '2027-06-18 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (2, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 30, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (3, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 70, 256, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (4, 21, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 512, 596, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (5, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 30, 70, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (6, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 256, 275, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (7, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 475, 512, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (8, 22, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 596, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (10, 24, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 335, 342, 2, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (12, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (13, NULL, '2027-06-11 11:00:00.000001+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 450, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (15, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 459, 475, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (16, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 450, 459, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (17, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 511, 600, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (18, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 475, 511, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (19, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 280, 335, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (20, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 419, 450, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (21, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 342, 345, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (22, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 345, 381, 1, DEFAULT, DEFAULT, true, '', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (24, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 0, 256, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (25, 27, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-02 09:00:00+00', 340, 384, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (26, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 410, 425, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (27, 28, '2027-06-09 10:00:00.000001+00', '2027-06-09 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 512, 597, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (29, 30, '2027-06-11 09:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 170, 177, 2, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (31, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 600, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (32, NULL, '2027-06-11 11:00:00.000001+00', '20000-01-01 00:00:00+00', '2027-06-01 09:00:00+00', NULL, 450, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (34, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 455, 512, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (35, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 597, 600, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (36, NULL, '2027-06-01 09:00:00+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 450, 455, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (37, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 596, 597, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (38, NULL, '2027-06-01 09:00:00+00', '2027-06-09 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 512, 596, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (39, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 386, 387, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (40, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 387, 410, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (41, NULL, '2027-06-09 10:00:00.000001+00', '2027-06-11 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 261, 322, 1, DEFAULT, DEFAULT, true, 'tenant', 'chairs');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (42, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'single');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (43, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'suite');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (45, 33, '2027-06-12 10:00:00.000001+00', '2027-06-12 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:30:00+00', 0, 1, 2, DEFAULT, DEFAULT, true, '', 'single');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (50, 38, '2027-06-14 10:00:00.000001+00', '2027-06-14 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 3, DEFAULT, DEFAULT, true, '', 'suite');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (51, 39, '2027-06-13 10:00:00.000001+00', '2027-06-13 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'single');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (52, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'single');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (53, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 5, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'suite');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (55, 40, '2027-06-12 10:00:00.000001+00', '2027-06-12 11:00:00.000001+00', '2027-06-01 09:00:00+00', '2027-06-01 09:30:00+00', 2, 3, 2, DEFAULT, DEFAULT, true, 'tenant', 'single');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (60, 45, '2027-06-14 10:00:00.000001+00', '2027-06-14 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 1, 2, 3, DEFAULT, DEFAULT, true, 'tenant', 'suite');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (61, 46, '2027-06-13 10:00:00.000001+00', '2027-06-13 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 4, 5, 1, DEFAULT, DEFAULT, true, 'tenant', 'single');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (62, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 1, 2000000000, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (63, 47, '2027-06-21 10:00:00.000001+00', '2027-06-21 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (65, 49, '2027-06-20 10:00:00.000001+00', '2027-06-21 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (66, 50, '2027-06-21 11:00:00.000001+00', '2027-06-23 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (68, 52, '2027-06-25 10:00:00.000001+00', '2027-06-25 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (69, 53, '2027-06-26 10:00:00.000001+00', '2027-06-26 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (70, 54, '2027-06-27 10:00:00.000001+00', '2027-06-27 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (71, 48, '2027-06-15 10:00:00.000001+00', '2027-06-16 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (73, 55, '2027-06-16 10:00:00.000001+00', '2027-06-18 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, '', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (74, NULL, '4000-01-01 00:00:00+00 BC', '20000-01-01 00:00:00+00', '-infinity', NULL, 1, 2000000000, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (75, 58, '2027-06-21 10:00:00.000001+00', '2027-06-21 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (77, 60, '2027-06-20 10:00:00.000001+00', '2027-06-21 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (78, 61, '2027-06-21 11:00:00.000001+00', '2027-06-23 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (80, 63, '2027-06-25 10:00:00.000001+00', '2027-06-25 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (81, 64, '2027-06-26 10:00:00.000001+00', '2027-06-26 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (82, 65, '2027-06-27 10:00:00.000001+00', '2027-06-27 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 1, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (83, 59, '2027-06-15 10:00:00.000001+00', '2027-06-16 10:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, 'tenant', 'twin');
+INSERT INTO booking.reservation_stock OVERRIDING SYSTEM VALUE VALUES (85, 66, '2027-06-16 10:00:00.000001+00', '2027-06-18 11:00:00.000001+00', '2027-06-01 09:00:00+00', NULL, 0, 1, 2, DEFAULT, DEFAULT, true, 'tenant', 'twin');
 INSERT INTO booking.stock VALUES ('', 'chairs', 450, 0, 600, '2027-06-01 09:00:00+00', '{}');
 INSERT INTO booking.stock VALUES ('tenant', 'chairs', 450, 0, 600, '2027-06-01 09:00:00+00', '{}');
 INSERT INTO booking.stock VALUES ('', 'suite', 5, 0, 5, NULL, '{}');
@@ -6597,7 +6603,7 @@ INSERT INTO booking.sync_source VALUES ('2027-06-01 09:00:00+00', NULL, '', 'cha
 INSERT INTO booking.sync_source VALUES ('2027-06-01 09:00:00+00', NULL, 'tenant', 'channel', '', 'twin');
 SELECT pg_catalog.setval('booking.outbox_seq_seq', 78, true);
 SELECT pg_catalog.setval('booking.reservation_id_seq', 68, true);
-SELECT pg_catalog.setval('booking.reservation_stock_id_seq', 81, true);
+SELECT pg_catalog.setval('booking.reservation_stock_id_seq', 85, true);
 ALTER TABLE ONLY booking.allotment
     ADD CONSTRAINT allotment_pkey PRIMARY KEY (stock, tenant, ends_at);
 ALTER TABLE ONLY booking.booking_version

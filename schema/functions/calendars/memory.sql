@@ -24,26 +24,27 @@ begin
     order by starts_at, id);
 end $$;
 
--- For each of the refs that has either, what is remembered and the reservations.
-create function fn.events_json(p_tenant text, s fn.source, refs text[], as_of timestamptz) returns json
+-- What is remembered of an event, and its reservations. Null if it has neither.
+create function fn.event_json(p_tenant text, s fn.source, p_ref text, as_of timestamptz) returns json
 language plpgsql stable as $$
 declare
-  ref    text;
-  e      booking.sync_event;
-  ids    bigint[];
-  events json[] := '{}'::json[];
+  e   constant booking.sync_event := fn.remembered(p_tenant, s, p_ref);
+  ids constant bigint[] := fn.reservations_of_event(p_tenant, s, p_ref, e.reservations);
 begin
-  foreach ref in array refs loop
-    e := fn.remembered(p_tenant, s, ref);
-    ids := fn.reservations_of_event(p_tenant, s, ref, e.reservations);
-    continue when e.ref is null and ids = '{}';
-    events := events || json_build_object('ref', ref, 'reservations', fn.reservations_json(p_tenant, ids, as_of),
-      'record', case when e.ref is not null then json_build_object(
-        'during', fn.range_json(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
-        'owed', array(select fn.range_json(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', fn.micros(e.placed_until),
-        'missing_since', fn.micros(e.missing_since), 'feed_ref', e.feed_ref) end);
-  end loop;
-  return to_json(events);
+  if e.ref is null and ids = '{}' then
+    return null;
+  end if;
+  return json_build_object('ref', p_ref, 'reservations', fn.reservations_json(p_tenant, ids, as_of),
+    'record', case when e.ref is not null then json_build_object(
+      'during', fn.range_json(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
+      'owed', array(select fn.range_json(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', fn.micros(e.placed_until),
+      'missing_since', fn.micros(e.missing_since), 'feed_ref', e.feed_ref) end);
+end $$;
+
+create function fn.events_json(p_tenant text, s fn.source, refs text[], as_of timestamptz) returns json
+language plpgsql stable as $$
+begin
+  return to_json(array(select event from unnest(refs) ref, fn.event_json(p_tenant, s, ref, as_of) event where event is not null));
 end $$;
 
 -- The refs of the source's events, and of the reservations that it might adopt, that end after some instant.
