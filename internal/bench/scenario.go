@@ -96,7 +96,7 @@ var scenarios = []scenario{{
 	request: everydayRequest,
 }, {
 	name: "everyday-far", about: "The same as everyday, with 1 ms between the program and the server.",
-	size: size{attempts: 2000, units: 1000, connections: 4}, history: true, latency: time.Millisecond,
+	size: size{attempts: 1500, units: 1000, connections: 4}, history: true, latency: time.Millisecond,
 	strategies: []*strategy{inTransaction, onBarePool, textbook, onConflict},
 	targets:    []target{{inTransaction, textbook, 0}, {onBarePool, onConflict, 0}},
 	request:    everydayRequest,
