@@ -63,7 +63,7 @@ func (d deadline) Err() error {
 func timeOut(f *Fixture, call func(context.Context) error) error {
 	rival, done := f.Begin(), make(chan error)
 	f.NoError(Failure(rival.Exec(f.Ctx, "lock table booking.reservation"))) // on Citus, a call waits for this one on the coordinator
-	locked := Scalar[time.Time](f, rival, "select clock_timestamp()") // an earlier call may still be running
+	locked := Scalar[time.Time](f, rival, "select clock_timestamp()")       // an earlier call may still be running
 	var ctx deadline
 	ctx.Context, ctx.pass = context.WithCancel(f.Ctx)
 	go func() { done <- call(ctx) }()
