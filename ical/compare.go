@@ -20,16 +20,15 @@ type entry struct {
 	last  *record // nil for a new event
 	parts []*part // its reservations, of any status
 
-	adopts bool // some of the parts are not remembered yet
-	fate   fate
-	want   spans // the time that it is to have
-	had    spans // what it had of that when the Sync began
+	fate fate
+	want spans // the time that it is to have
+	had  spans // what it had of that when the Sync began
 }
 
 // A part is one reservation of an event.
 type part struct {
 	booking.Reservation
-	adopted  bool
+	adopted  bool // it is not remembered yet
 	dropped  bool // this Sync has cancelled it
 	refusals int  // how often this Sync has failed to move it; see obstructed
 }
@@ -56,10 +55,10 @@ type comparison struct {
 
 // load sets what the database has. Reservations without a record are taken to be as the feed last had them.
 func (e *entry) load(stored storedEvent) {
-	e.last, e.parts, e.adopts = cmp.Or(stored.Record, e.last), nil, false
+	e.last, e.parts = cmp.Or(stored.Record, e.last), nil
 	for _, r := range stored.Reservations {
 		p := &part{Reservation: r.Reservation, adopted: e.last == nil || !slices.Contains(e.last.Reservations, r.ID)}
-		e.parts, e.adopts = append(e.parts, p), e.adopts || p.adopted
+		e.parts = append(e.parts, p)
 	}
 	if has := e.has(); e.last == nil && has != nil {
 		e.last = &record{During: has.hull(), TitleDigest: digest(e.parts[0].Title), Owed: spans{has.hull()}.minus(has), PlacedUntil: has.hull().end()}
@@ -82,6 +81,10 @@ func (e *entry) title() string {
 }
 
 func (e *entry) hasMoved() bool { return e.last == nil || e.last.During != e.during() }
+
+func (e *entry) adopts() bool {
+	return slices.ContainsFunc(e.parts, func(p *part) bool { return p.adopted })
+}
 
 func (e *entry) isRenamed() bool {
 	return e.last != nil && e.event.Ref != cmp.Or(e.last.FeedRef, e.ref)
@@ -182,7 +185,7 @@ func (e *entry) isSettled() bool {
 	if e.fate == ignored || e.fate == gone {
 		return e.fate == ignored
 	}
-	if e.hasMoved() || e.isRenamed() || e.adopts || len(e.last.Owed) > 0 {
+	if e.hasMoved() || e.isRenamed() || e.adopts() || len(e.last.Owed) > 0 {
 		return false
 	}
 	if e.fate == missing {
