@@ -297,8 +297,9 @@ func TestAMigrationDoesNotDeadlockWithARunningTransaction(t *testing.T) {
 
 	migrated := make(chan error, 1)
 	go func() { migrated <- schema.Migrate(ctx, db, "") }()
-	for text(t, db, fmt.Sprintf("select count(*) from pg_stat_activity where %d = any (pg_blocking_pids(pid))", tx.Conn().PgConn().PID())) == "0" {
+	for blocked := false; !blocked; {
 		require.Empty(t, migrated)
+		require.NoError(t, db.QueryRow(ctx, testdb.BlockedSQL(false), 0, tx.Conn().PgConn().PID()).Scan(&blocked))
 	}
 	_, err = tx.Exec(ctx, "select from booking.drift")
 	assert.NoError(t, err)

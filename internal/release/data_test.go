@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -219,14 +218,6 @@ var (
 	}
 )
 
-func syncChannel(t *testing.T, db *pgxpool.Pool, s booking.Store, events []ical.Event) (report ical.Report) {
-	require.NoError(t, booking.Retry(t.Context(), db, func(tx pgx.Tx) (err error) {
-		report, err = ical.Sync(t.Context(), tx, s, channel, june, events)
-		return err
-	}))
-	return report
-}
-
 // fillVersion4 adds stops, splits, a changed buffer, a lapsed hold that is released, and a source with events in every state.
 func fillVersion4(t *testing.T, db *pgxpool.Pool) {
 	ctx, v := t.Context(), booking.AnyVersion
@@ -236,12 +227,12 @@ func fillVersion4(t *testing.T, db *pgxpool.Pool) {
 		require.NoError(t, s.Allot(ctx, db, "twin", []booking.Allotment{{During: day(28), Quantity: 1}}))
 		require.NoError(t, s.StopSelling(ctx, db, "twin", day(28)))
 
-		booked := syncChannel(t, db, s, feed).Booked
+		booked := syncOnce(t, db, s, channel, june, feed).Booked
 		_, rest, err := s.Split(ctx, db, booked[0].ID, v, day(16).Start())
 		require.NoError(t, err)
 		must(s.Move(ctx, db, rest.ID, v, booking.Change{Rooms: []string{"W"}, Buffer: &booking.Buffer{After: time.Hour}}))
 		must(s.Cancel(ctx, db, booked[3].ID, v))
-		require.Len(t, syncChannel(t, db, s, feed[:3]).Missing, 3)
+		require.Len(t, syncOnce(t, db, s, channel, june, feed[:3]).Missing, 3)
 
 		must(s.BookAny(ctx, db, seats, day(15), booking.Details{Hold: time.Minute, Owner: "pair"}))
 		released := must(s.Book(ctx, db, "X", day(15), booking.Details{Hold: time.Minute, Owner: "released late"}))
@@ -263,11 +254,11 @@ func carryOnVersion4(t *testing.T, db *pgxpool.Pool) {
 		must(s.Book(ctx, db, "S2", day(15), booking.Details{}))
 		require.Equal(t, []string{"S3", "S4"}, must(s.ConfirmLate(ctx, db, owned("pair"), 1)).Rooms)
 
-		report := syncChannel(t, db, s, feed[:3])
+		report := syncOnce(t, db, s, channel, june, feed[:3])
 		require.Equal(t, []int{0, 1, 3, 1}, []int{len(report.Booked), len(report.Clashes), len(report.Missing), len(report.Overridden)})
 		must(s.Cancel(ctx, db, owned("blocker"), 1))
 		s.Now = func() time.Time { return filledAt.Add(6 * time.Hour) }
-		report = syncChannel(t, db, s, feed[1:3])
+		report = syncOnce(t, db, s, channel, june, feed[1:3])
 		require.Equal(t, feed[1].During, report.Moved[0].During)
 		require.Len(t, report.Cancelled, 4, "the three that were missing, and a part that was joined")
 		require.Len(t, report.Missing, 2, "both parts of the split stay")

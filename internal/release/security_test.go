@@ -42,10 +42,7 @@ func upgradedWithTwoTenants(t *testing.T, db *pgxpool.Pool) *pgx.Conn {
 		require.NoError(t, s.Allot(ctx, db, "S", []booking.Allotment{{During: day(1), Quantity: 1}}))
 		r := must(s.BookAll(ctx, db, []booking.Request{{Rooms: []string{"A"}, Stock: "S", During: day(1)}}))[0]
 		must(s.Edit(ctx, db, r.ID, r.Version, booking.Edits{Title: &tenant}))
-		require.NoError(t, booking.Retry(ctx, db, func(tx pgx.Tx) error {
-			_, err := ical.Sync(ctx, tx, s, ical.Source{Name: "site", Room: "B"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
-			return err
-		}))
+		syncOnce(t, db, s, ical.Source{Name: "site", Room: "B"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
 	}
 	execute(t, db, "update booking.reservation set ends_at = ends_at + interval '1 minute'")
 	conn := must(connect(t, roleURL).Acquire(ctx))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
@@ -17,6 +18,15 @@ import (
 	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
 )
+
+func syncOnce(t *testing.T, db *pgxpool.Pool, s booking.Store, from ical.Source, within booking.Range, events []ical.Event) (report ical.Report) {
+	t.Helper()
+	require.NoError(t, booking.Retry(t.Context(), db, func(tx pgx.Tx) (err error) {
+		report, err = ical.Sync(t.Context(), tx, s, from, within, events)
+		return err
+	}))
+	return report
+}
 
 // Both releases sync the same two sources in turn, as during a deploy. Neither changes what the other has done.
 func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
@@ -32,11 +42,8 @@ func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
 	}
 	today := func(events ...ical.Event) (changes int) {
 		for _, from := range []ical.Source{{Name: "site", Room: "flat"}, {Name: "site", Stock: "double"}} {
-			require.NoError(t, booking.Retry(ctx, db, func(tx pgx.Tx) error {
-				report, err := ical.Sync(ctx, tx, booking.Store{}, from, days(0, 99), events)
-				changes += len(slices.Concat(report.Booked, report.Moved, report.Retitled, report.Cancelled, report.Missing, report.Overridden))
-				return err
-			}))
+			report := syncOnce(t, db, booking.Store{}, from, days(0, 99), events)
+			changes += len(slices.Concat(report.Booked, report.Moved, report.Retitled, report.Cancelled, report.Missing, report.Overridden))
 		}
 		return changes
 	}

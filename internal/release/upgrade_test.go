@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
@@ -104,10 +103,7 @@ func testLoadThroughAnUpgrade(t *testing.T, dir string) {
 	// Today's program needs no more privileges than the release's.
 	app := connect(t, roleURL)
 	must(booking.Book(ctx, app, "A", day(1), full))
-	require.NoError(t, booking.Retry(ctx, app, func(tx pgx.Tx) error {
-		_, err := ical.Sync(ctx, tx, booking.Store{}, ical.Source{Name: "site", Room: "Z"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
-		return err
-	}))
+	syncOnce(t, app, booking.Store{}, ical.Source{Name: "site", Room: "Z"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
 	require.Len(t, drain(t, app, 50), 50, "the release's writes file notices")
 	bookingtest.AssertInvariants(t, app, booking.Store{})
 }
