@@ -202,7 +202,7 @@ func (s Store) DriftQuery() string {
 
 // CheckDrift runs the count that [Store.DriftQuery] describes, and returns it. It reads the whole of the tables.
 func (s Store) CheckDrift(ctx context.Context, tx Querier) (int, error) {
-	return read[int](ctx, s, tx, "count_drift")
+	return read[int](ctx, s, tx, "check_drift")
 }
 
 // A Repair is the outcome of [Store.RepairDrift] for one reservation.

@@ -315,21 +315,19 @@ func TestASyncWithAnOlderSnapshotThanAnotherSyncFails(t *testing.T) {
 	assert.ErrorIs(t, err, booking.ErrSerialization)
 }
 
-// internal/release runs the last release itself beside this one.
+// Releases before version 4 remembered nothing, and left such reservations.
 func TestReservationsThatNoSourceRemembersAreAdopted(t *testing.T) {
 	f := newHotel(t, 9)
 	old := func(ref string, from, to int) booking.Reservation {
 		return must(f.store.BookStock(t.Context(), f.db, channel.Stock, 1, nights(from, to), booking.Details{Owner: channel.Owner(), Ref: ref}))
 	}
 	stay, gone := old("a", 0, 3), old("gone", 5, 6)
-	require.NoError(t, f.store.DefinePool(t.Context(), f.db, "ical:empty since/"+strings.Repeat("0a", 16), []string{"not empty"}))
 	report := f.syncTwice(channel, block("a", 0, 3))
 	assert.Equal(t, ical.Report{Cancelled: report.Cancelled}, report)
 	assert.Equal(t, gone.ID, report.Cancelled[0].ID)
-	assert.Zero(t, f.count("pool"))
 
 	stay = f.move(stay, booking.Change{During: nights(0, 4)})
-	old("a", 0, 3) // as the last release would book it again
+	old("a", 0, 3) // as those releases booked it again
 	f.syncTwice(channel, block("a", 0, 3))
 	assert.Equal(t, []booking.Reservation{stay}, f.live())
 }

@@ -14,6 +14,7 @@ declare
   prefix text := format('%I.', 'booking');
   drift  text := pg_get_viewdef(prefix || 'drift');
   report text := pg_get_viewdef(prefix || 'reservation_view');
+  name   text;
 begin
   if booking.distributed() then
     return;
@@ -25,42 +26,24 @@ begin
   create or replace view booking.drift as
     select '' collate "C" as tenant, 0::bigint as reservation_id, '' collate "C" as room, '' collate "C" as stock;
 
+  foreach name in array fn.tables() loop
+    execute format('alter table %s alter tenant type text collate "default"', prefix || name);
+  end loop;
   -- Citus can enforce a key only if the tenant is in it.
-  alter table booking.reservation alter tenant type text collate "default",
-    drop constraint reservation_pkey, add primary key (id, tenant);
-  alter table booking.reservation_room alter tenant type text collate "default",
-    drop constraint reservation_room_pkey, add primary key (reservation_id, room, version, tenant);
-  alter table booking.past_version alter tenant type text collate "default";
-  alter table booking.pool alter tenant type text collate "default";
-  alter table booking.stock alter tenant type text collate "default";
-  alter table booking.reservation_stock alter tenant type text collate "default";
-  alter table booking.allotment alter tenant type text collate "default";
-  alter table booking.outbox alter tenant type text collate "default";
-  alter table booking.sync_source alter tenant type text collate "default";
-  alter table booking.sync_event alter tenant type text collate "default";
+  alter table booking.reservation drop constraint reservation_pkey, add primary key (id, tenant);
+  alter table booking.reservation_room drop constraint reservation_room_pkey, add primary key (reservation_id, room, version, tenant);
 
-  perform create_distributed_table(prefix || 'reservation', 'tenant');
-  perform create_distributed_table(prefix || 'reservation_room', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'past_version', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'pool', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'stock', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'reservation_stock', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'allotment', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'outbox', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'sync_source', 'tenant', colocate_with => prefix || 'reservation');
-  perform create_distributed_table(prefix || 'sync_event', 'tenant', colocate_with => prefix || 'reservation');
+  foreach name in array fn.tables() loop
+    perform create_distributed_table(prefix || name, 'tenant', colocate_with => case name when 'reservation' then 'default' else prefix || 'reservation' end);
+  end loop;
   execute 'create or replace view booking.drift with (security_invoker) as ' || drift;
   execute format('create view %sreservation_view with (security_invoker) as %s', prefix, report);
   grant select on booking.reservation_view to public;
 
   -- The rows are on the workers now. The coordinator's copies would only go stale.
-  perform truncate_local_data_after_distributing_table(prefix || 'reservation');
-  perform truncate_local_data_after_distributing_table(prefix || 'pool');
-  perform truncate_local_data_after_distributing_table(prefix || 'stock');
-  perform truncate_local_data_after_distributing_table(prefix || 'allotment');
-  perform truncate_local_data_after_distributing_table(prefix || 'outbox');
-  perform truncate_local_data_after_distributing_table(prefix || 'sync_source');
-  perform truncate_local_data_after_distributing_table(prefix || 'sync_event');
+  foreach name in array fn.tables() loop
+    perform truncate_local_data_after_distributing_table(prefix || name);
+  end loop;
 
   create or replace function booking.distributed() returns boolean language sql immutable as 'select true';
   execute pg_get_functiondef(format('%I.outbox_is_on()', 'booking')::regprocedure);  -- sends it to the workers

@@ -1,4 +1,4 @@
 package schema
 
-// FunctionsSQL lets tests install today's functions as those of a later version.
-var FunctionsSQL = functionsSQL
+// These let tests install today's functions as those of a later version.
+var TablesSQL, FunctionsSQL = tablesSQL, functionsSQL

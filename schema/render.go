@@ -15,14 +15,27 @@ import (
 //go:embed migrations types.sql functions install citus.sql
 var files embed.FS
 
-// tablesSQL returns the migrations of a range of versions.
+var (
+	lockLine  = regexp.MustCompile(`\{\{lock (.*)\}\}\n`)
+	tableList = regexp.MustCompile(`'(\{[\w,]+\})'`)
+)
+
+// tablesSQL returns the migrations of a range of versions. A version that changes only functions has no file.
 func tablesSQL(name string, from, to int) string {
-	var paths []string
-	for version := from; version <= to; version++ {
-		paths = append(paths, fmt.Sprintf("migrations/%03d_tables.sql", version))
+	var sql string
+	if from > 1 {
+		sql = read("install/upgrade.sql")
 	}
-	filler := strings.NewReplacer("{{from}}", strconv.Itoa(from), "{{to}}", strconv.Itoa(to))
-	return sqlname.Render(filler.Replace(read(append(paths, "install/access.sql")...)), name, to)
+	for version := from; version <= to; version++ {
+		migration, _ := files.ReadFile(fmt.Sprintf("migrations/%03d_tables.sql", version))
+		sql += fmt.Sprintf("\n%s\ninsert into booking.booking_version (version) values (%d);\n", migration, version)
+	}
+	sql = lockLine.ReplaceAllStringFunc(sql, func(line string) string {
+		return strings.Replace(read("install/lock.sql"), "{{wanted}}", lockLine.FindStringSubmatch(line)[1], 1)
+	})
+	filler := strings.NewReplacer("{{from}}", strconv.Itoa(from), "{{to}}", strconv.Itoa(to),
+		"{{tables}}", tableList.FindStringSubmatch(read("functions/core/tables.sql"))[1])
+	return sqlname.Render(sql+"\n"+filler.Replace(read("install/access.sql")), name, to)
 }
 
 // functionsSQL returns the SQL that installs the current types and functions under a version's names, beside any others.
@@ -32,7 +45,7 @@ func functionsSQL(name string, version int) string {
 		stopChecking = "select set_config('check_function_bodies', 'off', false);\n\n"
 		checkAgain   = "\nselect set_config('check_function_bodies', null, false);\n\n"
 	)
-	install := read("install/label.sql", "install/privileges.sql", "install/retire.sql", "install/citus.sql")
+	install := read("install/label.sql", "install/privileges.sql", "install/label_old.sql", "install/retire.sql", "install/citus.sql")
 	return render(stopChecking+definitions()+checkAgain+install, name, version)
 }
 

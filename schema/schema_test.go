@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
 	"github.com/booking/booking/internal/pgserver"
+	"github.com/booking/booking/internal/sqlname"
 	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
 )
@@ -170,11 +170,17 @@ func TestSQLAppliesUnderPsql(t *testing.T) {
 	requireWorks(t, db, name)
 }
 
-// A sentence that ended in "booking.", or a word such as "overbooking.", would be renamed with the schema.
 func TestSQLRenamesNothingButTheSchema(t *testing.T) {
-	sql, err := schema.SQL("other", 1, schema.Latest())
-	require.NoError(t, err)
-	assert.Empty(t, regexp.MustCompile(`(?m)^.*(\w"other"|"other"\w|"other"\.([^a-z]|$)).*`).FindAllString(sql, -1))
+	assert.Equal(t, `create schema "other"; select 'other', "other".move_v9() from "other".pool; -- a booking. An overbooking.Or bookings`,
+		sqlname.Render(`create schema booking; select 'booking', fn.move() from booking.pool; -- a booking. An overbooking.Or bookings`, "other", 9))
+}
+
+func TestAVersionThatChangesOnlyFunctionsNeedsNoMigrationFile(t *testing.T) {
+	t.Parallel()
+	db, next := bookingtest.NewPool(t), schema.Latest()+1
+	execute(t, db, schema.TablesSQL("", next, next)+schema.FunctionsSQL("", next))
+	assert.Equal(t, fmt.Sprint(next), text(t, db, "select max(version) from booking.booking_version"))
+	requireWorks(t, db, "")
 }
 
 func TestSQLRefusesBadArguments(t *testing.T) {
@@ -258,7 +264,7 @@ func TestAVersionKeepsThePreviousFunctionsAndDropsOlderOnes(t *testing.T) {
 func TestSQLGivesUpOnALockAndLeavesNoSettingBehind(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
-	old, err := schema.SQL("", 1, 3)
+	old, err := schema.SQL("", 1, 4)
 	require.NoError(t, err)
 	execute(t, db, old)
 	reader, err := db.Begin(ctx)
@@ -269,7 +275,7 @@ func TestSQLGivesUpOnALockAndLeavesNoSettingBehind(t *testing.T) {
 	conn, err := db.Acquire(ctx)
 	require.NoError(t, err)
 	defer conn.Release()
-	upgrade, err := schema.SQL("", 4, schema.Latest())
+	upgrade, err := schema.SQL("", 5, schema.Latest())
 	require.NoError(t, err)
 	_, err = conn.Exec(ctx, upgrade)
 	require.ErrorContains(t, err, "lock timeout")

@@ -164,7 +164,6 @@ create table booking.stock (
   tenant           text collate "C" not null,
   name             text collate "C" not null,
   capacity         integer not null,
-  places           integer not null default 0,  -- unused; version 3's functions still write it, so it can go in version 5
   highest_capacity integer not null,  -- that it has had, which binds the time before lowered_at
   lowered_at       timestamptz,       -- null while the capacity is the highest
   stops            tstzmultirange not null default '{}',  -- when sales are stopped, whatever the allotments say

@@ -20,14 +20,14 @@ const tables = `
 	with relation as (select * from pg_class where relnamespace = 'booking'::regnamespace)
 	select pg_get_indexdef(oid) from relation where relkind = 'i'
 	union all select conname || ' ' || pg_get_constraintdef(oid) from pg_constraint where connamespace = 'booking'::regnamespace
-	union all select concat_ws(' ', relname, reloptions, attnum, attname, format_type(atttypid, atttypmod), attcollation::regcollation,
+	union all select concat_ws(' ', relname, reloptions, rank() over (partition by relname order by attnum), attname, format_type(atttypid, atttypmod), attcollation::regcollation,
 			attnotnull, attidentity, pg_get_expr(adbin, adrelid))
 		from relation join pg_attribute on attrelid = relation.oid left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
-		where relkind in ('r', 'v') and attnum > 0`
+		where relkind in ('r', 'v') and attnum > 0 and not attisdropped`
 
 // everything adds the views' queries, and today's functions with their privileges.
 var everything = tables + `
-	union all select pg_get_viewdef(oid) from relation where relkind = 'v'
+	union all select pg_get_viewdef(oid, true) from relation where relkind = 'v'
 	union all select pg_get_functiondef(oid) || coalesce(proacl::text, '') from pg_proc
 		where pronamespace = 'booking'::regnamespace and proname ~ '` + sqlname.Stamp("", schema.Latest()) + `$'`
 
@@ -98,4 +98,11 @@ func TestAnUpgradeRewritesNoTableAndLeavesTheConstraintAlone(t *testing.T) {
 	before := files()
 	require.NoError(t, schema.Migrate(t.Context(), db, ""))
 	require.Subset(t, files(), before)
+}
+
+func TestTheListOfTablesHasEveryTableWithATenant(t *testing.T) {
+	t.Parallel()
+	db := testdb.Pool(t)
+	require.Equal(t, catalog(t, db, "select tablename::text from pg_tables where schemaname = 'booking' and tablename <> 'booking_version'"),
+		catalog(t, db, testdb.Stamped(`select unnest(fn.tables()) collate "C"`)))
 }

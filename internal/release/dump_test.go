@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,10 +89,26 @@ func drain(t *testing.T, db *pgxpool.Pool, limit int) (notices []booking.Notice)
 	return notices
 }
 
+// A token is a string, a quoted name, a comment, a word, or any other character but a space.
+var token = regexp.MustCompile(`'(?:[^']|'')*'|"[^"]*"|--.*|\w+|\S`)
+
+// digest identifies SQL whatever its comments and spacing are, in the bodies of functions too.
+func digest(sql string) string {
+	code := slices.DeleteFunc(token.FindAllString(sql, -1), func(token string) bool { return strings.HasPrefix(token, "--") })
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(code, " "))))
+}
+
+func TestOnlyAChangeOfCodeNeedsANewVersion(t *testing.T) {
+	const sql = "as $$ begin -- the guest's\n  return f(a, 'b -- c'); end $$"
+	require.Equal(t, digest(sql), digest("-- It's new.\nas $$\nbegin\n\treturn f( a,'b -- c' );\nend $$"))
+	for old, changed := range map[string]string{"f(a": "f(b", "-- c": "-- d", "b --": "b  --", "return f": "returnf", "'s\n": "'s"} {
+		require.NotEqual(t, digest(sql), digest(strings.Replace(sql, old, changed, 1)), changed)
+	}
+}
+
 func take(t *testing.T, db *pgxpool.Pool) snapshot {
 	t.Helper()
-	sql := must(schema.SQL("", schema.Latest(), schema.Latest()))
-	shot := snapshot{SQLDigest: fmt.Sprintf("%x", sha256.Sum256([]byte(sql))), History: map[booking.ID][]booking.Entry{}}
+	shot := snapshot{SQLDigest: digest(must(schema.SQL("", schema.Latest(), schema.Latest()))), History: map[booking.ID][]booking.Entry{}}
 	for _, s := range stores(dumpedAt) {
 		page, err := s.List(t.Context(), db, booking.Filter{})
 		require.NoError(t, err)

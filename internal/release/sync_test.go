@@ -1,10 +1,6 @@
 package release
 
 import (
-	"bytes"
-	"encoding/json"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -34,12 +30,7 @@ func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
 	days := func(from, to int) booking.Range {
 		return booking.MustRange(time.Date(2100, 1, 1+from, 0, 0, 0, 0, time.UTC), time.Date(2100, 1, 1+to, 0, 0, 0, 0, time.UTC))
 	}
-	previous := func(command string, events ...ical.Event) {
-		run := exec.CommandContext(ctx, filepath.Join(dir, "run"), db.Config().ConnString(), command)
-		run.Stdin = bytes.NewReader(must(json.Marshal(events)))
-		out, err := run.CombinedOutput()
-		require.NoError(t, err, string(out))
-	}
+	previous := func(command string, events ...ical.Event) { runPrevious(t, dir, db, command, events...) }
 	today := func(events ...ical.Event) (changes int) {
 		for _, from := range []ical.Source{{Name: "site", Room: "flat"}, {Name: "site", Stock: "double"}} {
 			report := syncOnce(t, db, booking.Store{}, from, days(0, 99), events)
@@ -47,15 +38,13 @@ func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
 		}
 		return changes
 	}
-	const versions, pools = "select id || '/' || version from booking.reservation", "select count(*)::text from booking.pool"
+	const versions = "select id || '/' || version from booking.reservation"
 
 	previous("migrate")
 	stay, closure := ical.Event{Ref: "stay", Title: "Reserved", During: days(3, 5)}, ical.Event{Ref: "closure", During: days(0, 9)}
 	previous("sync", stay, closure)
 	previous("sync")
-	require.Equal(t, []string{"2"}, catalog(t, db, pools))
 	require.NoError(t, schema.Migrate(ctx, db, ""))
-	require.Equal(t, []string{"0"}, catalog(t, db, pools))
 	require.Zero(t, today(stay, closure))
 
 	stay.During, stay.Title = days(20, 23), "Moved"
@@ -63,7 +52,6 @@ func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
 	previous("sync", feed...)
 	previous("sync")
 	require.Zero(t, today(feed...))
-	require.Equal(t, []string{"0"}, catalog(t, db, pools))
 
 	feed[2].During = days(30, 32)
 	require.Equal(t, 4, today(feed[1:]...), "in each place, one is cancelled and one moved")

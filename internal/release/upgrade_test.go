@@ -2,8 +2,10 @@ package release
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
@@ -24,7 +26,7 @@ import (
 )
 
 // previous is the commit of the release that has the schema version before the latest.
-const previous = "81b6d68"
+const previous = "04e2176"
 
 // checkOut returns a directory with the previous release's files, and testdata/program built against them as "run".
 func checkOut(t *testing.T) (dir string) {
@@ -45,6 +47,15 @@ func checkOut(t *testing.T) (dir string) {
 	return dir
 }
 
+// runPrevious runs one command of the previous release's program.
+func runPrevious(t *testing.T, dir string, db *pgxpool.Pool, command string, events ...ical.Event) {
+	t.Helper()
+	run := exec.CommandContext(t.Context(), filepath.Join(dir, "run"), db.Config().ConnString(), command)
+	run.Stdin = bytes.NewReader(must(json.Marshal(events)))
+	out, err := run.CombinedOutput()
+	require.NoError(t, err, string(out))
+}
+
 // appRole makes a role with the grants of a manual, and returns its name and URL.
 func appRole(t *testing.T, db *pgxpool.Pool, manual []byte) (role, roleURL string) {
 	role, password := "app_"+strings.ToLower(rand.Text()), rand.Text()
@@ -63,16 +74,13 @@ func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
 	dir := checkOut(t)
 	t.Run("under load", func(t *testing.T) { testLoadThroughAnUpgrade(t, dir) })
 	t.Run("syncing", func(t *testing.T) { testSyncingThroughAnUpgrade(t, dir) })
+	t.Run("after its own upgrade", func(t *testing.T) { testAnUpgradeAfterAnUpgrade(t, dir) })
 }
 
 // The program has no more privileges than its manual gives it, and only its role may execute the functions.
 func testLoadThroughAnUpgrade(t *testing.T, dir string) {
 	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
-	itsMigrate := func() {
-		out, err := exec.CommandContext(ctx, filepath.Join(dir, "run"), db.Config().ConnString(), "migrate").CombinedOutput()
-		require.NoError(t, err, string(out))
-	}
-	itsMigrate()
+	runPrevious(t, dir, db, "migrate")
 	role, roleURL := appRole(t, db, must(os.ReadFile(filepath.Join(dir, "docs/schema.md"))))
 	execute(t, db, "revoke execute on all functions in schema booking from public; grant execute on all functions in schema booking to "+role)
 
@@ -92,7 +100,7 @@ func testLoadThroughAnUpgrade(t *testing.T, dir string) {
 	}
 	require.NoError(t, schema.Migrate(ctx, db, ""))
 	anotherRound()
-	itsMigrate() // as after a rollback
+	runPrevious(t, dir, db, "migrate") // as after a rollback
 	require.NoError(t, schema.SetOutbox(ctx, db, "", true))
 	anotherRound()
 	require.NoError(t, input.Close())
@@ -106,40 +114,4 @@ func testLoadThroughAnUpgrade(t *testing.T, dir string) {
 	syncOnce(t, app, booking.Store{}, ical.Source{Name: "site", Room: "Z"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
 	require.Len(t, drain(t, app, 50), 50, "the release's writes file notices")
 	bookingtest.AssertInvariants(t, app, booking.Store{})
-}
-
-func TestAFunctionKeepsItsPrivileges(t *testing.T) {
-	t.Parallel()
-	db := restored(t, 3)
-	execute(t, db, "revoke execute on function booking.purge_v2, booking.swap_v2, booking.allot_v3 from public; create function booking.mine_v4() returns void language sql as ''")
-	role, _ := appRole(t, db, nil)
-	execute(t, db, "revoke execute on function booking.mine_v4 from public; grant execute on function booking.purge_v2 to "+role+" with grant option")
-	require.NoError(t, schema.Migrate(t.Context(), db, ""))
-	require.Equal(t, []string{"purge_v2", "purge_v4"}, catalog(t, db, `select proname::text from pg_proc
-		where pronamespace = 'booking'::regnamespace and has_function_privilege('`+role+`', oid, 'execute with grant option')`))
-	require.Equal(t, []string{"allot_v3", "allot_v4", "mine_v4", "purge_v2", "purge_v4", "swap_v2", "swap_v4"}, catalog(t, db,
-		"select proname::text from pg_proc where pronamespace = 'booking'::regnamespace and not has_function_privilege('public', oid, 'execute')"))
-}
-
-// On a new database, the application's own migration may have run when there were no functions yet but those of the tables.
-func TestPrivilegesThatWereSetBeforeTheFunctionsCameApplyToThem(t *testing.T) {
-	t.Parallel()
-	db := installed(t, 3)
-	role, _ := appRole(t, db, nil)
-	execute(t, db, "revoke execute on all functions in schema booking from public; grant execute on all functions in schema booking to "+role)
-	execute(t, db, must(schema.SQL("", 4, 4)))
-	require.Equal(t, []string{"(f,t)"}, catalog(t, db, `select distinct row(has_function_privilege('public', oid, 'execute'),
-		has_function_privilege('`+role+`', oid, 'execute'))::text from pg_proc where pronamespace = 'booking'::regnamespace`))
-}
-
-func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
-	t.Parallel()
-	db := installed(t, 1) // a later version has the outbox already
-	role, _ := appRole(t, db, []byte("grant select on booking.reservation_room to app;"))
-	require.NoError(t, schema.Migrate(t.Context(), db, ""))
-	var places, notices bool
-	require.NoError(t, db.QueryRow(t.Context(), `select has_table_privilege($1::text, 'booking.reservation_stock', 'select'),
-		has_table_privilege($1::text, 'booking.outbox', 'select')`, role).Scan(&places, &notices))
-	require.True(t, places)
-	require.False(t, notices)
 }

@@ -2,8 +2,7 @@
 -- row-level security protects any table, it protects the rest with the same policies.
 do $$
 declare
-  -- In the order in which they serve as models for policies.
-  tables    constant text[] := '{reservation,stock,pool,reservation_stock,reservation_room,past_version,outbox,allotment,sync_source,sync_event}';
+  tables    constant text[] := '{{tables}}';
   protected constant text[] := array(
     select name from unnest(tables) with ordinality listed (name, rank) join pg_tables on schemaname = 'booking' and tablename = name
     where rowsecurity order by rank);

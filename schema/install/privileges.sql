@@ -7,7 +7,9 @@ declare
 begin
   for f in
     with known as materialized (
-      select *, regexp_replace(proname, '_v\d+$', '') as stem, coalesce(substring(proname from '_v(\d+)$')::numeric, 0) as version
+      -- An entry point that has been renamed is known by its new name.
+      select *, regexp_replace(regexp_replace(proname, '_v\d+$', ''), '^count_drift$', 'check_drift') as stem,
+        coalesce(substring(proname from '_v(\d+)$')::numeric, 0) as version
       from pg_proc where pronamespace = ours
     ), previous as (
       -- Where version 3 has both move_v2 and move_v3, its ordinary call is the first.

@@ -41,7 +41,6 @@ create table booking.booking_version (
   version    integer primary key,
   applied_at timestamptz not null default now()
 );
-insert into booking.booking_version (version) values (1);
 
 -- A reservation is the truth about a booking's time and status.
 create table booking.reservation (

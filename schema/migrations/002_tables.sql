@@ -16,9 +16,6 @@ begin
   end if;
 end $$;
 
--- On Citus, a transaction that changes tables and functions may use only one connection to each worker.
-select set_config('citus.multi_shard_modify_mode', 'sequential', true) where booking.distributed();
-
 -- This only locks the view, which is replaced later. Its readers lock it before the tables too.
 alter view booking.drift reset (security_barrier);
 
@@ -193,5 +190,3 @@ select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_
 
 -- schema.SetOutbox replaces the body, and the planner folds it away. A migration that did so would switch the outbox off.
 create function booking.outbox_is_on() returns boolean language sql immutable as 'select false';
-
-insert into booking.booking_version (version) values (2);

@@ -1,8 +1,5 @@
 -- Version 3. No table is rewritten, and no index is rebuilt.
 
--- On Citus, a transaction that changes tables and functions may use only one connection to each worker.
-select set_config('citus.multi_shard_modify_mode', 'sequential', true) where booking.distributed();
-
 -- The predicate of reservation_window, "starts_at is not null", keeps out the queries that ask for no
 -- time, a foreign key's own among them. PostgreSQL 19 drops that predicate for a column that is declared
 -- not null. So a check takes over, which is enforced for every new row but never marked as valid: no
@@ -34,5 +31,3 @@ begin
     perform create_distributed_table(format('%I.allotment', 'booking'), 'tenant', colocate_with => format('%I.reservation', 'booking'));
   end if;
 end $$;
-
-insert into booking.booking_version (version) values (3);

@@ -1,8 +1,5 @@
 -- Version 4. No table is rewritten, and no index is rebuilt.
 
--- On Citus, a transaction that changes tables and functions may use only one connection to each worker.
-select set_config('citus.multi_shard_modify_mode', 'sequential', true) where booking.distributed();
-
 -- Locks the tables that this migration changes, and rewrites the policy that the manual used to give. That policy matches
 -- the tenant '' on a connection that has had app.tenant set in an earlier transaction.
 --
@@ -91,7 +88,7 @@ begin
     perform create_distributed_table(format('%I.sync_source', 'booking'), 'tenant', colocate_with => format('%I.reservation', 'booking'));
     perform create_distributed_table(format('%I.sync_event', 'booking'), 'tenant', colocate_with => format('%I.reservation', 'booking'));
   end if;
-  -- Sync used to keep the time of an empty download as a pool. It deletes those that a policy hides here.
+  -- Sync used to keep the time of an empty download as a pool. One that a policy hides here stays, and does no harm.
   if not row_security_active(format('%I.pool', 'booking')) then
     delete from booking.pool where name ~ '^ical:empty since/[0-9a-f]{32}$';
   end if;
@@ -126,5 +123,3 @@ with of_rooms as materialized (  -- Citus can plan each half, but not the two as
 select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
 union all
 select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
-
-insert into booking.booking_version (version) values (4);

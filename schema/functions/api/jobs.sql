@@ -115,7 +115,7 @@ begin
   return json_build_object('ok', notices);
 end $$;
 
-create function fn.count_drift(p_scope text) returns fn.reply
+create function fn.check_drift(p_scope text) returns fn.reply
 language plpgsql stable as $$
 begin
   return json_build_object('ok', (select count(*) from booking.drift where fn.in_scope(p_scope, tenant)));

@@ -63,21 +63,6 @@ begin
     where r.ref is not null);
 end $$;
 
--- Programs before version 4 kept the time of an empty download as a pool. A role that only books need not have the right to delete those.
-create function fn.delete_grace_pools(p_tenant text) returns void
-language plpgsql as $$
-declare
-  doomed text;
-begin
-  if has_table_privilege(format('%I.pool', 'booking'), 'delete') then
-    for doomed in
-      select name from booking.pool where tenant = p_tenant and name ~ '^ical:empty since/[0-9a-f]{32}$' for update skip locked
-    loop
-      delete from booking.pool where tenant = p_tenant and name = doomed;
-    end loop;
-  end if;
-end $$;
-
 -- Takes the source's turn until the transaction ends, and reads the feed's events and all others that are not over.
 -- The row is written and not only locked, so that a Sync with an older snapshot fails with 40001.
 create function fn.take_source(c fn.caller, o fn.sync_start) returns json
@@ -90,7 +75,6 @@ begin
   insert into booking.sync_source (tenant, name, room, stock, synced_at) values (c.tenant, s.name, s.room, s.stock, as_of)
   on conflict (tenant, name, room, stock) do update set synced_at = excluded.synced_at
   returning purged_until into purged;
-  perform fn.delete_grace_pools(c.tenant);
   as_of := fn.clock(c.frozen_now);
   return json_build_object('now', fn.micros(as_of), 'purged_until', fn.micros(purged), 'events', fn.events_json(c.tenant, s,
     array(select distinct unnest(o.refs || fn.refs_since(c.tenant, s, fn.instant(o.since), as_of)) collate "C" order by 1) collate "default", as_of));

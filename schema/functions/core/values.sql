@@ -124,9 +124,3 @@ create function fn.in_scope(scope text, tenant text) returns boolean
 language sql immutable as $$
   select scope = '' or scope = tenant
 $$;
-
--- The library's tables that hold tenants' rows.
-create function fn.tables() returns text[]
-language sql immutable as $$
-  select '{reservation,reservation_room,reservation_stock,past_version,pool,stock,allotment,outbox,sync_source,sync_event}'::text[]
-$$;

@@ -26,7 +26,7 @@ var (
 	ctx  = context.Background()
 	none = booking.Details{}
 
-	parts = []func(db *pgx.Conn, s booking.Store, n int){rooms, stocks, orders}
+	parts = []func(db *pgx.Conn, s booking.Store, n int){rooms, stocks, orders, stays}
 )
 
 const v = booking.AnyVersion
@@ -79,6 +79,11 @@ func refused[T any](_ T, err error) func(error) {
 			log.Panicf("got %v, want %v", err, want)
 		}
 	}
+}
+
+// inTransaction does not retry, as the migration must not cause a deadlock.
+func inTransaction(db *pgx.Conn, calls func(tx pgx.Tx)) {
+	must(0, pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { calls(tx); return nil }))
 }
 
 // hour is an hour of the nth round's day.

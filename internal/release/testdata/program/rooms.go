@@ -24,11 +24,10 @@ func rooms(db *pgx.Conn, s booking.Store, n int) {
 	refused(s.Release(ctx, db, h.ID))(booking.ErrNotHeld)
 
 	var x booking.Reservation
-	must(0, booking.RetryPolicy{Attempts: 1}.Do(ctx, db, func(tx pgx.Tx) error {
+	inTransaction(db, func(tx pgx.Tx) {
 		x = must(s.BookLinked(ctx, tx, []string{"B", "A"}, hour(n, 1), none))
 		refused(s.Book(ctx, tx, "A", hour(n, 1), none))(booking.ErrAlreadyBooked)
-		return nil
-	}))
+	})
 	x = must(s.Move(ctx, db, x.ID, x.Version, booking.Change{During: hour(n, 2)}))
 	refused(s.Cancel(ctx, db, x.ID, 1))(booking.ErrStaleVersion)
 	must(s.Edit(ctx, db, x.ID, v, booking.Edits{Metadata: []byte(`{}`)}))

@@ -44,8 +44,8 @@ func stocks(db *pgx.Conn, s booking.Store, n int) {
 
 	// A Batcher shares a statement only under load, so this sends one as it would.
 	var shared string
-	must(0, db.QueryRow(ctx, `select booking.book_batch_v2(p_now => null, p_max_wait => null, p_requests => $1::text::json) #>> '{ok,0,ok,status}'`,
-		fmt.Sprintf(`[{"tenant": %q, "stock": %q, "quantity": 1, "starts_at": %d, "ends_at": %d}]`,
+	must(0, db.QueryRow(ctx, `select booking.book_batch_v4(row(null, null, null, null, false), $1::text::json, '[{}]') #>> '{ok,0,ok,status}'`,
+		fmt.Sprintf(`[{"wish_number": 1, "tenant": %q, "stock": %q, "quantity": 1, "starts_at": %d, "ends_at": %d}]`,
 			party.Tenant, stock, hour(n, 14).Start().UnixMicro(), hour(n, 14).End().UnixMicro())).Scan(&shared))
 	expect(shared == "confirmed")
 	must(booking.NewBatcher(db).Book(ctx, s, booking.Request{Stock: stock, During: hour(n, 14)}))
@@ -58,5 +58,5 @@ func stocks(db *pgx.Conn, s booking.Store, n int) {
 	must(0, gone.DeletePool(ctx, db, "P"))
 	must(gone.Book(ctx, db, "A", hour(n, 1), none))
 	expect(must(gone.DeleteTenant(ctx, db, 10)) == 1)
-	must(s.Drain(ctx, db, 1))
+	inTransaction(db, func(tx pgx.Tx) { must(s.Drain(ctx, tx, 1)) })
 }

@@ -1,0 +1,78 @@
+package release
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking/internal/sqlname"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
+)
+
+func today(name string) string { return sqlname.Stamp(name, schema.Latest()) }
+
+func TestAnUpgradeKeepsWhatTheOperatorHasSetUp(t *testing.T) {
+	for version := 1; version < schema.Latest(); version++ {
+		t.Run(fmt.Sprint(version), func(t *testing.T) {
+			t.Parallel()
+			db := restored(t, version)
+			role, _ := appRole(t, db, []byte("grant select, insert on booking.reservation, booking.pool to app;"))
+			// Each version has these two jobs under names of its own.
+			for _, function := range catalog(t, db, `select oid::regprocedure::text from pg_proc
+				where pronamespace = 'booking'::regnamespace and proname ~ '^(purge|count_drift|check_drift)_v'`) {
+				execute(t, db, fmt.Sprintf("revoke execute on function %[1]s from public; grant execute on function %[1]s to %[2]s with grant option", function, role))
+			}
+			execute(t, db, policies("(tenant = current_user)", "reservation", "pool"))
+			const setUp = `
+				select concat_ws(' ', relname, relacl, relrowsecurity) from pg_class where oid in ('booking.reservation'::regclass, 'booking.pool'::regclass)
+				union all select row(p.*)::text from pg_policies p where tablename in ('reservation', 'pool')`
+			before := catalog(t, db, setUp)
+
+			// An application's own migrations take one version at a time.
+			for next := version + 1; next <= schema.Latest(); next++ {
+				execute(t, db, must(schema.SQL("", next, next)))
+			}
+			require.Equal(t, before, catalog(t, db, setUp))
+			functions := "select proname::text from pg_proc where pronamespace = 'booking'::regnamespace and proname ~ '" + today("") + "$' and "
+			jobs := []string{today("check_drift"), today("purge")}
+			require.Equal(t, jobs, catalog(t, db, functions+"not has_function_privilege('public', oid, 'execute')"))
+			require.Equal(t, jobs, catalog(t, db, functions+"has_function_privilege('"+role+"', oid, 'execute with grant option')"))
+			require.Equal(t, []string{fmt.Sprint(version > 1)}, catalog(t, db, "select booking.outbox_is_on()::text"), "each dump that has an outbox has it on")
+		})
+	}
+}
+
+func TestAFunctionGetsThePrivilegesOfTheOrdinaryCallOfVersion3(t *testing.T) {
+	t.Parallel()
+	db := restored(t, 3)
+	execute(t, db, testdb.Stamped(`create function fn.mine() returns void language sql as '';
+		revoke execute on function fn.mine, booking.swap_v2, booking.move_v3, booking.allot_v3 from public`))
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	require.Equal(t, []string{today("allot"), today("mine"), today("swap")}, catalog(t, db,
+		"select proname::text from pg_proc where pronamespace = 'booking'::regnamespace and not has_function_privilege('public', oid, 'execute')"))
+}
+
+// On a new database, the application's own migration may have run when there were no functions yet but those of the tables.
+func TestPrivilegesThatWereSetBeforeTheFunctionsCameApplyToThem(t *testing.T) {
+	t.Parallel()
+	db := installed(t, 3)
+	role, _ := appRole(t, db, nil)
+	execute(t, db, "revoke execute on all functions in schema booking from public; grant execute on all functions in schema booking to "+role)
+	execute(t, db, must(schema.SQL("", 4, schema.Latest())))
+	require.Equal(t, []string{"(f,t)"}, catalog(t, db, `select distinct row(has_function_privilege('public', oid, 'execute'),
+		has_function_privilege('`+role+`', oid, 'execute'))::text from pg_proc where pronamespace = 'booking'::regnamespace`))
+}
+
+func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
+	t.Parallel()
+	db := installed(t, 1) // a later version has the outbox already
+	role, _ := appRole(t, db, []byte("grant select on booking.reservation_room to app;"))
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	var places, notices bool
+	require.NoError(t, db.QueryRow(t.Context(), `select has_table_privilege($1::text, 'booking.reservation_stock', 'select'),
+		has_table_privilege($1::text, 'booking.outbox', 'select')`, role).Scan(&places, &notices))
+	require.True(t, places)
+	require.False(t, notices)
+}
