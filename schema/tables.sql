@@ -77,7 +77,7 @@ create table booking.reservation_room (
     room                                with =,
     tenant                              with =,
     -- The lifetime. A row written after a hold's deadline does not meet the
-    -- hold here, so a lapsed hold stops blocking without any write.
+    -- hold here, so an expired hold stops blocking without any write.
     tstzrange(live_from, held_until)    with &&,
     -- A reservation's new rows may overlap its old ones.
     reservation_id                      with <>
@@ -125,7 +125,7 @@ create index reservation_ref on booking.reservation (tenant, ref, starts_at, id)
 create index reservation_of_stock on booking.reservation
   (tenant, stock, booking.span(starts_at, ends_at), starts_at, id) where stock is not null;
 
--- Finds the long row that may lie behind a lapsed hold. See live_rows.
+-- Finds the long row that may lie behind an expired hold. See live_rows.
 create index reservation_room_long on booking.reservation_room (room, tenant, held_until, ends_at)
   where active and ends_at - starts_at > interval '3 hours';
 

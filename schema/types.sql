@@ -144,6 +144,10 @@ create type fn.gap as (
   tie_breaker float8
 );
 
+-- A limit on a stock's sales: a row of the table allotment, or a stop as an allotment of 0. The
+-- table's own type would not do, as a function that builds one of its rows fails once it has another column.
+create type fn.allotment as (tenant text, stock text, starts_at timestamptz, ends_at timestamptz, quantity integer);
+
 -- The most that can be taken of a stock throughout some range, and the first instant that allows no more.
 create type fn.headroom as (
   quantity integer,
@@ -217,17 +221,17 @@ create type fn.source_range as (source fn.source, during bigint[]);
 create type fn.sync_record as (
   feed_ref text, during bigint[], title_digest text, reservations bigint[], owed bigint[], placed_until bigint, missing_since bigint);
 
--- The operations. core/operations.sql names the function that does each. In a change, a null keeps what is there, and a null version means any.
+-- The operations: see core/operations.sql. In those that change a reservation, a null keeps what is there, and a null version means any.
 
-create type fn.new_booking as (draft fn.draft, rooms text[], choice fn.wish, hold interval);
+create type fn.book as (draft fn.draft, rooms text[], choice fn.wish, hold interval);
 
-create type fn.new_set as (requests json, wishes json, all_or_none boolean);
+create type fn.book_set as (requests json, wishes json, all_or_none boolean);
 
 -- The draft has what the dates share, and the ranges are in order.
-create type fn.new_series as (draft fn.draft, rooms text[], hold interval, ranges tstzrange[], skip_clashes boolean);
+create type fn.book_series as (draft fn.draft, rooms text[], hold interval, ranges tstzrange[], skip_clashes boolean);
 
--- A move; no rooms at all is one that keeps only its stock. An array of them is an operation too, which Go sends in JSON.
-create type fn.change as (
+-- Go sends a move in JSON. With an empty list of rooms, the reservation keeps only its stock.
+create type fn.move as (
   id        bigint,
   version   integer,
   starts_at bigint,
@@ -239,48 +243,49 @@ create type fn.change as (
   buffer    jsonb  -- {"before": microseconds, "after": microseconds}
 );
 
-create type fn.division as (id bigint, version integer, at timestamptz);
+create type fn.move_all as (moves fn.move[]);
 
-create type fn.locking as (ids bigint[]);
+create type fn.split as (id bigint, version integer, at timestamptz);
 
-create type fn.series_end as (id bigint, version integer);
+create type fn.lock as (ids bigint[]);
 
-create type fn.series_move as (id bigint, version integer, shift interval, zone text, length interval, rooms text[]);
+create type fn.cancel_series as (id bigint, version integer);
 
--- A swap, of rooms, times or both.
-create type fn.trade as (id bigint, version integer, other_id bigint, other_version integer, rooms boolean, times boolean);
+create type fn.move_series as (id bigint, version integer, shift interval, zone text, length interval, rooms text[]);
+
+create type fn.swap as (id bigint, version integer, other_id bigint, other_version integer, rooms boolean, times boolean);
 
 -- Empty metadata removes it.
-create type fn.edits as (id bigint, version integer, title text, owner text, metadata text);
+create type fn.edit as (id bigint, version integer, title text, owner text, metadata text);
 
 -- A step in the life of some reservations, such as 'confirm' or 'cancel'. In a whole order, a refusal says which.
 create type fn.step as (action text, ids bigint[], version integer, hold interval, whole_order boolean);
 
 -- Allotments for a stock, in order. A quantity below 0 lifts those that are there.
-create type fn.allotting as (stock text, ranges tstzrange[], quantities bigint[]);
+create type fn.allot as (stock text, ranges tstzrange[], quantities bigint[]);
 
 -- A stop of sales or, if stopped is false, the end of one.
-create type fn.stopping as (stock text, during tstzrange, stopped boolean);
+create type fn.stop as (stock text, during tstzrange, stopped boolean);
 
-create type fn.pool_definition as (name text, rooms text[]);
+create type fn.define_pool as (name text, rooms text[]);
 
-create type fn.pool_deletion as (name text);
+create type fn.delete_pool as (name text);
 
-create type fn.stock_definition as (name text, capacity integer);
+create type fn.define_stock as (name text, capacity integer);
 
-create type fn.stock_deletion as (name text);
+create type fn.delete_stock as (name text);
 
-create type fn.deletion as (id bigint);
+create type fn.delete as (id bigint);
 
-create type fn.owner_deletion as (owner text, batch_size bigint);
+create type fn.delete_owner as (owner text, batch_size bigint);
 
-create type fn.tenant_deletion as (batch_size bigint);
+create type fn.delete_tenant as (batch_size bigint);
 
-create type fn.repair as ();
+create type fn.repair_tenant as ();
 
-create type fn.sync_start as (source fn.source, since bigint, refs text[]);
+create type fn.begin_sync as (source fn.source, since bigint, refs text[]);
 
-create type fn.sync_locking as (source fn.source, refs text[]);
+create type fn.lock_sync as (source fn.source, refs text[]);
 
 -- The records are an object by ref.
-create type fn.sync_saving as (source fn.source, records json);
+create type fn.save_sync as (source fn.source, records json);

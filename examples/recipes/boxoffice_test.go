@@ -128,7 +128,7 @@ func Example_checkout() {
 	inTx(func(tx pgx.Tx) (err error) { lines, err = office.extend(ctx, tx, "sale-1"); return err })
 	fmt.Println("sale-1 has", lines[0].HeldUntil.Sub(clock.Now()), "more")
 
-	clock.Advance(time.Hour) // both lapse
+	clock.Advance(time.Hour) // both expire
 	hold("sale-3")
 	seats := paid("sale-1", "payment-1")[0]
 	fmt.Println("sale-1 now has", seats.Rooms)

@@ -18,7 +18,7 @@ import (
 
 // The recipes of the examples, under concurrency.
 
-// Twelve orders lapse. Their payments then come twice each, while twelve new buyers want the same seats and parking.
+// Twelve orders expire. Their payments then come twice each, while twelve new buyers want the same seats and parking.
 func TestABoxOfficeSellsWholeOrdersWhileLatePaymentsRaceNewBuyers(t *testing.T) {
 	f := Setup(t)
 	const sales, party = 12, 3
@@ -259,7 +259,7 @@ func TestAnApplicationAdoptsTheLibraryAmongItsOwnMigrations(t *testing.T) {
 	f.Equal([]int{1250, 1000}, []int{f.Count("meeting"), f.Count("booking.reservation")})
 }
 
-func TestNoWalkInGetsAheadOfAWaitingCoupleWhileHoldsLapse(t *testing.T) {
+func TestNoWalkInGetsAheadOfAWaitingCoupleWhileHoldsExpire(t *testing.T) {
 	f := Setup(t)
 	clock := f.Freeze()
 	f.Exec(waitlistTable)

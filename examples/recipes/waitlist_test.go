@@ -31,7 +31,7 @@ func (w waitlist) join(ctx context.Context, db booking.Beginner, owner string, p
 }
 
 // locked runs fn with the list to itself, and then books parties until the first that does not fit.
-// Call it to cancel, and from time to time for the holds that have lapsed.
+// Call it to cancel, and from time to time for the holds that have expired.
 func (w waitlist) locked(ctx context.Context, db booking.Beginner, fn func(pgx.Tx) error) error {
 	return booking.Retry(ctx, db, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, "select pg_advisory_xact_lock(hashtext($1))", w.stock)
@@ -56,7 +56,7 @@ func (w waitlist) locked(ctx context.Context, db booking.Beginner, fn func(pgx.T
 	})
 }
 
-// A couple is waiting. One place comes free, and then a hold on another lapses. Walk-ins get neither.
+// A couple is waiting. One place comes free, and then a hold on another expires. Walk-ins get neither.
 func Example_waitlist() {
 	ctx := context.Background()
 	db, cleanup := testdb.ExamplePool()

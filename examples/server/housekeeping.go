@@ -57,7 +57,7 @@ func (s *service) reapUntilDone(ctx context.Context) {
 	}
 }
 
-// reap records the expiry of every lapsed hold, in short transactions.
+// reap records the expiry of every expired hold, in short transactions.
 func (s *service) reap(ctx context.Context) (total int, err error) {
 	for {
 		expired, err := transact(ctx, s.db, func(tx pgx.Tx) ([]booking.Reservation, error) {

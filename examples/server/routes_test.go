@@ -179,7 +179,7 @@ func TestBadInputNamesItsField(t *testing.T) {
 	}
 }
 
-func TestLapsedHoldsAreReapedOnRequest(t *testing.T) {
+func TestExpiredHoldsAreReapedOnRequest(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, func(c *config) { c.hold = time.Millisecond })
 	f.defineCars(`["van"]`)
@@ -191,7 +191,7 @@ func TestLapsedHoldsAreReapedOnRequest(t *testing.T) {
 	assert.JSONEq(t, `{"reaped":0}`, f.post("/internal/reap", "").is(200).body)
 }
 
-func TestLapsedHoldsAreReapedInTheBackground(t *testing.T) {
+func TestExpiredHoldsAreReapedInTheBackground(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, func(c *config) { c.hold, c.reapEvery = time.Millisecond, 20*time.Millisecond })
 	f.defineCars(`["van"]`)

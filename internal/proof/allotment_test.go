@@ -58,8 +58,8 @@ func TestASaleWithoutTheStocksLockIsNotLinearizable(t *testing.T) {
 }
 
 func TestAnOversoldAllotmentIsCaught(t *testing.T) {
-	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted booking.allotment[])
-		returns booking.allotment[] language plpgsql as $$ begin %s return null; end $$`
+	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[])
+		returns fn.allotment[] language plpgsql as $$ begin %s return null; end $$`
 	for name, c := range map[string]struct {
 		level  pgx.TxIsoLevel
 		damage string

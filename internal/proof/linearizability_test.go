@@ -39,7 +39,7 @@ var errUndecided = errors.New("the search for an order ran out of time")
 
 var errNotLinearizable = errors.New("no order of these calls explains their replies")
 
-// checkHistory lets callers loose on a calendar that has some lapsed holds. The
+// checkHistory lets callers loose on a calendar that has some expired holds. The
 // clock stands still meanwhile, as a call reads it before it takes effect.
 func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind) error {
 	const callers, callsEach = 6, 10

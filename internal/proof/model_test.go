@@ -415,7 +415,7 @@ func (r record) requireLateVersion(version booking.Version) error {
 	return r.requireVersion(version)
 }
 
-// end cancels or releases r. A hold that has lapsed counts as having ended just before its deadline.
+// end cancels or releases r. A hold that has expired counts as having ended just before its deadline.
 func (v view) end(r record, event booking.Event) booking.Reservation {
 	if r.endedAt = v.now; r.Status == booking.Expired {
 		r.endedAt = r.HeldUntil.Add(-time.Microsecond)
@@ -504,14 +504,14 @@ func (v view) reap(limit int) (reaped []booking.Reservation) {
 	place := func(r record) uint {
 		return uint(slices.IndexFunc(v.got.Reservations, func(got booking.Reservation) bool { return got.ID == r.ID }))
 	}
-	lapsed := v.all(func(r record) bool {
+	expired := v.all(func(r record) bool {
 		passedOver := v.contended && place(r) >= uint(limit)
 		return r.Status == booking.Expired && r.endedAt.IsZero() && !passedOver && (v.tenant == "" || r.Tenant == v.tenant)
 	})
-	slices.SortStableFunc(lapsed, func(a, b record) int {
+	slices.SortStableFunc(expired, func(a, b record) int {
 		return cmp.Or(a.HeldUntil.Compare(b.HeldUntil), cmp.Compare(place(a), place(b)))
 	})
-	for _, r := range lapsed[:min(limit, len(lapsed))] {
+	for _, r := range expired[:min(limit, len(expired))] {
 		r.endedAt = r.HeldUntil
 		reaped = append(reaped, v.save(r, booking.EventExpired, r.HeldUntil))
 	}

@@ -81,7 +81,7 @@ func drawConfirmLateAll(d *drawing) op {
 	return o
 }
 
-// keepable returns the part of a lapsed hold that it names, or can keep beside v.reserved. A group is kept whole or not at all.
+// keepable returns the part of an expired hold that it names, or can keep beside v.reserved. A group is kept whole or not at all.
 func (v view) keepable(r record) record {
 	if r.choice == nil {
 		return r
@@ -94,7 +94,7 @@ func (v view) keepable(r record) record {
 	return r
 }
 
-// confirmLateAll judges every line before it finds rooms for those that have lapsed.
+// confirmLateAll judges every line before it finds rooms for those that have expired.
 func (v view) confirmLateAll(ids []booking.ID) reply {
 	each, picks := make([]reply, len(ids)), 0
 	for i, id := range ids {

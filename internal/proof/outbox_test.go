@@ -145,7 +145,7 @@ func (l *ledger) replay(ctx context.Context, db booking.Querier, notices []booki
 			return err
 		}
 		told := rebuilt[r.ID]
-		if told.Status == booking.Held && r.Status == booking.Expired { // it has lapsed, and not been reaped
+		if told.Status == booking.Held && r.Status == booking.Expired { // it has expired, and not been reaped
 			told.Status = booking.Expired
 		}
 		if asJSON(told) != asJSON(r) || !reflect.DeepEqual(histories[r.ID], history) {

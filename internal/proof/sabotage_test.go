@@ -113,7 +113,7 @@ func TestWithRoomsInOrderSlowInsertsDoNotDeadlock(t *testing.T) {
 	assert.Zero(t, deadlocks(t, db))
 }
 
-func TestWithHoldsThatNeverLapseTheModelDisagrees(t *testing.T) {
+func TestWithHoldsThatNeverExpireTheModelDisagrees(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, `
 		create or replace function fn.live(active boolean, held_until timestamptz, as_of timestamptz)

@@ -58,7 +58,7 @@ func TestSoakWithExchanges(t *testing.T) {
 	}
 }
 
-// busyWorld runs on the real clock, with holds that lapse in the middle of calls.
+// busyWorld runs on the real clock, with holds that expire in the middle of calls.
 func busyWorld(ctx context.Context, db *pgxpool.Pool, s suite) (*world, error) {
 	for _, o := range openingCalls() {
 		if got := o.run(ctx, booking.Store{}, db); got.Err != nil {

@@ -23,7 +23,7 @@ import (
 )
 
 // The other tests ask whether an answer was safe. This one asks whether it was fair, on the real clock: holds
-// lapse in the middle of calls, stocks have been lowered, tenants share a Batcher, and large requests come among small ones.
+// expire in the middle of calls, stocks have been lowered, tenants share a Batcher, and large requests come among small ones.
 
 const (
 	maxAttempts   = 40 // ten brief tries, a few seconds of slices, and losses to spare
@@ -110,7 +110,7 @@ type soldOut struct {
 	booking.Request
 	tenant       string
 	began, ended time.Time
-	beside       []booking.Reservation // the earlier requests of its set, which count whether or not they have lapsed
+	beside       []booking.Reservation // the earlier requests of its set, which count whether or not they have expired
 }
 
 var stressTenants = []string{"a", "a", "a", "b", "c"}

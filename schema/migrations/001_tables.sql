@@ -102,7 +102,7 @@ create table booking.reservation_room (
     room                                with =,
     tenant                              with =,
     -- The lifetime. A row written after a hold's deadline does not meet the
-    -- hold here, so a lapsed hold stops blocking without any write.
+    -- hold here, so an expired hold stops blocking without any write.
     tstzrange(live_from, held_until)    with &&,
     -- A reservation's new rows may overlap its old ones.
     reservation_id                      with <>

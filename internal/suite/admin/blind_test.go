@@ -23,7 +23,7 @@ const (
 )
 
 // theirs is another tenant with something of every kind, all under the names that the probes use.
-type theirs struct{ date, held, lapsed booking.Reservation }
+type theirs struct{ date, held, expired booking.Reservation }
 
 func newTheirs(f *Fixture) (them theirs) {
 	clock, s, ok := f.Freeze(), f.S.For(theirTenant), func() {}
@@ -34,7 +34,7 @@ func newTheirs(f *Fixture) (them theirs) {
 	d := booking.Details{Title: theirTitle, Owner: "owner", IdempotencyKey: "k"}
 	them.date = Read(s.BookSeries(f.Ctx, f.DB, Rooms("A"), []booking.Range{Hours(10, 11)}, booking.AllOrNothing, d))(f, ok).Dates[0]
 	them.held = f.Must(s.BookStock(f.Ctx, f.DB, "S", 1, Hours(10, 11), booking.Details{Title: theirTitle, Hold: time.Hour}))
-	them.lapsed = f.Must(s.Book(f.Ctx, f.DB, "B", Hours(10, 11), booking.Details{Title: theirTitle, Hold: time.Second}))
+	them.expired = f.Must(s.Book(f.Ctx, f.DB, "B", Hours(10, 11), booking.Details{Title: theirTitle, Hold: time.Second}))
 	f.Must(s.Cancel(f.Ctx, f.DB, f.Must(s.Book(f.Ctx, f.DB, "C", Hours(10, 11), None)).ID, 1))
 	f.ShiftByHand(f.Must(s.Book(f.Ctx, f.DB, "D", Hours(10, 11), None)), time.Hour)
 	clock.Advance(time.Minute)
@@ -102,7 +102,7 @@ func (them theirs) probes(ctx context.Context) map[string]probe {
 		"CancelSeries":   func(s S, tx Tx) outcome { return of(s.CancelSeries(ctx, tx, id, v)) },
 		"Confirm":        func(s S, tx Tx) outcome { return of(s.Confirm(ctx, tx, hold, v)) },
 		"ConfirmAll":     func(s S, tx Tx) outcome { return of(s.ConfirmAll(ctx, tx, order)) },
-		"ConfirmLate":    func(s S, tx Tx) outcome { return of(s.ConfirmLate(ctx, tx, them.lapsed.ID, v)) },
+		"ConfirmLate":    func(s S, tx Tx) outcome { return of(s.ConfirmLate(ctx, tx, them.expired.ID, v)) },
 		"ConfirmLateAll": func(s S, tx Tx) outcome { return of(s.ConfirmLateAll(ctx, tx, order)) },
 		"ExtendHold":     func(s S, tx Tx) outcome { return of(s.ExtendHold(ctx, tx, hold, v, time.Hour)) },
 		"ExtendAll":      func(s S, tx Tx) outcome { return of(s.ExtendAll(ctx, tx, order, time.Hour)) },

@@ -25,20 +25,20 @@ func TestDeleteErasesAReservationOfAnyStatus(t *testing.T) {
 	f := Setup(t)
 	clock := f.Freeze()
 	keyed := booking.Details{IdempotencyKey: "k"}
-	live, lapsed, cancelled := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), keyed)), f.Hold(10, 11, "B"), f.Book("C", 10, 11)
+	live, expired, cancelled := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), keyed)), f.Hold(10, 11, "B"), f.Book("C", 10, 11)
 	f.Must(f.S.Cancel(f.Ctx, f.DB, cancelled.ID, 1))
 	clock.Advance(time.Hour)
 	f.SetOutbox(true)
 	f.ErrorIs(f.S.For("other").Delete(f.Ctx, f.DB, live.ID), booking.ErrNotFound)
-	for _, r := range []booking.Reservation{live, lapsed, cancelled} {
+	for _, r := range []booking.Reservation{live, expired, cancelled} {
 		f.NoError(f.S.By("desk", "asked").Delete(f.Ctx, f.DB, r.ID))
 		f.ErrorIs(f.S.Delete(f.Ctx, f.DB, r.ID), booking.ErrNotFound)
 	}
 
 	notices := f.Drain(f.DB, 10)
-	live.Version, live.Status, lapsed.Version, lapsed.Status = 2, booking.Cancelled, 2, booking.Expired
-	live.ChangedAt, lapsed.ChangedAt = At(1), At(1)
-	f.Equal([]booking.Reservation{live, lapsed}, noticed(notices))
+	live.Version, live.Status, expired.Version, expired.Status = 2, booking.Cancelled, 2, booking.Expired
+	live.ChangedAt, expired.ChangedAt = At(1), At(1)
+	f.Equal([]booking.Reservation{live, expired}, noticed(notices))
 	f.Equal(booking.Entry{
 		Event: booking.EventDeleted, At: At(1), Version: 2, Rooms: live.Rooms, During: live.During, Actor: "desk", Reason: "asked",
 	}, notices[0].Entry)

@@ -17,7 +17,7 @@ func TestTheViewAgreesWithList(t *testing.T) {
 	f.S = f.S.For(TourTenant)
 	f.Tour(f.DB)
 	f.Hold(300, 301, "held")
-	f.Must(f.S.Book(f.Ctx, f.DB, "lapsed", Hours(1, 2), booking.Details{Hold: time.Microsecond}))
+	f.Must(f.S.Book(f.Ctx, f.DB, "expired", Hours(1, 2), booking.Details{Hold: time.Microsecond}))
 	statuses := map[booking.Status]bool{}
 	for _, want := range f.List(booking.Filter{}) {
 		var live bool

@@ -80,8 +80,8 @@ func TestALossThatCannotBeReplacedIsSoldOut(t *testing.T) {
 	f.ErrorIs(Failure(result()), booking.ErrSoldOut)
 }
 
-// Two are for sale. One is held when the call begins, and the other is sold only once the hold has lapsed.
-func TestAHoldThatLapsesInMidCallDoesNotMakeItSoldOut(t *testing.T) {
+// Two are for sale. One is held when the call begins, and the other is sold only once the hold has expired.
+func TestAHoldThatExpiresInMidCallDoesNotMakeItSoldOut(t *testing.T) {
 	for name, q := range map[string]booking.Request{"stock": Some(1, 10, 11), "pool": AnyOf(PoolP, 10, 11)} {
 		for _, inSet := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, ", in a set: ", inSet), func(t *testing.T) {

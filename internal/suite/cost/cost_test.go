@@ -165,7 +165,7 @@ func TestPagesCostTheSameWhenAllStartAtOneInstant(t *testing.T) {
 	}
 }
 
-func TestLapsedHoldsLaterInTheCalendarCostNothing(t *testing.T) {
+func TestExpiredHoldsLaterInTheCalendarCostNothing(t *testing.T) {
 	f := Setup(t)
 	bulk(f, 10_000, "'A'", "n + 11", "timestamptz '2001-01-01Z'")
 	x, tx := f.Book("A", 1, 2), f.Begin()

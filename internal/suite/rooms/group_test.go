@@ -85,7 +85,7 @@ func TestADoctorWithARoomOnTenDates(t *testing.T) {
 }
 
 func TestAMoveAndALatePaymentPreferTheGroupThatTheyHave(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		row := Together(2, Numbered("A", 6)...)
 		best := f.Must(f.Picking(row, 10, 11)(f.DB))
 		order := f.Order(AnyOf(row, 10, 11))
@@ -93,7 +93,7 @@ func TestAMoveAndALatePaymentPreferTheGroupThatTheyHave(t *testing.T) {
 		f.Open("A1", 20, 21) // which marks it for another time
 		x := f.Must(f.Moving(f.Get(order[0]), booking.Change{From: row, During: Hours(10, 12)})(f.DB))
 		f.Equal(Rooms("A1", "A2"), x.Rooms)
-		lapse()
+		expire()
 		tx := f.Begin()
 		f.Equal(x.Rooms, f.Must(f.S.ConfirmLate(f.Ctx, tx, x.ID, booking.AnyVersion)).Rooms)
 		f.NoError(tx.Rollback(f.Ctx))

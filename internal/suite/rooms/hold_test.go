@@ -31,7 +31,7 @@ func TestAHoldBlocksUntilItsDeadlineAndAConfirmedOneForEver(t *testing.T) {
 	f.BlockedBy(c.ID, "B", 10, 11)
 }
 
-func TestAHoldLapsesOnTheDatabasesClockInsideATransaction(t *testing.T) {
+func TestAHoldExpiresOnTheDatabasesClockInsideATransaction(t *testing.T) {
 	f := Setup(t)
 	tx := f.Begin()
 	h := f.Must(f.S.Book(f.Ctx, tx, "A", Hours(10, 11), booking.Details{Hold: 20 * time.Millisecond}))
@@ -40,10 +40,10 @@ func TestAHoldLapsesOnTheDatabasesClockInsideATransaction(t *testing.T) {
 	f.Must(f.Booking("A", 10, 11)(tx))
 }
 
-func TestALapsedHoldCannotComeBackOverARival(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+func TestAnExpiredHoldCannotComeBackOverARival(t *testing.T) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		h := f.Hold(10, 11, "A")
-		lapse()
+		expire()
 		y := f.Book("A", 10, 11)
 		for _, v := range []booking.Version{h.Version, booking.AnyVersion} {
 			f.ErrorIs(Failure(f.S.Confirm(f.Ctx, f.DB, h.ID, v)), booking.ErrHoldExpired)
@@ -58,11 +58,11 @@ func TestALapsedHoldCannotComeBackOverARival(t *testing.T) {
 	})
 }
 
-func TestALapsedHoldIsFreeToEveryCall(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+func TestAnExpiredHoldIsFreeToEveryCall(t *testing.T) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		f.Hold(10, 14, "A", "B")
 		x := f.Book("C", 1, 2)
-		lapse()
+		expire()
 		both := Rooms("A", "B")
 		f.Equal([]booking.Range{Hours(0, 24)}, f.Free(booking.Search{Rooms: both, Within: Hours(0, 24)}))
 		f.Must(f.S.BookLinked(f.Ctx, f.DB, both, Hours(10, 11), None))
@@ -86,7 +86,7 @@ func TestAClockThatIsSetBackRevivesNoHold(t *testing.T) {
 }
 
 func TestConfirmLate(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		f.DefinePool("P", "U1", "U2", "U3")
 		named, released := f.Hold(10, 11, "A"), f.Hold(10, 11, "B")
 		var picked []booking.Reservation
@@ -94,7 +94,7 @@ func TestConfirmLate(t *testing.T) {
 			picked = append(picked, f.Must(f.S.BookAny(f.Ctx, f.DB, booking.Choice{Pool: "P"}, Hours(10, 11), TenMinutes)))
 		}
 		f.Must(f.S.Release(f.Ctx, f.DB, released.ID))
-		lapse()
+		expire()
 		f.Book("U1", 10, 11)
 		late := func(r booking.Reservation) (booking.Reservation, error) {
 			return f.S.ConfirmLate(f.Ctx, f.DB, r.ID, r.Version)
@@ -114,11 +114,11 @@ func TestConfirmLate(t *testing.T) {
 }
 
 func TestConfirmLateKeepsARoomThatLeftThePoolAndLeavesOneThatIsContested(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		f.DefinePool("P", "U1", "U2")
 		first := f.Must(f.S.BookAny(f.Ctx, f.DB, PoolP, Hours(10, 11), TenMinutes))
 		second := f.Must(f.S.BookAny(f.Ctx, f.DB, PoolP, Hours(10, 11), TenMinutes))
-		lapse()
+		expire()
 		f.DefinePool("P", "U3", "U2")
 		f.Open("U2", 10, 11)
 		for want, h := range map[string]booking.Reservation{"U1": first, "U3": second} {
@@ -185,7 +185,7 @@ func TestARivalWaitsForAConfirmThatBeatTheDeadline(t *testing.T) {
 	f.Equal(h.ID, f.Conflict(Failure(result())).With)
 }
 
-func TestAHoldThatLapsesDuringTheWaitDoesNotRefuse(t *testing.T) {
+func TestAHoldThatExpiresDuringTheWaitDoesNotRefuse(t *testing.T) {
 	f := Setup(t)
 	rival := f.Begin()
 	h := f.Must(f.S.Book(f.Ctx, rival, "A", Hours(10, 11), booking.Details{Hold: 2 * time.Second}))
@@ -249,9 +249,9 @@ func TestReapReturnsEachHoldOnceAndBlocksNobody(t *testing.T) {
 	f.Equal(live, f.Get(live.ID))
 }
 
-// A look stops at a lapsed hold that lies after its range, and must still find what
+// A look stops at an expired hold that lies after its range, and must still find what
 // has been booked over that hold, however long it is.
-func TestALapsedHoldHidesNothing(t *testing.T) {
+func TestAnExpiredHoldHidesNothing(t *testing.T) {
 	f := Setup(t)
 	clock := f.Freeze()
 	for i, end := range []float64{11.5, 12, 14, 14.5, 500} {
@@ -276,8 +276,8 @@ func TestALapsedHoldHidesNothing(t *testing.T) {
 	}
 }
 
-func TestEveryCallThatCancelsOrReleasesEndsALapsedHoldForGood(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+func TestEveryCallThatCancelsOrReleasesEndsAnExpiredHoldForGood(t *testing.T) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		ends := map[string]func(x, y booking.ID) error{
 			"Release": func(x, y booking.ID) error {
 				return errors.Join(Failure(f.S.Release(f.Ctx, f.DB, x)), Failure(f.S.Release(f.Ctx, f.DB, y)))
@@ -293,7 +293,7 @@ func TestEveryCallThatCancelsOrReleasesEndsALapsedHoldForGood(t *testing.T) {
 		for name := range ends {
 			holds[name] = Read(f.S.BookSeries(f.Ctx, f.DB, Rooms(name), []booking.Range{Hours(10, 11), Hours(12, 13)}, booking.AllOrNothing, TenMinutes))(f, func() {}).Dates
 		}
-		lapse()
+		expire()
 		for name, end := range ends {
 			f.NoError(end(holds[name][0].ID, holds[name][1].ID), name)
 			for _, hold := range holds[name] {
@@ -336,7 +336,7 @@ func TestAHoldThatHasWaitedLongerThanItLastsIsLiveWhenTheCallReturns(t *testing.
 	}
 }
 
-func TestAHoldThatLapsesWhileItsMoveWaitsHasExpired(t *testing.T) {
+func TestAHoldThatExpiresWhileItsMoveWaitsHasExpired(t *testing.T) {
 	f := Setup(t)
 	rival, _ := f.Open("B", 10, 11)
 	hold := f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), booking.Details{Hold: 2 * time.Second}))

@@ -13,7 +13,7 @@ func TestARefusalNamesWhatItIsAbout(t *testing.T) {
 	f := Setup(t)
 	clock := f.Freeze()
 	f.DefinePool("P", "A")
-	x, lapsed, locked := f.Must(f.KeyedBooking(f.DB)), f.Hold(10, 11, "B"), f.Book("C", 10, 11)
+	x, expired, locked := f.Must(f.KeyedBooking(f.DB)), f.Hold(10, 11, "B"), f.Book("C", 10, 11)
 	cancelled := f.Must(f.S.Cancel(f.Ctx, f.DB, f.Book("D", 10, 11).ID, 1))
 	clock.Advance(time.Hour)
 	rival, _ := f.Open("A", 12, 13)
@@ -32,7 +32,7 @@ func TestARefusalNamesWhatItIsAbout(t *testing.T) {
 		{Failure(f.Swapping(booking.TradeRooms, x, missing)(f.DB)), booking.ErrNotFound, name(missing)},
 		{Failure(f.Swapping(booking.TradeRooms, cancelled, x)(f.DB)), booking.ErrCancelled, name(cancelled)},
 		{Failure(f.S.Cancel(f.Ctx, f.DB, stale.ID, stale.Version)), booking.ErrStaleVersion, name(x)},
-		{Failure(f.S.Confirm(f.Ctx, f.DB, lapsed.ID, 1)), booking.ErrHoldExpired, name(lapsed)},
+		{Failure(f.S.Confirm(f.Ctx, f.DB, expired.ID, 1)), booking.ErrHoldExpired, name(expired)},
 		{Failure(f.S.Release(f.Ctx, f.DB, x.ID)), booking.ErrNotHeld, name(x)},
 		{Failure(f.S.Cancel(f.Ctx, f.DB, locked.ID, 1)), booking.ErrBusy, name(locked)},
 		{Failure(f.S.Book(f.Ctx, f.DB, "Z", Hours(1, 2), Keyed)), booking.ErrKeyReused, name(x)},

@@ -64,10 +64,10 @@ func TestExtendAllReadsTheClockOnce(t *testing.T) {
 }
 
 func TestALateOrderThatHasLostALineConfirmsNothing(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		f.DefineStock(1)
 		order := f.Order(Asking("entry", 9, 18), Some(1, 10, 11))
-		lapse()
+		expire()
 		f.Error(f.RefusedAt(0, booking.ErrHoldExpired, Failure(f.S.ConfirmAll(f.Ctx, f.DB, order))))
 		workshop, tx := f.Buy(1, 10, 11), f.Begin()
 		f.ErrorContains(f.RefusedAt(1, booking.ErrSoldOut, Failure(f.PayingLate(order...)(tx))), `stock "S"`)
@@ -131,8 +131,8 @@ func TestALateOrdersPicksLeaveAloneWhatItsOtherLinesCanKeep(t *testing.T) {
 	}
 }
 
-// Each was held after the one before had lapsed.
-func TestLapsedHoldsOfOneOrderCountAgainstEachOther(t *testing.T) {
+// Each was held after the one before had expired.
+func TestExpiredHoldsOfOneOrderCountAgainstEachOther(t *testing.T) {
 	f := Setup(t)
 	clock := f.Freeze()
 	f.DefineStock(1)
@@ -223,14 +223,14 @@ func TestAHistoryFromBeforeVersion3KeepsItsStock(t *testing.T) {
 }
 
 func TestARequestForAStockAndAPickGetsBothOrNeither(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		f.DefineStock(2)
 		f.DefinePool("P", "U1", "U2", "U3")
 		q := Held(booking.Request{Stock: "S", From: PoolP, During: Hours(1, 2)})
 		got := f.BookEach(q, q, q, AnyOf(PoolP, 1, 2))
 		f.ErrorContains(got[2].Err, `sold out (stock "S")`)
 		f.Equal(Rooms("U3"), f.Must(got[3].Reservation, got[3].Err).Rooms)
-		lapse()
+		expire()
 		f.Book("U1", 1, 2)
 		late := f.Must(f.S.ConfirmLate(f.Ctx, f.DB, got[0].Reservation.ID, 1))
 		f.Equal(Rooms("U2"), late.Rooms)
@@ -256,7 +256,7 @@ func TestAnOldSnapshotDoesNotMakeACartOrALateOrderSoldOut(t *testing.T) {
 
 func TestALateOrderKeepsItsSeatsUnlessARivalIsReallyTakingThem(t *testing.T) {
 	for name, from := range map[string]booking.Choice{"any two": {Among: Numbered("A", 9), Count: 2}, "together": Together(2, Numbered("A", 9)...)} {
-		lapsed := func(t *testing.T) (f *Fixture, order []booking.ID, seats []string) {
+		expired := func(t *testing.T) (f *Fixture, order []booking.ID, seats []string) {
 			f = Setup(t)
 			clock := f.Freeze()
 			order = f.Order(AnyOf(from, 10, 11), Asking("P1", 10, 11))
@@ -264,7 +264,7 @@ func TestALateOrderKeepsItsSeatsUnlessARivalIsReallyTakingThem(t *testing.T) {
 			return f, order, f.Get(order[0]).Rooms
 		}
 		t.Run(name+", after a wait for another line", func(t *testing.T) {
-			f, order, seats := lapsed(t)
+			f, order, seats := expired(t)
 			rival, _ := f.Open("P1", 10, 11)
 			tx, setbacks := f.Watched()
 			result := f.WaitingIn(tx, rival, f.PayingLate(order...))
@@ -275,13 +275,13 @@ func TestALateOrderKeepsItsSeatsUnlessARivalIsReallyTakingThem(t *testing.T) {
 			f.Equal(seats, f.Get(order[0]).Rooms)
 		})
 		t.Run(name+", when every mark is taken", func(t *testing.T) {
-			f, order, seats := lapsed(t)
+			f, order, seats := expired(t)
 			f.HideMarks()
 			f.Must(f.WithoutWaiting(f.PayingLate(order...)))
 			f.Equal(seats, f.Get(order[0]).Rooms)
 		})
 		t.Run(name+", with a rival", func(t *testing.T) {
-			f, order, seats := lapsed(t)
+			f, order, seats := expired(t)
 			f.Open(seats[0], 10.5, 11)
 			f.Must(f.WithoutWaiting(f.PayingLate(order...)))
 			f.NotContains(f.Get(order[0]).Rooms, seats[0])

@@ -240,13 +240,13 @@ func TestASeriesKeepsItsKeyUntilItsLastDateIsPurged(t *testing.T) {
 	f.False(book().Replayed)
 }
 
-func TestAHeldSeriesThatHasLapsed(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+func TestAHeldSeriesThatHasExpired(t *testing.T) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		series, err := f.S.BookSeries(f.Ctx, f.DB, Rooms("A"), Daily(2, 10, 11), booking.AllOrNothing, TenMinutes)
 		f.NoError(err)
 		picked := f.Must(f.Moving(series.Dates[0], booking.Change{From: booking.Choice{Among: Rooms("B")}})(f.DB))
 		first := f.MoveSeries(picked, booking.SeriesChange{Rooms: Rooms("C")})[0]
-		lapse()
+		expire()
 
 		f.ErrorIs(Failure(f.S.MoveSeries(f.Ctx, f.DB, first.ID, first.Version, booking.SeriesChange{Shift: time.Hour})), booking.ErrHoldExpired)
 		f.Book("C", 10, 11)

@@ -140,9 +140,9 @@ func TestBadAllotmentsAreInvalidAndChangeNothing(t *testing.T) {
 	f.Empty(allotments(f, 0, 1))
 }
 
-// Each way is given two stays of one hour, one of them a date of a series, and a hold for the closed hour that has lapsed.
+// Each way is given two stays of one hour, one of them a date of a series, and a hold for the closed hour that has expired.
 func TestEveryWayToTakeStockRespectsAnAllotmentUnlessItIsIgnored(t *testing.T) {
-	type stays struct{ small, large, lapsed booking.Reservation }
+	type stays struct{ small, large, expired booking.Reservation }
 	closed := Some(1, 10, 11)
 	for name, way := range map[string]func(f *Fixture, s booking.Store, x stays) error{
 		"BookStock": func(f *Fixture, s booking.Store, _ stays) error {
@@ -186,10 +186,10 @@ func TestEveryWayToTakeStockRespectsAnAllotmentUnlessItIsIgnored(t *testing.T) {
 			return err
 		},
 		"ConfirmLate": func(f *Fixture, s booking.Store, x stays) error {
-			return Failure(s.ConfirmLate(f.Ctx, f.DB, x.lapsed.ID, 1))
+			return Failure(s.ConfirmLate(f.Ctx, f.DB, x.expired.ID, 1))
 		},
 		"ConfirmLateAll": func(f *Fixture, s booking.Store, x stays) error {
-			return Failure(s.ConfirmLateAll(f.Ctx, f.DB, []booking.ID{x.lapsed.ID}))
+			return Failure(s.ConfirmLateAll(f.Ctx, f.DB, []booking.ID{x.expired.ID}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -201,7 +201,7 @@ func TestEveryWayToTakeStockRespectsAnAllotmentUnlessItIsIgnored(t *testing.T) {
 			all := f.BookAll(closed, date, Held(closed))
 			clock.Advance(time.Hour)
 			allot(f, AtMost(1, 10, 11))
-			x := stays{small: all[0], large: all[1], lapsed: all[2]}
+			x := stays{small: all[0], large: all[1], expired: all[2]}
 			full(f, 10, true, way(f, f.S, x))
 			f.NoError(way(f, manager(f), x))
 		})
@@ -414,8 +414,8 @@ func TestAnOldSnapshotNeitherOversellsAnAllotmentNorIsToldSoldOut(t *testing.T) 
 	}
 }
 
-// The lapsed line is counted only after the live one has lapsed too, as the table of pools is locked until then.
-func TestALateOrderDoesNotSellTheAllotmentOfItsOwnLineThatLapsesMeanwhile(t *testing.T) {
+// The expired line is counted only after the live one has expired too, as the table of pools is locked until then.
+func TestALateOrderDoesNotSellTheAllotmentOfItsOwnLineThatExpiresMeanwhile(t *testing.T) {
 	f := Setup(t)
 	f.DefineStock(1000)
 	f.DefinePool("P", "U1")

@@ -184,13 +184,13 @@ func TestAMoveInAFullStockCountsItsOwnPlacesAsFree(t *testing.T) {
 	f.Equal([]int{4, 4, 3}, quantities)
 }
 
-func TestAHoldOnTheLastPlaceLapses(t *testing.T) {
-	ReapedOrNot(t, func(f *Fixture, lapse func()) {
+func TestAHoldOnTheLastPlaceExpires(t *testing.T) {
+	ReapedOrNot(t, func(f *Fixture, expire func()) {
 		f.DefineStock(1)
 		lost := f.Must(f.S.BookStock(f.Ctx, f.DB, "S", 1, Hours(10, 11), TenMinutes))
 		kept := f.Must(f.S.BookStock(f.Ctx, f.DB, "S", 1, Hours(11, 12), TenMinutes))
 		f.SoldOut(1, 10, 11)
-		lapse()
+		expire()
 		f.Equal([]int{1}, f.Left(Hours(10, 12)))
 		f.Buy(1, 10, 11)
 		f.ErrorIs(Failure(f.S.Confirm(f.Ctx, f.DB, lost.ID, 1)), booking.ErrHoldExpired)

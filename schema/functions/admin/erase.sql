@@ -28,7 +28,7 @@ begin
   end loop;
 end $$;
 
-create function fn.erase_one(c fn.caller, o fn.deletion) returns json
+create function fn.do_delete(c fn.caller, o fn.delete) returns json
 language plpgsql as $$
 begin
   perform fn.delete_reservations(c, array[fn.lock_reservation(c.tenant, o.id)]);
@@ -36,7 +36,7 @@ begin
 end $$;
 
 -- Deletes a batch of an owner's reservations, and returns how many.
-create function fn.erase_owner(c fn.caller, o fn.owner_deletion) returns json
+create function fn.do_delete_owner(c fn.caller, o fn.delete_owner) returns json
 language plpgsql as $$
 declare
   ids    constant bigint[] := array(
@@ -65,7 +65,7 @@ begin
 end $$;
 
 -- Deletes a batch of the tenant's reservations, then stocks, then pools, and returns how many.
-create function fn.erase_tenant(c fn.caller, o fn.tenant_deletion) returns json
+create function fn.do_delete_tenant(c fn.caller, o fn.delete_tenant) returns json
 language plpgsql as $$
 declare
   ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit o.batch_size);

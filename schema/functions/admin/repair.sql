@@ -19,7 +19,7 @@ begin
     from reached, jsonb_array_elements(blocks -> id) conflict);
 end $$;
 
-create function fn.repair_reservations(c fn.caller) returns json
+create function fn.do_repair_tenant(c fn.caller) returns json
 language plpgsql as $$
 declare
   locked  constant fn.draft[] := fn.lock_reservations(c.tenant, fn.drifted(c.tenant));

@@ -8,7 +8,7 @@ declare
   overlap json;
 begin
   with active as (
-    -- A hold that lapsed before the room's latest write is over, whatever this clock says.
+    -- A hold that expired before the room's latest write is over, whatever this clock says.
     select *, greatest(as_of, max(live_from) over (partition by tenant, room)) as room_now
     -- The cast keeps this off the index on a Citus worker, which the settings above do not reach.
     from booking.reservation_room where active::integer = 1 and fn.in_scope(p_scope, tenant)
@@ -52,7 +52,7 @@ language plpgsql stable as $$
 begin
   return array(
     with summary as (
-      -- As for rooms, a hold that lapsed before the stock's latest write is over.
+      -- As for rooms, a hold that expired before the stock's latest write is over.
       select tenant, stock, greatest(as_of, max(live_from)) as stock_now,
         sum(end_place - first_place) filter (where reservation_id is null and ends_at = upper(fn.all_time())) as closed
       from booking.reservation_stock group by tenant, stock

@@ -2,17 +2,17 @@
 
 create function fn.begin_sync(p_tenant text, p_store fn.store, p_input json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.sync_start, p_input))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.begin_sync, p_input))
 $$;
 
 create function fn.lock_sync(p_tenant text, p_store fn.store, p_input json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.sync_locking, p_input))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.lock_sync, p_input))
 $$;
 
 create function fn.save_sync(p_tenant text, p_store fn.store, p_input json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.sync_saving, p_input))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.save_sync, p_input))
 $$;
 
 -- The capacity of the source's room or stock, and what takes it within a range, buffers included.

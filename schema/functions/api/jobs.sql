@@ -2,7 +2,7 @@
 -- and draining pass over what is locked, so they need no attempts. A job that can cover
 -- every tenant names its first argument p_scope, which keeps Citus from sending it to one worker.
 
--- Ends lapsed holds. It passes over any that is locked, and no
+-- Ends expired holds. It passes over any that is locked, and no
 -- booker waits for it, as the constraint already ignores the rows that it changes.
 create function fn.reap(p_scope text, p_store fn.store, p_limit bigint) returns fn.reply
 language plpgsql
@@ -11,18 +11,18 @@ as $$
 declare
   c      fn.caller := fn.new_caller(null, p_store);
   as_of  constant timestamptz := fn.clock(c.frozen_now);
-  lapsed record;
+  expired record;
   r      booking.reservation;
   locked fn.draft[] := '{}'::fn.draft[];
   share  record;
   reaped json[];
 begin
-  for lapsed in
+  for expired in
     select tenant, id, version from booking.reservation
     where held_until <= as_of and cancelled_at is null and fn.in_scope(p_scope, tenant) order by held_until
   loop
     select * into r from booking.reservation
-    where tenant = lapsed.tenant and id = lapsed.id and version = lapsed.version
+    where tenant = expired.tenant and id = expired.id and version = expired.version
     for no key update skip locked;
     continue when not found;
     locked := locked || fn.draft_of(r);
@@ -39,7 +39,7 @@ begin
 end $$;
 
 -- Deletes reservations that ended before p_before, and never one that blocks
--- time yet to come. A lapsed hold is left until Reap has returned it to the application. Allotments, stops
+-- time yet to come. An expired hold is left until Reap has returned it to the application. Allotments, stops
 -- and what Sync remembers go too once they have passed, and are not counted.
 create function fn.purge(p_tenant text, p_store fn.store, p_before bigint, p_limit bigint)
 returns fn.reply language plpgsql

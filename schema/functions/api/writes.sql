@@ -26,7 +26,7 @@ returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
     row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest),
-      null, row(p_pool, p_among, p_count, p_with, p_groups), fn.duration(p_hold))::fn.new_booking,
+      null, row(p_pool, p_among, p_count, p_with, p_groups), fn.duration(p_hold))::fn.book,
     json_build_object('pool', p_pool), p_key, array[p_digest, p_sorted_digest])
 $$;
 
@@ -38,7 +38,7 @@ returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
     row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest, stock => p_stock, quantity => p_quantity),
-      '{}', null, fn.duration(p_hold))::fn.new_booking,
+      '{}', null, fn.duration(p_hold))::fn.book,
     json_build_object('stock', p_stock), p_key, array[p_digest])
 $$;
 
@@ -50,18 +50,18 @@ returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
     row(fn.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
       p_title, p_owner, p_metadata, p_ref, p_key, p_digest),
-      p_rooms, fn.duration(p_hold), fn.ranges(p_starts, p_ends), p_skip_clashes)::fn.new_series,
+      p_rooms, fn.duration(p_hold), fn.ranges(p_starts, p_ends), p_skip_clashes)::fn.book_series,
     null, p_key, array[p_digest])
 $$;
 
 create function fn.book_all(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, true)::fn.new_set)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, true)::fn.book_set)
 $$;
 
 create function fn.book_each(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, false)::fn.new_set)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, false)::fn.book_set)
 $$;
 
 -- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant.
@@ -90,19 +90,19 @@ end $$;
 create function fn.move(p_tenant text, p_store fn.store, p_move json) returns fn.reply
 language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
-    json_populate_record(null::fn.change, p_move), json_build_object('id', p_move -> 'id', 'pool', p_move -> 'choice' -> 'pool'))
+    json_populate_record(null::fn.move, p_move), json_build_object('id', p_move -> 'id', 'pool', p_move -> 'choice' -> 'pool'))
 $$;
 
 create function fn.move_all(p_tenant text, p_store fn.store, p_moves json) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), fn.changes_of(p_moves))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), json_populate_record(null::fn.move_all, json_build_object('moves', p_moves)))
 $$;
 
 create function fn.move_series(
   p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_shift bigint, p_zone text, p_length bigint, p_rooms text[])
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(p_id, p_version, fn.duration(p_shift), p_zone, fn.duration(p_length), p_rooms)::fn.series_move, fn.id_facts(p_id))
+    row(p_id, p_version, fn.duration(p_shift), p_zone, fn.duration(p_length), p_rooms)::fn.move_series, fn.id_facts(p_id))
 $$;
 
 create function fn.swap(
@@ -110,22 +110,22 @@ create function fn.swap(
   p_other_id bigint, p_other_version integer, p_trade_rooms boolean, p_trade_times boolean)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times)::fn.trade, fn.id_facts(p_id))
+    row(p_id, p_version, p_other_id, p_other_version, p_trade_rooms, p_trade_times)::fn.swap, fn.id_facts(p_id))
 $$;
 
 create function fn.split(p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_at bigint) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, fn.instant(p_at))::fn.division, fn.id_facts(p_id))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, fn.instant(p_at))::fn.split, fn.id_facts(p_id))
 $$;
 
 create function fn.lock(p_tenant text, p_store fn.store, p_ids bigint[]) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_ids)::fn.locking)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_ids)::fn.lock)
 $$;
 
 create function fn.edit(p_tenant text, p_store fn.store, p_id bigint, p_version integer, p_title text, p_owner text, p_metadata text)
 returns fn.reply language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, p_title, p_owner, p_metadata)::fn.edits, fn.id_facts(p_id))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version, p_title, p_owner, p_metadata)::fn.edit, fn.id_facts(p_id))
 $$;
 
 create function fn.confirm(p_tenant text, p_store fn.store, p_id bigint, p_version integer) returns fn.reply
@@ -182,63 +182,63 @@ $$;
 
 create function fn.cancel_series(p_tenant text, p_store fn.store, p_id bigint, p_version integer) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version)::fn.series_end, fn.id_facts(p_id))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id, p_version)::fn.cancel_series, fn.id_facts(p_id))
 $$;
 
 create function fn.delete(p_tenant text, p_store fn.store, p_id bigint) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id)::fn.deletion, fn.id_facts(p_id))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_id)::fn.delete, fn.id_facts(p_id))
 $$;
 
 create function fn.define_pool(p_tenant text, p_store fn.store, p_pool text, p_rooms text[]) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_pool, p_rooms)::fn.pool_definition, json_build_object('pool', p_pool))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_pool, p_rooms)::fn.define_pool, json_build_object('pool', p_pool))
 $$;
 
 create function fn.delete_pool(p_tenant text, p_store fn.store, p_pool text) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_pool)::fn.pool_deletion, json_build_object('pool', p_pool))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_pool)::fn.delete_pool, json_build_object('pool', p_pool))
 $$;
 
 create function fn.define_stock(p_tenant text, p_store fn.store, p_stock text, p_capacity integer) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_stock, p_capacity)::fn.stock_definition, json_build_object('stock', p_stock))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_stock, p_capacity)::fn.define_stock, json_build_object('stock', p_stock))
 $$;
 
 create function fn.delete_stock(p_tenant text, p_store fn.store, p_stock text) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_stock)::fn.stock_deletion, json_build_object('stock', p_stock))
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_stock)::fn.delete_stock, json_build_object('stock', p_stock))
 $$;
 
 create function fn.allot(p_tenant text, p_store fn.store, p_stock text, p_starts bigint[], p_ends bigint[], p_quantities bigint[])
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(p_stock, fn.ranges(p_starts, p_ends), p_quantities)::fn.allotting, json_build_object('stock', p_stock))
+    row(p_stock, fn.ranges(p_starts, p_ends), p_quantities)::fn.allot, json_build_object('stock', p_stock))
 $$;
 
 create function fn.stop_selling(p_tenant text, p_store fn.store, p_stock text, p_starts_at bigint, p_ends_at bigint)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(p_stock, tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at)), true)::fn.stopping, json_build_object('stock', p_stock))
+    row(p_stock, tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at)), true)::fn.stop, json_build_object('stock', p_stock))
 $$;
 
 create function fn.resume_selling(p_tenant text, p_store fn.store, p_stock text, p_starts_at bigint, p_ends_at bigint)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(p_stock, tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at)), false)::fn.stopping, json_build_object('stock', p_stock))
+    row(p_stock, tstzrange(fn.instant(p_starts_at), fn.instant(p_ends_at)), false)::fn.stop, json_build_object('stock', p_stock))
 $$;
 
 create function fn.delete_owner(p_tenant text, p_store fn.store, p_owner text, p_limit bigint) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_owner, p_limit)::fn.owner_deletion)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_owner, p_limit)::fn.delete_owner)
 $$;
 
 create function fn.delete_tenant(p_tenant text, p_store fn.store, p_limit bigint) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_limit)::fn.tenant_deletion)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row(p_limit)::fn.delete_tenant)
 $$;
 
 create function fn.repair_tenant(p_tenant text, p_store fn.store) returns fn.reply
 language sql as $$
-  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row()::fn.repair)
+  select fn.run_attempts(fn.new_caller(p_tenant, p_store), row()::fn.repair_tenant)
 $$;

@@ -65,7 +65,7 @@ end $$;
 
 -- Takes the source's turn until the transaction ends, and reads the feed's events and all others that are not over.
 -- The row is written and not only locked, so that a Sync with an older snapshot fails with 40001.
-create function fn.take_source(c fn.caller, o fn.sync_start) returns json
+create function fn.do_begin_sync(c fn.caller, o fn.begin_sync) returns json
 language plpgsql as $$
 declare
   s      constant fn.source := o.source;
@@ -96,7 +96,7 @@ begin
 end $$;
 
 -- Locks the reservations of some events, and reads those events again.
-create function fn.lock_events(c fn.caller, o fn.sync_locking) returns json
+create function fn.do_lock_sync(c fn.caller, o fn.lock_sync) returns json
 language plpgsql as $$
 declare
   ids constant bigint[] := fn.reservations_of_events(c.tenant, o.source, o.refs);
@@ -110,7 +110,7 @@ begin
 end $$;
 
 -- Stores the given records, and forgets each event that is given without one. Their reservations are locked.
-create function fn.save_events(c fn.caller, o fn.sync_saving) returns json
+create function fn.do_save_sync(c fn.caller, o fn.save_sync) returns json
 language plpgsql as $$
 declare
   s      constant fn.source := o.source;

@@ -15,7 +15,7 @@ language sql stable as $$
 $$;
 
 -- Whether an attempt has used up half of a new hold's time, as it does when it waits for a rival. No
--- attempt is quick enough for a hold of under 10 ms, so that is left to lapse.
+-- attempt is quick enough for a hold of under 10 ms, so that is left to expire.
 create function fn.is_half_spent(since timestamptz, held_until timestamptz) returns boolean
 language sql as $$
   select held_until - since >= interval '10 ms' and clock_timestamp() > since + (held_until - since) / 2
@@ -67,9 +67,9 @@ begin
       when sqlstate 'BK004' then
         c.renewals := c.renewals + 1;
         reply := null;
-      when sqlstate 'BK002' or lock_not_available then
+      when sqlstate 'BK002' or sqlstate 'BK005' or lock_not_available then
         get stacked diagnostics context = pg_exception_context;
-        setback := case sqlstate when 'BK002' then 'loss' else fn.cause_of_timeout(context) end;
+        setback := case sqlstate when 'BK002' then 'loss' when 'BK005' then 'rival' else fn.cause_of_timeout(context) end;
         c.wait := fn.after_setback(c.wait, setback, began, clock_timestamp());
         perform fn.report_setback(c.wait, setback);
         reply := fn.final_refusal(c.wait, about, case setback when 'loss' then sqlerrm::json end);

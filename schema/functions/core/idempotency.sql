@@ -36,3 +36,17 @@ create function fn.replay_of(r fn.draft, as_of timestamptz) returns json
 language sql stable as $$
   select fn.replay_reply(r.tenant, r.idempotency_key, array[r.request_digest, r.sorted_digest], as_of)
 $$;
+
+-- The reply to a repeated request: every date as it now stands; null if all have ended.
+create function fn.replayed_series_json(keyed booking.reservation, as_of timestamptz) returns json
+language plpgsql stable as $$
+declare
+  ids      bigint[];
+  any_live boolean;
+begin
+  select array_agg(id order by starts_at, id), bool_or(fn.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
+  into ids, any_live
+  from (select * from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id offset 0) dates;
+  return case when any_live then json_build_object(
+    'dates', fn.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
+end $$;

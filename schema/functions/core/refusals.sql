@@ -1,5 +1,5 @@
 -- The ways in which an attempt ends early. Each raises an error for run_attempts to catch: BK001 for a
--- refusal, BK002 for a lost race, and BK004 for a hold that needs a fresh deadline.
+-- refusal, BK002 for a lost race, BK004 for a hold that needs a fresh deadline, and BK005 for a timeout in await_lock.
 -- A block that raises and catches BK003 does so to roll itself back, and so let go of what it has locked or stored.
 
 create function fn.refusal(reason text, facts json default null) returns json
@@ -47,4 +47,22 @@ create function fn.try_again(refusal json) returns void
 language plpgsql as $$
 begin
   raise sqlstate 'BK002' using message = refusal;
+end $$;
+
+-- The number of the first request that is refused, or null.
+create function fn.first_refused(verdicts fn.verdict[]) returns integer
+language plpgsql immutable as $$
+begin
+  return (select min(ordinality) from unnest(verdicts) with ordinality where reply ->> 'refused' is not null);
+end $$;
+
+-- Raises the refusal of the first member that has one. If numbered is true, it includes that member's index.
+create function fn.refuse_first_member(verdicts fn.verdict[], numbered boolean) returns void
+language plpgsql strict as $$
+declare
+  refused constant integer := fn.first_refused(verdicts);
+begin
+  if refused is not null then
+    perform fn.refuse_member(refused, verdicts[refused].reply, numbered);
+  end if;
 end $$;

@@ -1,7 +1,7 @@
 -- Small rules that the other files share. None of them reads a table, and the
--- planner inlines them.
+-- planner inlines those that are written in SQL.
 
--- now() stands still inside a transaction, and a hold may lapse during one.
+-- now() stands still inside a transaction, and a hold may expire during one.
 create function fn.clock(frozen_now timestamptz) returns timestamptz
 language sql as $$
   select coalesce(frozen_now, clock_timestamp())
@@ -83,22 +83,10 @@ language sql stable as $$
   select case when span < 5 then instant - make_interval(secs => 10 ^ (span + 4)) else '-infinity' end
 $$;
 
--- The start of the lifetime of a row that is written now. A lifetime is never empty, even if the hold has lapsed.
+-- The start of the lifetime of a row that is written now. A lifetime is never empty, even if the hold has expired.
 create function fn.lifetime_start(as_of timestamptz, held_until timestamptz) returns timestamptz
 language sql stable as $$
   select least(as_of, held_until - interval '1 microsecond')
-$$;
-
--- The ID of a draft's reservation. Those of new reservations are in new_ids, by number, once they are stored.
-create function fn.stored_id(id bigint, draft_number integer, new_ids bigint[]) returns bigint
-language sql immutable as $$
-  select coalesce(id, new_ids[draft_number])
-$$;
-
--- The reservations whose time counts as free for a draft: its own, if it is stored.
-create function fn.own_ids(r fn.draft) returns bigint[]
-language sql immutable as $$
-  select array_remove(array[r.id], null)
 $$;
 
 -- The most bytes of room buffers, or of different choices, that a call loads from stored reservations.
@@ -124,3 +112,15 @@ create function fn.in_scope(scope text, tenant text) returns boolean
 language sql immutable as $$
   select scope = '' or scope = tenant
 $$;
+
+create function fn.in_room_order(rooms text[]) returns text[]
+language plpgsql immutable as $$
+begin
+  return array(select unnest(rooms) collate "C" order by 1);
+end $$;
+
+create function fn.ranges(starts bigint[], ends bigint[]) returns tstzrange[]
+language plpgsql stable as $$
+begin
+  return array(select tstzrange(fn.instant(s), fn.instant(e)) from unnest(starts, ends) bounds (s, e));
+end $$;

@@ -7,14 +7,6 @@
 -- A query for several IDs looks each one up in a subquery. Given a join or a list,
 -- the planner would walk all of the tenant's rows while they are few, and keep that plan.
 
--- The draft of a stored reservation's next version, with nothing changed yet.
-create function fn.draft_of(r booking.reservation) returns fn.draft
-language sql immutable as $$
-  select row(1, null, r.id, r.version, r.last_event, r.tenant, r.starts_at, r.ends_at, r.buffer_before, r.buffer_after, r.room_buffers,
-    r.held_until, r.cancelled_at, r.stock, r.quantity, r.pool, r.title, r.owner, r.metadata,
-    null, null, null, null, null, null, null, null, null, null)::fn.draft
-$$;
-
 -- Locks in the order of the IDs, and leaves out any that does not exist. Locking
 -- and reading are one statement, so a caller that waited sees what it waited for.
 create function fn.lock_reservations(p_tenant text, p_ids bigint[]) returns fn.draft[]
@@ -61,7 +53,7 @@ begin
   end if;
 end $$;
 
--- require_version for calls that accept a lapsed hold. It also accepts the version from before Reap, which the
+-- require_version for calls that accept an expired hold. It also accepts the version from before Reap, which the
 -- caller may not know ran.
 create function fn.require_late_version(r fn.draft, version integer) returns void
 language sql as $$

@@ -123,20 +123,35 @@ language sql as $$
   select current_setting('lock_timeout') = w.session_timeout or set_config('lock_timeout', w.session_timeout, true) is not null
 $$;
 
+-- If statement_timeout and lock_timeout run out together, the server reports only the lock timeout. So whoever catches that calls this.
+create function fn.require_statement_time() returns void
+language plpgsql as $$
+begin
+  if clock_timestamp() >= statement_timestamp() + nullif(current_setting('statement_timeout'), '0')::interval then
+    raise query_canceled using message = 'canceling statement due to statement timeout';
+  end if;
+end $$;
+
+-- Takes an advisory lock until the transaction ends. Only a rival can have it, which BK005 tells run_attempts after a timeout.
+create function fn.await_lock(key bigint, shared boolean) returns void
+language plpgsql as $$
+begin
+  perform case when shared then pg_advisory_xact_lock_shared(key) else pg_advisory_xact_lock(key) end;
+exception when lock_not_available then
+  perform fn.require_statement_time();
+  raise sqlstate 'BK005';
+end $$;
+
 -- Whether a lock timeout came from waiting for a rival. A busy server also times out on other locks, such as the
 -- one to extend a table, and only the error's context tells them apart. The server may translate that context, so
 -- this relies on none of its wording.
 --
--- A wait for a rival shows in one of three ways. A wait for the transaction that has a row gives the row's
+-- A wait for a rival shows in one of two ways. A wait for the transaction that has a row gives the row's
 -- address, as "(page,item)" or, in Korean, "page,item". A wait in the queue behind other waiters gives no address,
--- but the context quotes the statement, and a statement that only locks rows cannot be extending a table. A wait
--- for a stock's lock is in one of the functions for that lock, which the context names.
+-- but the context quotes the statement, and a statement that only locks rows cannot be extending a table.
 create function fn.cause_of_timeout(error_context text) returns text
 language plpgsql as $$
 begin
-  -- If statement_timeout and lock_timeout run out together, the server reports only the lock timeout.
-  if clock_timestamp() >= statement_timestamp() + nullif(current_setting('statement_timeout'), '0')::interval then
-    raise query_canceled using message = 'canceling statement due to statement timeout';
-  end if;
-  return case when error_context ~ '(?n)\(\d+, ?\d+\)|^\d+,\d+ |for no key update|_stock_lock_v\d' then 'rival' else 'other lock' end;
+  perform fn.require_statement_time();
+  return case when error_context ~ '(?n)\(\d+, ?\d+\)|^\d+,\d+ |for no key update' then 'rival' else 'other lock' end;
 end $$;

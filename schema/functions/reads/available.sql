@@ -31,7 +31,7 @@ end $$;
 create function fn.quantity_left(need fn.need, s booking.stock, as_of timestamptz, ignore_allotments boolean) returns integer
 language plpgsql stable as $$
 declare
-  limits constant booking.allotment[] := case when not ignore_allotments then fn.limits_of(need) end;
+  limits constant fn.allotment[] := case when not ignore_allotments then fn.limits_of(need) end;
 begin
   return least((fn.capacity_left(need, s, as_of, null)).quantity,
     (fn.allotment_left(need, limits, array[need.reservation_id], as_of, null)).quantity);

@@ -1,4 +1,4 @@
--- Taking rooms. Every write that takes one does so through insert_claims.
+-- Taking rooms. Every write that takes one does so through insert_claims, apart from the short path, which repeats its steps.
 --
 -- An exclusion constraint inserts first and checks afterwards, so two plain
 -- INSERTs of one slot each wait for the other until deadlock_timeout. With ON
@@ -38,12 +38,6 @@ begin
     select unnest(fn.claims_of(r, coalesce(rooms, fn.rooms_of(r)), as_of)) from unnest(reservations) r);
 end $$;
 
-create function fn.in_room_order(rooms text[]) returns text[]
-language plpgsql immutable as $$
-begin
-  return array(select unnest(rooms) collate "C" order by 1);
-end $$;
-
 create function fn.in_claim_order(claims fn.claim[]) returns setof fn.claim
 language sql immutable as $$
   select * from unnest(claims) order by tenant collate "C", room, starts_at
@@ -51,7 +45,7 @@ $$;
 
 -- Stores the claims and leaves their marks, waiting for any open transaction that
 -- overlaps one. If that transaction commits, the call tries again: the next attempt
--- names the blocker, or finds that it was a hold which has lapsed meanwhile.
+-- names the blocker, or finds that it was a hold which has expired meanwhile.
 create function fn.insert_claims(p_tenant text, p_claims fn.claim[], p_new_ids bigint[] default null)
 returns void language plpgsql as $$
 declare

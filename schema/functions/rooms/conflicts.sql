@@ -2,7 +2,7 @@
 -- only a shortcut to a refusal: the constraint has the last word.
 --
 -- A room's live rows are disjoint, so the first that ends after a range starts
--- decides whether the range is free. Lapsed holds lie among those rows until they
+-- decides whether the range is free. Expired holds lie among those rows until they
 -- are reaped. A look steps over the ones that overlap its range, but stops at a
 -- later one, as any number may follow, and asks live_rows what lies behind it.
 

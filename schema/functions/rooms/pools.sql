@@ -68,7 +68,7 @@ begin
   return rooms;
 end $$;
 
-create function fn.save_pool(c fn.caller, o fn.pool_definition) returns json
+create function fn.do_define_pool(c fn.caller, o fn.define_pool) returns json
 language plpgsql as $$
 begin
   insert into booking.pool (tenant, name, rooms) values (c.tenant, o.name, o.rooms)
@@ -76,7 +76,7 @@ begin
   return null;
 end $$;
 
-create function fn.remove_pool(c fn.caller, o fn.pool_deletion) returns json
+create function fn.do_delete_pool(c fn.caller, o fn.delete_pool) returns json
 language plpgsql as $$
 begin
   delete from booking.pool where tenant = c.tenant and name = o.name;

@@ -176,7 +176,7 @@ returns json language sql stable as $$
 $$;
 
 -- A reply for each request, in their order.
-create function fn.book_set(c fn.caller, o fn.new_set) returns json
+create function fn.do_book_set(c fn.caller, o fn.book_set) returns json
 language plpgsql as $$
 declare
   as_of    constant timestamptz := fn.clock(c.frozen_now);

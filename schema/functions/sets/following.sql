@@ -39,7 +39,7 @@ begin
     where d.id = any (ids) and fn.status(d.held_until, d.cancelled_at, as_of) = any (statuses) order by d.starts_at, d.id);
 end $$;
 
-create function fn.cancel_following(c fn.caller, o fn.series_end) returns json
+create function fn.do_cancel_series(c fn.caller, o fn.cancel_series) returns json
 language plpgsql as $$
 declare
   locked record := fn.lock_following_dates(c, o.id, '{held,confirmed,expired}');
@@ -73,7 +73,7 @@ exception when invalid_parameter_value then
   perform fn.refuse_invalid(null, 'Zone', 'is not known to the database server');
 end $$;
 
-create function fn.move_following(c fn.caller, o fn.series_move) returns json
+create function fn.do_move_series(c fn.caller, o fn.move_series) returns json
 language plpgsql as $$
 declare
   locked    record := fn.lock_following_dates(c, o.id, '{held,confirmed}');

@@ -2,7 +2,7 @@
 -- locked in the order of their IDs. See exchange_claims for why no third caller gets in between.
 
 -- Gives up the rectangles of several locked reservations, and stores new ones for their drafts. Returns a verdict for each, and
--- stores none if one is refused. A repair can include a lapsed hold, whose places are chosen as of its last live instant.
+-- stores none if one is refused. A repair can include an expired hold, whose places are chosen as of its last live instant.
 create function fn.exchange_places(c fn.caller, moved fn.draft[]) returns fn.verdict[]
 language plpgsql as $$
 declare
@@ -59,13 +59,14 @@ begin
   return r;
 end $$;
 
-create function fn.move_several(c fn.caller, moves fn.change[]) returns json
+create function fn.do_move_all(c fn.caller, o fn.move_all) returns json
 language plpgsql as $$
 declare
+  moves     constant fn.move[] := o.moves;
   ids       constant bigint[] := array(select id from unnest(moves));
   as_of     timestamptz;
   n         integer := 0;
-  m         fn.change;
+  m         fn.move;
   r         fn.draft;
   wishes    fn.wish[];
   moved     fn.draft[];
@@ -109,10 +110,4 @@ begin
     perform fn.refuse_member(conflicts[1].draft_number, fn.refusal('already_booked', conflicts[1].blocker));
   end if;
   return to_json(fn.reservations_json(c.tenant, ids, as_of));
-end $$;
-
-create function fn.changes_of(list json) returns fn.change[]
-language plpgsql stable as $$
-begin
-  return array(select m from json_populate_recordset(null::fn.change, list) m);
 end $$;

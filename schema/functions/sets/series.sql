@@ -39,7 +39,7 @@ begin
   return dates;
 end $$;
 
-create function fn.book_dates(c fn.caller, o fn.new_series) returns json
+create function fn.do_book_series(c fn.caller, o fn.book_series) returns json
 language plpgsql as $$
 declare
   r        constant fn.draft := fn.signed(o.draft, c, o.hold);
@@ -86,24 +86,4 @@ begin
     select fn.booked_json(ids[number], created_at, held_until,
       series_id => series_id, during => fn.range_json(starts_at, ends_at))
     from unnest(dates)));
-end $$;
-
--- The reply to a repeated request: every date as it now stands; null if all have ended.
-create function fn.replayed_series_json(keyed booking.reservation, as_of timestamptz) returns json
-language plpgsql stable as $$
-declare
-  ids      bigint[];
-  any_live boolean;
-begin
-  select array_agg(id order by starts_at, id), bool_or(fn.status(held_until, cancelled_at, as_of) in ('held', 'confirmed'))
-  into ids, any_live
-  from (select * from booking.reservation where tenant = keyed.tenant and series_id = keyed.series_id offset 0) dates;
-  return case when any_live then json_build_object(
-    'dates', fn.reservations_json(keyed.tenant, ids, as_of, p_replayed => true), 'skipped', keyed.series_skipped) end;
-end $$;
-
-create function fn.ranges(starts bigint[], ends bigint[]) returns tstzrange[]
-language plpgsql stable as $$
-begin
-  return array(select tstzrange(fn.instant(s), fn.instant(e)) from unnest(starts, ends) bounds (s, e));
 end $$;

@@ -1,7 +1,7 @@
 -- Two reservations trade rooms, times or both. Each keeps its own buffers and
 -- deadline. It is a move of both at once, each to where the other is.
 
-create function fn.swap_two(c fn.caller, o fn.trade) returns json
+create function fn.do_swap(c fn.caller, o fn.swap) returns json
 language plpgsql as $$
 declare
   ids    constant bigint[] := array[o.id, o.other_id];

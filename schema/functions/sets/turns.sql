@@ -120,6 +120,30 @@ begin
   return offered;
 end $$;
 
+-- Whether storing a draft with its claims and rectangles would have to wait for a rival. It stores them, and takes them back.
+create function fn.would_wait(
+  c fn.caller, r fn.draft, claims fn.claim[], rectangles fn.rectangle[], with_key boolean)
+returns boolean language plpgsql as $$
+declare
+  ids     bigint[];
+  context text;
+begin
+  perform fn.limit_wait(c.wait, 'probing');
+  r.idempotency_key := case when with_key then r.idempotency_key end;
+  if r.id is null then
+    ids[r.number] := (fn.insert_drafts(c.tenant, array[r]))[1];
+  end if;
+  perform fn.store_rectangles(c, rectangles, ids);
+  perform fn.insert_claims(c.tenant, coalesce(claims, '{}'), ids);
+  raise sqlstate 'BK003';
+exception
+  when sqlstate 'BK002' or sqlstate 'BK003' then
+    return false;
+  when lock_not_available then
+    get stacked diagnostics context = pg_exception_context;
+    return fn.cause_of_timeout(context) = 'rival';
+end $$;
+
 -- Completes the verdicts of the members whose numbers are in turns, in that order, and stores nothing. A member whose
 -- verdict comes with a reply keeps it, unless an earlier winner has its key. Picks also keep clear of the reserved
 -- claims, which other members name or can keep.
@@ -200,24 +224,6 @@ begin
     end loop;
   end loop;
   return verdicts;
-end $$;
-
--- The number of the first request that is refused, or null.
-create function fn.first_refused(verdicts fn.verdict[]) returns integer
-language plpgsql immutable as $$
-begin
-  return (select min(ordinality) from unnest(verdicts) with ordinality where reply ->> 'refused' is not null);
-end $$;
-
--- Raises the refusal of the first member that has one. If numbered is true, it includes that member's index.
-create function fn.refuse_first_member(verdicts fn.verdict[], numbered boolean) returns void
-language plpgsql strict as $$
-declare
-  refused constant integer := fn.first_refused(verdicts);
-begin
-  if refused is not null then
-    perform fn.refuse_member(refused, verdicts[refused].reply, numbered);
-  end if;
 end $$;
 
 -- decide_in_turn for members that must all win, so the library may choose their order. It first tries the caller's

@@ -4,7 +4,7 @@
 create function fn.lift_allotments(p_tenant text, p_stock text, during tstzrange) returns void
 language plpgsql as $$
 declare
-  a booking.allotment;
+  a fn.allotment;
 begin
   for a in select * from unnest(fn.allotments_near(p_tenant, p_stock, lower(during), upper(during))) loop
     delete from booking.allotment where stock = p_stock and tenant = p_tenant and ends_at = a.ends_at;
@@ -14,7 +14,7 @@ begin
   end loop;
 end $$;
 
-create function fn.set_stop(c fn.caller, o fn.stopping) returns json
+create function fn.do_stop(c fn.caller, o fn.stop) returns json
 language plpgsql as $$
 begin
   perform fn.lock_stock_row(c.tenant, o.stock);
@@ -24,7 +24,7 @@ begin
   return null;
 end $$;
 
-create function fn.set_allotments(c fn.caller, o fn.allotting) returns json
+create function fn.do_allot(c fn.caller, o fn.allot) returns json
 language plpgsql as $$
 begin
   perform fn.lock_stock_row(c.tenant, o.stock);

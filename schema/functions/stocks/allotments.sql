@@ -7,24 +7,24 @@
 -- The allotments that overlap a range, in order; null if there are none. They are disjoint,
 -- so none can overlap that ends after the first to reach until.
 create function fn.allotments_near(p_tenant text, p_stock text, since timestamptz, until timestamptz)
-returns booking.allotment[] language plpgsql stable as $$
+returns fn.allotment[] language plpgsql stable as $$
 begin
   return (
-    select array_agg(row(a.*)::booking.allotment order by ends_at) from booking.allotment a  -- Citus cannot return a shard's row whole
+    select array_agg(row(tenant, stock, starts_at, ends_at, quantity)::fn.allotment order by ends_at) from booking.allotment
     where stock = p_stock and tenant = p_tenant and ends_at > since and starts_at < until and ends_at <= coalesce((
       select ends_at from booking.allotment where stock = p_stock and tenant = p_tenant and ends_at >= until order by ends_at limit 1), 'infinity'));
 end $$;
 
 -- The limits of a need: the allotments that overlap it, and then each stop that does, as an allotment of 0. Null if there are none.
-create function fn.limits_of(need fn.need) returns booking.allotment[]
+create function fn.limits_of(need fn.need) returns fn.allotment[]
 language plpgsql stable as $$
 declare
-  limits  booking.allotment[] := fn.allotments_near(need.tenant, need.stock, need.starts_at, need.ends_at);
+  limits  fn.allotment[] := fn.allotments_near(need.tenant, need.stock, need.starts_at, need.ends_at);
   stopped tstzmultirange;
 begin
   select stops * multirange(tstzrange(need.starts_at, need.ends_at)) into stopped from booking.stock where tenant = need.tenant and name = need.stock;
   if not isempty(stopped) then
-    limits := limits || array(select row(lower(stop), upper(stop), 0, need.tenant, need.stock)::booking.allotment from unnest(stopped) stop);
+    limits := limits || array(select row(need.tenant, need.stock, lower(stop), upper(stop), 0)::fn.allotment from unnest(stopped) stop);
   end if;
   return limits;
 end $$;
@@ -42,12 +42,12 @@ end $$;
 -- Once the time is up, this passes over those that rivals have, and returns them.
 --
 -- The update changes nothing. Unlike a lock, it makes a rival with an older snapshot fail with 40001, where it would count too few.
-create function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted booking.allotment[]) returns booking.allotment[]
+create function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[]) returns fn.allotment[]
 language plpgsql as $$
 declare
-  a      booking.allotment;
+  a      fn.allotment;
   ends   timestamptz[];
-  missed booking.allotment[];
+  missed fn.allotment[];
 begin
   foreach a in array wanted loop
     continue when a.quantity = 0;
@@ -78,9 +78,9 @@ create function fn.take_allotments(c fn.caller, drafts fn.draft[]) returns fn.ve
 language plpgsql as $$
 declare
   wanted record;
-  a      booking.allotment;
-  limits booking.allotment[];
-  missed booking.allotment[];
+  a      fn.allotment;
+  limits fn.allotment[];
+  missed fn.allotment[];
 begin
   for wanted in select tenant, stock from unnest(drafts) where stock is not null group by 1, 2 order by fn.stock_key(tenant, stock) loop
     continue when fn.share_stock_lock(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock);
@@ -114,7 +114,7 @@ end $$;
 
 -- How much a need's limits leave at every instant of it; null if there are none. The write's own
 -- reservations may keep what they have, even past an allotment. Like count_and_stitch, it reads the clock after its snapshot.
-create function fn.allotment_left(need fn.need, limits booking.allotment[], own bigint[], frozen_now timestamptz, planned fn.rectangle[])
+create function fn.allotment_left(need fn.need, limits fn.allotment[], own bigint[], frozen_now timestamptz, planned fn.rectangle[])
 returns fn.headroom language plpgsql stable as $$
 declare
   as_of    constant timestamptz := fn.clock(frozen_now);
@@ -141,11 +141,11 @@ end $$;
 
 -- Raises 40001 if this transaction has set the allotments itself, and its snapshot misses a sale from before that. Such a sale
 -- wrote no row that this one writes. But the constraint sees it, so this stores all that seems free, and takes it back.
-create function fn.require_sales_seen(c fn.caller, need fn.need, limits booking.allotment[]) returns void
+create function fn.require_sales_seen(c fn.caller, need fn.need, limits fn.allotment[]) returns void
 language plpgsql as $$
 declare
   s booking.stock;
-  a booking.allotment;
+  a fn.allotment;
 begin
   select * into s from booking.stock where tenant = need.tenant and name = need.stock and age(xmin) <= 0;
   if not found then
@@ -166,7 +166,7 @@ end $$;
 
 -- How many of so many copies of a need the limits allow, and the refusal for the rest. The caller has locked the limits.
 create function fn.count_allowed(
-  c fn.caller, need fn.need, limits booking.allotment[], copies integer, own bigint[], planned fn.rectangle[],
+  c fn.caller, need fn.need, limits fn.allotment[], copies integer, own bigint[], planned fn.rectangle[],
   out allowed integer, out refusal json)
 language plpgsql as $$
 declare
@@ -190,7 +190,7 @@ create function fn.require_allowed(c fn.caller, need fn.need) returns void
 language plpgsql as $$
 declare
   locked constant boolean := fn.share_stock_lock(c, need.tenant, need.stock);
-  limits constant booking.allotment[] := fn.limits_of(need);
+  limits constant fn.allotment[] := fn.limits_of(need);
 begin
   if locked and limits is null then
     return;

@@ -43,7 +43,7 @@ begin
     from unnest(array[tstzrange(last, need.ends_at), tstzrange(s.lowered_at, last)]) during where not isempty(during));
 end $$;
 
-create function fn.set_capacity(c fn.caller, o fn.stock_definition) returns json
+create function fn.do_define_stock(c fn.caller, o fn.define_stock) returns json
 language plpgsql as $$
 declare
   s booking.stock;
@@ -95,7 +95,7 @@ end $$;
 
 -- The constraint says whether the stock is in use, as it sees what a snapshot may not:
 -- one rectangle over all places and all time goes in only if no reservation has another.
-create function fn.remove_stock(c fn.caller, o fn.stock_deletion) returns json
+create function fn.do_delete_stock(c fn.caller, o fn.delete_stock) returns json
 language plpgsql as $$
 declare
   everything constant fn.rectangle := fn.closure(c.tenant, o.name, int4range(0, fn.ceiling_end()), fn.all_time(), live_from => '-infinity');

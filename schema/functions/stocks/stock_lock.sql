@@ -18,7 +18,7 @@ begin
     if fn.out_of_time(c.wait) then
       return false;
     end if;
-    perform pg_advisory_xact_lock_shared(fn.stock_key(p_tenant, p_stock));
+    perform fn.await_lock(fn.stock_key(p_tenant, p_stock), shared => true);
   end if;
   if fn.snapshot_may_be_stale() then
     perform fn.require_stock_row_current(p_tenant, p_stock);
@@ -41,10 +41,10 @@ declare
 begin
   if not pg_try_advisory_xact_lock(~key) and not fn.holds_advisory_lock(key) then
     perform fn.limit_wait(c.wait, 'named');
-    perform pg_advisory_xact_lock(~key);
+    perform fn.await_lock(~key, shared => false);
   end if;
   perform fn.limit_wait(c.wait, 'named');
-  perform pg_advisory_xact_lock(key);
+  perform fn.await_lock(key, shared => false);
 end $$;
 
 -- Raises 40001 if Allot or DefineStock has written the stock's row since the snapshot. As in require_row_current, it keeps no lock.

@@ -2,38 +2,6 @@
 -- the draft's claims. A refusal that a committed row explains writes
 -- nothing, so the losers of a burst cost one index descent each.
 
-create function fn.new_draft(
-  tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
-  title text default '', owner text default '', metadata json default null, ref text default null,
-  key text default null, digest text default null, sorted_digest text default null,
-  stock text default null, quantity integer default null)
-returns fn.draft language plpgsql stable as $$
-declare
-  r fn.draft;
-begin
-  r.number := 1;
-  r.wish_number := 1;
-  r.version := 0;
-  r.tenant := tenant;
-  r.starts_at := fn.instant(starts_at);
-  r.ends_at := fn.instant(ends_at);
-  r.buffer_before := fn.duration(buffer_before);
-  r.buffer_after := fn.duration(buffer_after);
-  r.room_buffers := room_buffers;
-  r.title := title;
-  r.owner := owner;
-  r.metadata := metadata;
-  r.ref := ref;
-  r.stock := stock;
-  r.quantity := quantity;
-  if key is not null then
-    r.idempotency_key := key;
-    r.request_digest := digest;
-    r.sorted_digest := sorted_digest;
-  end if;
-  return r;
-end $$;
-
 -- Stores drafts, and returns their IDs in the same order. If another transaction is
 -- using one's key, this waits for it. A key that is taken is a lost race: replay_reply
 -- then has the answer, unless the key's reservation has been deleted meanwhile.
@@ -85,7 +53,7 @@ begin
 end $$;
 
 -- Books the given rooms, or else rooms picked from the choice, and the draft's stock if it has one.
-create function fn.book_one(c fn.caller, o fn.new_booking) returns json
+create function fn.do_book(c fn.caller, o fn.book) returns json
 language plpgsql as $$
 declare
   r          fn.draft := fn.signed(o.draft, c, o.hold);

@@ -1,6 +1,6 @@
 -- Editing touches no room row, so it waits for no booker and delays none.
 
-create function fn.apply_edits(c fn.caller, o fn.edits) returns json
+create function fn.do_edit(c fn.caller, o fn.edit) returns json
 language plpgsql as $$
 declare
   r     fn.draft := fn.lock_reservation(c.tenant, o.id);

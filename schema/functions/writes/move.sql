@@ -44,7 +44,7 @@ begin
   end if;
 end $$;
 
--- A hold may lapse during an attempt, as while its move waits for a rival. The call then tries again, and finds it lapsed.
+-- A hold may expire during an attempt, as while its move waits for a rival. The call then tries again, and finds it expired.
 create function fn.require_still_live(c fn.caller, first_deadline timestamptz) returns void
 language plpgsql as $$
 begin
@@ -54,7 +54,7 @@ begin
 end $$;
 
 -- What a move wants: the choice with its count filled in or, if it picks nothing, the rooms under "with".
-create function fn.wish_of(r fn.draft, m fn.change) returns fn.wish
+create function fn.wish_of(r fn.draft, m fn.move) returns fn.wish
 language plpgsql as $$
 declare
   has  constant text[] := case when m.rooms is null then fn.require_rooms(r) end;
@@ -69,7 +69,7 @@ begin
 end $$;
 
 -- The refusal of a move that has picked fewer rooms than r has, unless its count says that this is meant; otherwise null.
-create function fn.refusal_to_drop_rooms(r fn.draft, m fn.change, rooms text[]) returns json
+create function fn.refusal_to_drop_rooms(r fn.draft, m fn.move, rooms text[]) returns json
 language sql stable as $$
   select case when (m.choice).count is null and cardinality(rooms) < cardinality(fn.rooms_of(r)) then
     fn.refusal('invalid', json_build_object('id', r.id, 'field', 'Count', 'reason', format(
@@ -78,7 +78,7 @@ language sql stable as $$
 $$;
 
 -- A live reservation as it is after a move.
-create function fn.after_move(r fn.draft, m fn.change, wish fn.wish)
+create function fn.after_move(r fn.draft, m fn.move, wish fn.wish)
 returns fn.draft language plpgsql as $$
 begin
   if r.stock is null and (m.stock is not null or m.quantity is not null or m.rooms = '{}') then
@@ -96,7 +96,7 @@ begin
   return r;
 end $$;
 
-create function fn.move_one(c fn.caller, m fn.change) returns json
+create function fn.do_move(c fn.caller, m fn.move) returns json
 language plpgsql as $$
 declare
   r       fn.draft := fn.lock_reservation(c.tenant, m.id);

@@ -39,7 +39,7 @@ begin
     from unnest(rectangles) where starts_at < need.ends_at and ends_at > need.starts_at);
 end $$;
 
-create function fn.split_in_two(c fn.caller, o fn.division) returns json
+create function fn.do_split(c fn.caller, o fn.split) returns json
 language plpgsql as $$
 declare
   first      fn.draft := fn.lock_reservation(c.tenant, o.id);

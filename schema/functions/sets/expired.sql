@@ -1,4 +1,4 @@
--- Holds that have lapsed, and are to be confirmed or extended all the same. They have lost their rooms and
+-- Holds that have expired, and are to be confirmed or extended all the same. They have lost their rooms and
 -- places, so they are decided as the requests of a cart are. Arrays here have each at its number in the order, and null elsewhere.
 
 -- The wish of a stored choice. Version 3 stored each group as a multirange of positions, under "groups".
@@ -16,9 +16,9 @@ begin
   return wish;
 end $$;
 
--- What a lapsed hold wants: its own rooms or, if it may pick and they were picked, its choice. Its own
+-- What an expired hold wants: its own rooms or, if it may pick and they were picked, its choice. Its own
 -- rooms stay among the candidates even if the pool has dropped them.
-create function fn.wish_of_lapsed(r fn.draft, may_pick boolean) returns fn.wish
+create function fn.wish_of_expired(r fn.draft, may_pick boolean) returns fn.wish
 language plpgsql stable as $$
 declare
   wish fn.wish := fn.wish_of_choice((select choice from booking.reservation where tenant = r.tenant and id = r.id and may_pick));
@@ -32,11 +32,11 @@ begin
 end $$;
 
 -- Their verdicts. A pick leaves alone the claims that are kept, and the rooms that another of them can keep.
-create function fn.decide_lapsed(c fn.caller, lapsed fn.draft[], wishes fn.wish[], kept fn.claim[], as_of timestamptz)
+create function fn.decide_expired(c fn.caller, expired fn.draft[], wishes fn.wish[], kept fn.claim[], as_of timestamptz)
 returns fn.verdict[] language plpgsql as $$
 declare
-  turns    constant integer[] := array(select number from unnest(lapsed) where id is not null);
-  verdicts fn.verdict[] := array_fill(null::fn.verdict, array[cardinality(lapsed)]);
+  turns    constant integer[] := array(select number from unnest(expired) where id is not null);
+  verdicts fn.verdict[] := array_fill(null::fn.verdict, array[cardinality(expired)]);
   n        integer;
   wish     fn.wish;
   own      fn.claim[];
@@ -44,23 +44,23 @@ declare
   splits   boolean;
 begin
   foreach n in array turns loop
-    wish := wishes[lapsed[n].wish_number];
+    wish := wishes[expired[n].wish_number];
     verdicts[n].reply := (
       select fn.refusal('already_booked', blocker)
-      from unnest(fn.find_conflicts(c.tenant, fn.claims_of(lapsed[n], coalesce(wish."with", '{}'), as_of), '{}')) limit 1);
-    own := fn.claims_of(lapsed[n], fn.rooms_of(lapsed[n]), as_of);
+      from unnest(fn.find_conflicts(c.tenant, fn.claims_of(expired[n], coalesce(wish."with", '{}'), as_of), '{}')) limit 1);
+    own := fn.claims_of(expired[n], fn.rooms_of(expired[n]), as_of);
     lost := array(select blocker ->> 'room' from unnest(fn.find_conflicts(c.tenant, own, '{}')))
-      || case when fn.picks(wish) then fn.rooms_claimed(kept, lapsed[n]) end;
-    splits := wish.group_list is not null and lost && fn.rooms_of(lapsed[n]);  -- a group is kept whole or not at all
+      || case when fn.picks(wish) then fn.rooms_claimed(kept, expired[n]) end;
+    splits := wish.group_list is not null and lost && fn.rooms_of(expired[n]);  -- a group is kept whole or not at all
     kept := kept || array(select claim from unnest(own) claim where room = any (wish."with") or room <> all (lost) and not splits);
   end loop;
-  return fn.decide_together(c, lapsed, wishes, verdicts, turns, kept);
+  return fn.decide_together(c, expired, wishes, verdicts, turns, kept);
 end $$;
 
 -- Their claims and rectangles, and whether any has picked; or a refusal. Only ConfirmLate may pick other rooms.
 -- For any other step, a hold that no longer fits as it was has expired.
-create function fn.book_lapsed_again(
-  c fn.caller, lapsed fn.draft[], o fn.step, kept fn.claim[], as_of timestamptz,
+create function fn.book_expired_again(
+  c fn.caller, expired fn.draft[], o fn.step, kept fn.claim[], as_of timestamptz,
   out claims fn.claim[], out rectangles fn.rectangle[], out picked boolean)
 language plpgsql as $$
 declare
@@ -70,27 +70,27 @@ declare
   verdicts fn.verdict[];
   refused  integer;
 begin
-  for n in 1 .. cardinality(lapsed) loop
-    continue when lapsed[n].id is null;
-    wish := fn.wish_of_lapsed(lapsed[n], may_pick => o.action = 'confirm_late');
+  for n in 1 .. cardinality(expired) loop
+    continue when expired[n].id is null;
+    wish := fn.wish_of_expired(expired[n], may_pick => o.action = 'confirm_late');
     if wish is distinct from wishes[cardinality(wishes)] then  -- neighbours with one wish share it
       wishes := wishes || wish;
       bytes := bytes + pg_column_size(wish);
     end if;
-    lapsed[n].wish_number := cardinality(wishes);
+    expired[n].wish_number := cardinality(wishes);
     if bytes > fn.max_loaded_bytes() then
       perform fn.refuse_invalid(null, 'ids', 'are of expired holds whose choices come to more than 32 MiB; confirm fewer in one call');
     end if;
   end loop;
 
-  verdicts := fn.decide_lapsed(c, lapsed, wishes, kept, as_of);
+  verdicts := fn.decide_expired(c, expired, wishes, kept, as_of);
   refused := fn.first_refused(verdicts);
   if o.action <> 'confirm_late' and verdicts[refused].reply ->> 'refused' <> 'busy' then
-    verdicts[refused].reply := fn.refusal('hold_expired', fn.id_facts(lapsed[refused].id));
+    verdicts[refused].reply := fn.refusal('hold_expired', fn.id_facts(expired[refused].id));
   end if;
   perform fn.refuse_first_member(verdicts, o.whole_order);
-  claims := fn.picked_claims(lapsed, verdicts, fn.clock(c.frozen_now));
+  claims := fn.picked_claims(expired, verdicts, fn.clock(c.frozen_now));
   picked := cardinality(claims) > 0;
-  claims := claims || fn.named_claims(lapsed, wishes, as_of);
+  claims := claims || fn.named_claims(expired, wishes, as_of);
   rectangles := (select array_agg(chosen) from unnest(verdicts) v, unnest(v.rectangles) chosen);
 end $$;

@@ -102,7 +102,7 @@ begin
       when sqlstate 'BK003' then  -- too unusual for this path
         exit;
       when lock_not_available then
-        perform fn.cause_of_timeout('');  -- which raises a statement timeout that is due
+        perform fn.require_statement_time();
         if p_store.max_wait is null then  -- it was the session's own lock_timeout
           return fn.refusal('busy');
         end if;
@@ -113,6 +113,6 @@ begin
 
   return fn.run_attempts(fn.new_caller(p_tenant, p_store),
     row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_ref, p_key, p_digest), p_rooms, null, fn.duration(p_hold))::fn.new_booking,
+      p_title, p_owner, p_metadata, p_ref, p_key, p_digest), p_rooms, null, fn.duration(p_hold))::fn.book,
     key => p_key, digests => array[p_digest]);
 end $$;

@@ -26,7 +26,7 @@ exception
 end $$;
 
 -- Takes the stocks' locks and the allotments of an order's holds. Call it before reading the clock: a buyer
--- just past a deadline would otherwise count as lapsed a hold whose confirmation is about to commit.
+-- just past a deadline would otherwise count as expired a hold whose confirmation is about to commit.
 create function fn.take_allotments_of_holds(c fn.caller, locked fn.draft[], o fn.step) returns void
 language plpgsql as $$
 declare
@@ -73,7 +73,7 @@ exception when sqlstate 'BK001' then
 end $$;
 
 -- The reservations in the order of the IDs or, for a single call, the one.
-create function fn.take_step(c fn.caller, o fn.step) returns json
+create function fn.do_step(c fn.caller, o fn.step) returns json
 language plpgsql as $$
 declare
   locked   fn.draft[];
@@ -111,7 +111,7 @@ begin
 end $$;
 
 -- Locks reservations as a step does, and returns them unchanged, in the order of the IDs.
-create function fn.lock_and_read(c fn.caller, o fn.locking) returns json
+create function fn.do_lock(c fn.caller, o fn.lock) returns json
 language plpgsql as $$
 declare
   locked  fn.draft[];

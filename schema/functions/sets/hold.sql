@@ -3,7 +3,7 @@
 -- its rooms again with a longer lifetime: if a rival got in after the deadline,
 -- the constraint refuses, whatever this transaction's clock said.
 
--- A live hold has its rooms and places already. It loses them only if it has lapsed by a rival's
+-- A live hold has its rooms and places already. It loses them only if it has expired by a rival's
 -- clock, and the next attempt then finds it expired, unless this server's clock has been set back.
 create function fn.is_displaced(r fn.draft, as_of timestamptz) returns boolean
 language plpgsql as $$
@@ -50,7 +50,7 @@ begin
 end $$;
 
 -- Confirms or extends locked holds, each at its number in the order, or null where the order replays.
--- Those that have lapsed are decided first, while the live ones' rectangles still count against them.
+-- Those that have expired are decided first, while the live ones' rectangles still count against them.
 create function fn.prolong(c fn.caller, holds fn.draft[], o fn.step, as_of timestamptz) returns void
 language plpgsql as $$
 declare
@@ -61,7 +61,7 @@ declare
   claims     fn.claim[];
   rectangles fn.rectangle[];
   own        fn.rectangle[];
-  lapsed     fn.draft[];
+  expired     fn.draft[];
   again      record;
   picked     boolean := false;
   first_due  timestamptz;  -- of the live holds of a stock
@@ -74,8 +74,8 @@ begin
     r.cancelled_at := null;
     changed := changed || r;
     if fn.status(holds[n].held_until, holds[n].cancelled_at, as_of) = 'expired' then
-      lapsed := coalesce(lapsed, array_fill(null::fn.draft, array[cardinality(holds)]));
-      lapsed[n] := r;
+      expired := coalesce(expired, array_fill(null::fn.draft, array[cardinality(holds)]));
+      expired[n] := r;
     else
       first_due := least(first_due, case when r.stock is not null then holds[n].held_until end);
       foreach claim in array fn.claims_of(r, fn.rooms_of(r), as_of) loop
@@ -84,8 +84,8 @@ begin
     end if;
   end loop;
 
-  if lapsed is not null then
-    again := fn.book_lapsed_again(c, lapsed, o, claims, as_of);
+  if expired is not null then
+    again := fn.book_expired_again(c, expired, o, claims, as_of);
     perform fn.require_still_live(c, first_due);  -- or it may not have been counted
     claims := claims || again.claims;
     rectangles := again.rectangles;
@@ -94,7 +94,7 @@ begin
   foreach r in array changed loop
     continue when r.stock is null;
     own := fn.lift_rectangles(c.tenant, r);
-    continue when lapsed[r.number].id is not null;
+    continue when expired[r.number].id is not null;
     foreach x in array coalesce(own, fn.require_places(c, fn.need_of(r))) loop  -- it has none only after an edit by hand
       rectangles := rectangles || x;
     end loop;
