@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/booking/booking/internal/sqlname"
+	"github.com/booking/booking/internal/wire"
 )
 
 // Reap records that up to limit holds have expired, oldest first, and returns them. It is only housekeeping: an
@@ -21,7 +22,7 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 	if err := checkPositive("limit", limit); err != nil {
 		return nil, err
 	}
-	return toReservations(write[[]wireReservation](ctx, s, tx, "reap", arg("p_limit", int64(limit))))
+	return toReservations(write[[]wire.Reservation](ctx, s, tx, "reap", arg("p_limit", int64(limit))))
 }
 
 // Purge deletes up to limit of the tenant's reservations that ended before the given time, with their history and
@@ -141,7 +142,7 @@ func (r Report) String() string {
 
 type wireOverlap struct {
 	Overlap
-	During wireRange `json:"during"`
+	During wire.Range `json:"during"`
 }
 
 type wireReport struct {
@@ -161,7 +162,7 @@ func (s Store) Verify(ctx context.Context, tx Querier) (Report, error) {
 		return Report{}, err
 	}
 	overlaps := convert(w.Overlaps, func(o wireOverlap) Overlap {
-		o.Overlap.During = o.During.toRange()
+		o.Overlap.During = toRange(o.During)
 		return o.Overlap
 	})
 	return Report{Overlaps: overlaps, Drift: append([]Drift{}, w.Drift...), Faults: w.Faults, Warnings: append(serverWarnings(w.ServerVersion), w.Warnings...)}, nil
@@ -223,7 +224,7 @@ type wireRepair struct {
 
 // wireStuck says why a reservation could not be repaired: a conflict in a room, or a refusal from its stock.
 type wireStuck struct {
-	wireConflict
+	wire.Conflict
 	reply[struct{}]
 }
 
@@ -234,7 +235,7 @@ func (w *wireStuck) cause() error {
 	case w.Refused != "":
 		return refusal(w.Refused, w.Facts)
 	}
-	return w.conflict()
+	return toConflict(w.Conflict)
 }
 
 // RepairDrift finds each reservation that has a [Drift], rewrites its rows for rooms and stocks to agree with it,

@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/booking/booking/internal/querier"
+	"github.com/booking/booking/internal/wire"
 )
 
 const (
@@ -200,7 +201,7 @@ func (q *queue) count(b *batch, sign int) {
 // later ones that suit and can share its statement. It returns nil if none suits. It also drops the tickets of
 // callers who have left.
 func (q *queue) take(limit int, suits func(*ticket) bool) (b *batch) {
-	var sent requestSet // only for its size
+	var sent wire.Set // only for its size
 	q.tickets = slices.DeleteFunc(q.tickets, func(t *ticket) bool {
 		switch {
 		case t.ctx.Err() != nil:
@@ -210,11 +211,11 @@ func (q *queue) take(limit int, suits func(*ticket) bool) (b *batch) {
 		case b == nil:
 			b = new(batch)
 			b.ctx, b.cancel = context.WithCancel(context.Background())
-		case t.alone || b.tickets[0].alone || t.group != b.tickets[0].group || len(b.tickets) == limit || sent.bytesWith(t.encoded) > maxSharedSize:
+		case t.alone || b.tickets[0].alone || t.group != b.tickets[0].group || len(b.tickets) == limit || sent.BytesWith(t.member) > maxSharedSize:
 			return false
 		}
 		t.batch, b.tickets, b.waiting = b, append(b.tickets, t), b.waiting+1
-		sent.add(t.request, t.encoded)
+		sent.Add(t.member)
 		return true
 	})
 	return b
@@ -255,7 +256,7 @@ func (q *queue) takeAside(now time.Time) *batch {
 }
 
 func (t *ticket) needsPatience(now time.Time) bool {
-	return t.request.stock != "" && now.Sub(t.metRival) > patientAfter && t.deadline.Sub(now) > 2*asideWait
+	return t.request.Stock != "" && now.Sub(t.metRival) > patientAfter && t.deadline.Sub(now) > 2*asideWait
 }
 
 // A ticket is one request on its way through a Batcher. It belongs to its batch from when
@@ -263,9 +264,9 @@ func (t *ticket) needsPatience(now time.Time) bool {
 type ticket struct {
 	ctx     context.Context
 	store   Store
-	request request
-	encoded encodedRequest
-	choice  uint64 // a hash of its tenant and of what it picks from; 0 if it picks nothing
+	request wire.Request
+	member  wire.Member // the request as it is in a batch
+	choice  uint64      // a hash of its tenant and of what it picks from; 0 if it picks nothing
 	group   group
 	batch   *batch // once it is sent; guarded by the Batcher's mutex
 	done    chan outcome
@@ -299,16 +300,16 @@ const (
 
 var choiceSeed = maphash.MakeSeed()
 
-func newTicket(ctx context.Context, s Store, q request) *ticket {
-	w := q.wire()
-	w.Tenant, w.Actor, w.Reason = &s.tenant, s.actor, s.reason
-	if w.Series == NewSeries {
-		w.Series = ownSeries
+func newTicket(ctx context.Context, s Store, q wire.Request) *ticket {
+	shared := q.Sealed()
+	shared.Tenant, shared.Actor, shared.Reason = &s.tenant, s.actor, s.reason
+	if shared.Series == int64(NewSeries) {
+		shared.Series = int64(ownSeries)
 	}
-	t := &ticket{ctx: ctx, store: s, request: q, encoded: q.encode(w), done: make(chan outcome, 1)}
+	t := &ticket{ctx: ctx, store: s, request: q, member: shared.Encode(), done: make(chan outcome, 1)}
 	t.group = group{schema: s.Schema, ignoreAllotments: s.IgnoreAllotments}
-	if q.choice.picks() {
-		t.choice = maphash.String(choiceSeed, s.tenant+"\x00"+q.choice.Pool+"\x00"+strings.Join(q.choice.Among, "\x00")) | 1
+	if q.Choice.Picks() {
+		t.choice = maphash.String(choiceSeed, s.tenant+"\x00"+q.Choice.Pool+"\x00"+strings.Join(q.Choice.Among, "\x00")) | 1
 	}
 	if s.Now != nil {
 		now := s.Now()
@@ -378,12 +379,12 @@ func (b *batch) send(db Querier) []outcome {
 	slices.SortStableFunc(b.tickets, func(x, y *ticket) int {
 		return cmp.Or(strings.Compare(x.store.tenant, y.store.tenant), x.compare(y))
 	})
-	var set requestSet
+	var set wire.Set
 	for _, t := range b.tickets {
-		set.add(t.request, t.encoded)
+		set.Add(t.member)
 	}
 	s = s.By("", "") // each request has its own actor and reason
-	all, err := send[[]reply[wireReservation]](b.ctx, s, db, true, "book_batch", append(set.args(), s.storeArg())...)
+	all, err := send[[]reply[wire.Reservation]](b.ctx, s, db, true, "book_batch", append(setArgs(set), s.storeArg())...)
 	outcomes := make([]outcome, len(b.tickets))
 	for i, t := range b.tickets {
 		switch {
@@ -396,7 +397,7 @@ func (b *batch) send(db Querier) []outcome {
 			// and looked again.
 			outcomes[i].next = queueAgain
 		default:
-			outcomes[i].Result = t.request.result(t.store.tenant, all.OK[i])
+			outcomes[i].Result = t.store.result(t.request, all.OK[i])
 		}
 	}
 	return outcomes
@@ -449,12 +450,12 @@ func mayBeOneRequests(err error) bool {
 // compare puts equal requests together. Those that name the same rooms keep the order in which they came.
 func (t *ticket) compare(other *ticket) int {
 	x, y := t.request, other.request
-	if x.choice.picks() != y.choice.picks() { // named rooms go first, as a pick can take others
+	if x.Choice.Picks() != y.Choice.Picks() { // named rooms go first, as a pick can take others
 		return cmp.Compare(t.choice, other.choice)
 	}
-	order := cmp.Or(strings.Compare(x.stock, y.stock), strings.Compare(t.encoded.wish, other.encoded.wish))
-	if order != 0 || x.rooms != nil && x.stock == "" {
+	order := cmp.Or(strings.Compare(x.Stock, y.Stock), strings.Compare(t.member.WishJSON, other.member.WishJSON))
+	if order != 0 || x.Rooms != nil && x.Stock == "" {
 		return order
 	}
-	return cmp.Or(cmp.Compare(x.during.start, y.during.start), cmp.Compare(x.during.end, y.during.end), cmp.Compare(x.quantity, y.quantity))
+	return cmp.Or(cmp.Compare(x.StartsAt, y.StartsAt), cmp.Compare(x.EndsAt, y.EndsAt), cmp.Compare(x.Quantity, y.Quantity))
 }

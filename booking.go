@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // Book is [Store.Book] on the zero Store.
@@ -76,6 +78,14 @@ type Buffer struct {
 	After  time.Duration `json:"after"`
 }
 
+func (b Buffer) checked(field string) (wire.Buffer, error) {
+	return wire.Buffer{Before: wire.Micros(b.Before), After: wire.Micros(b.After)}, checkNotNegative(field, min(b.Before, b.After))
+}
+
+func toBuffer(w wire.Buffer) Buffer {
+	return Buffer{Before: wire.Duration(w.Before), After: wire.Duration(w.After)}
+}
+
 // A Change says where a reservation moves to. A field that is left zero keeps what the reservation has. At least
 // one field must be set.
 type Change struct {
@@ -98,9 +108,9 @@ type Change struct {
 }
 
 // checkMove returns a move as the schema takes it.
-func (s Store) checkMove(m Relocation) (w wireChange, err error) {
+func (s Store) checkMove(m Relocation) (w wire.Move, err error) {
 	to := m.To
-	w = wireChange{ID: m.ID, Version: max(m.Version, 0), Stock: to.Stock, Quantity: to.Quantity}
+	w = wire.Move{ID: int64(m.ID), Version: max(int32(m.Version), 0), Stock: to.Stock, Quantity: to.Quantity}
 	w.StartsAt, w.EndsAt = to.During.ends()
 	switch {
 	case to.NoRooms && (to.Rooms != nil || !to.From.isZero()):
@@ -117,8 +127,8 @@ func (s Store) checkMove(m Relocation) (w wireChange, err error) {
 		err = invalid("Change", "sets none of its fields")
 	}
 	if err == nil && to.Buffer != nil {
-		w.Buffer = new(wireBuffer)
-		*w.Buffer, err = to.Buffer.wire("Buffer")
+		w.Buffer = new(wire.Buffer)
+		*w.Buffer, err = to.Buffer.checked("Buffer")
 	}
 	return w, cmp.Or(m.Version.check(), err, checkQuantity("Quantity", to.Quantity, 0), checkText("Stock", to.Stock, maxNameBytes))
 }
@@ -133,7 +143,7 @@ func (s Store) Move(ctx context.Context, tx Querier, id ID, v Version, to Change
 	if err != nil {
 		return Reservation{}, err
 	}
-	return toReservation(write[wireReservation](ctx, s, tx, "move", arg("p_move", toJSON(w)).as("json")))
+	return toReservation(write[wire.Reservation](ctx, s, tx, "move", arg("p_move", wire.JSON(w)).as("json")))
 }
 
 // Split divides a live reservation in two at an instant inside it, so that each part can be moved or cancelled
@@ -149,7 +159,7 @@ func (s Store) Split(ctx context.Context, tx Querier, id ID, v Version, at time.
 	if err := checkInstant("at", at); err != nil {
 		return Reservation{}, Reservation{}, err
 	}
-	return toPair(change[[2]wireReservation](ctx, s, tx, "split", id, v, arg("p_at", at.UnixMicro())))
+	return toPair(change[[2]wire.Reservation](ctx, s, tx, "split", id, v, arg("p_at", at.UnixMicro())))
 }
 
 // Cancel ends a reservation. Its time is free in tx at once, and for others when tx commits. The reservation stays
@@ -159,7 +169,7 @@ func (s Store) Split(ctx context.Context, tx Querier, id ID, v Version, at time.
 // keeps [Store.ConfirmLate] from bringing it back. If [Store.Reap] has raised that hold's version, v may also be
 // the version that it had before.
 func (s Store) Cancel(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return toReservation(change[wireReservation](ctx, s, tx, "cancel", id, v))
+	return toReservation(change[wire.Reservation](ctx, s, tx, "cancel", id, v))
 }
 
 // Edits are the changes that [Store.Edit] makes. A nil field keeps what the reservation has. At least one field
@@ -198,5 +208,5 @@ func (s Store) Edit(ctx context.Context, tx Querier, id ID, v Version, e Edits) 
 	if err != nil {
 		return Reservation{}, err
 	}
-	return toReservation(change[wireReservation](ctx, s, tx, "edit", id, v, args...))
+	return toReservation(change[wire.Reservation](ctx, s, tx, "edit", id, v, args...))
 }

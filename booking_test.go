@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // These tests need no server. Those that do are in internal/suite.
@@ -50,19 +52,19 @@ func TestAnUntestedMajorVersionGetsAWarning(t *testing.T) {
 }
 
 func TestASetIsRefusedOnceItPassesItsLimit(t *testing.T) {
-	var set requestSet
-	large := request{metadata: strings.Repeat("x", 1<<20-100)}
+	var set wire.Set
+	large := wire.Request{Stock: strings.Repeat("x", 1<<20-100)}
 	for range maxSetBytes >> 20 {
-		require.NoError(t, set.addWithinLimit(large))
+		require.NoError(t, addToSet(&set, large))
 	}
-	require.ErrorIs(t, set.addWithinLimit(large), ErrInvalid)
+	require.ErrorIs(t, addToSet(&set, large), ErrInvalid)
 }
 
 func TestEqualChoicesCountOnceTowardsThatLimit(t *testing.T) {
-	var set requestSet
-	large := request{choice: wish{Among: []string{strings.Repeat("x", 1<<20)}}}
+	var set wire.Set
+	large := wire.Request{Choice: wire.Wish{Among: []string{strings.Repeat("x", 1<<20)}}}
 	for range 1 + maxSetBytes>>20 {
-		require.NoError(t, set.addWithinLimit(large))
+		require.NoError(t, addToSet(&set, large))
 	}
-	require.Len(t, set.wishes.members, 1)
+	require.Less(t, set.Wishes.Bytes, 2<<20)
 }

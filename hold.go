@@ -3,6 +3,8 @@ package booking
 import (
 	"context"
 	"time"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // Confirm makes a hold permanent. After the hold's deadline it gives [ErrHoldExpired], whether or not anyone has
@@ -11,7 +13,7 @@ import (
 // With [AnyVersion], confirming again succeeds and sets Replayed. If tx rolls back, the reservation is still a
 // hold, with its old deadline.
 func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return toReservation(change[wireReservation](ctx, s, tx, "confirm", id, v))
+	return toReservation(change[wire.Reservation](ctx, s, tx, "confirm", id, v))
 }
 
 // ConfirmLate is [Store.Confirm] for a payment that may come after the deadline. It also confirms an expired hold,
@@ -24,7 +26,7 @@ func (s Store) Confirm(ctx context.Context, tx Querier, id ID, v Version) (Reser
 // It makes no difference whether [Store.Reap] has run: v may also be the version that the hold had before Reap
 // raised it.
 func (s Store) ConfirmLate(ctx context.Context, tx Querier, id ID, v Version) (Reservation, error) {
-	return toReservation(change[wireReservation](ctx, s, tx, "confirm_late", id, v))
+	return toReservation(change[wire.Reservation](ctx, s, tx, "confirm_late", id, v))
 }
 
 // ExtendHold sets a live hold's deadline to the current time plus hold. It never makes the deadline earlier. A
@@ -33,14 +35,14 @@ func (s Store) ExtendHold(ctx context.Context, tx Querier, id ID, v Version, hol
 	if err := checkPositive("hold", hold); err != nil {
 		return Reservation{}, err
 	}
-	return toReservation(change[wireReservation](ctx, s, tx, "extend_hold", id, v, arg("p_hold", micros(hold))))
+	return toReservation(change[wire.Reservation](ctx, s, tx, "extend_hold", id, v, arg("p_hold", wire.Micros(hold))))
 }
 
 // Release cancels a hold. A reservation that has been confirmed gives [ErrNotHeld], so a late "payment failed"
 // message cannot undo a sale. An expired hold can be released too, which keeps [Store.ConfirmLate] from bringing
 // it back. Releasing again succeeds and sets Replayed.
 func (s Store) Release(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return toReservation(write[wireReservation](ctx, s, tx, "release", id.arg("p_id")))
+	return toReservation(write[wire.Reservation](ctx, s, tx, "release", id.arg("p_id")))
 }
 
 // ConfirmAll confirms all the holds of an order, or none, and returns them in the order of ids. An order is up to
@@ -65,7 +67,7 @@ func (s Store) ExtendAll(ctx context.Context, tx Querier, ids []ID, hold time.Du
 	if err := checkPositive("hold", hold); err != nil {
 		return nil, err
 	}
-	return s.order(ctx, tx, "extend_all", ids, arg("p_hold", micros(hold)))
+	return s.order(ctx, tx, "extend_all", ids, arg("p_hold", wire.Micros(hold)))
 }
 
 // ReleaseAll is [Store.Release] for an order, as [Store.ConfirmAll] describes. If any of the reservations has been
@@ -91,5 +93,5 @@ func (s Store) order(ctx context.Context, tx Querier, function string, ids []ID,
 		seen[id] = true
 	}
 	args = append(args, arg("p_ids", convert(ids, func(id ID) int64 { return int64(id) })))
-	return toReservations(write[[]wireReservation](ctx, s, tx, function, args...))
+	return toReservations(write[[]wire.Reservation](ctx, s, tx, function, args...))
 }

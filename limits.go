@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/booking/booking/internal/querier"
+	"github.com/booking/booking/internal/wire"
 )
 
 // Input is checked here, before it reaches the server, where an error would
@@ -152,19 +153,18 @@ func checkPoolOrRooms(pool, field string, rooms []string) error {
 	return err
 }
 
-func checkBuffers(all Buffer, byRoom map[string]Buffer) (w wireBuffers, err error) {
+func checkRoomBuffers(byRoom map[string]Buffer) (w wire.RoomBuffers, err error) {
 	const field = "RoomBuffers"
-	if w.Buffer, err = all.wire("Buffer"); err != nil || len(byRoom) == 0 {
-		return w, err
+	if len(byRoom) == 0 {
+		return nil, nil
+	} else if len(byRoom) > maxPoolRooms {
+		return nil, invalid(field, "has more than "+strconv.Itoa(maxPoolRooms)+" rooms")
 	}
-	if len(byRoom) > maxPoolRooms {
-		return w, invalid(field, "has more than "+strconv.Itoa(maxPoolRooms)+" rooms")
-	}
-	w.RoomBuffers = make(map[string]wireBuffer, len(byRoom))
+	w = make(wire.RoomBuffers, len(byRoom))
 	for room, b := range byRoom {
-		w.RoomBuffers[room], err = b.wire(field)
+		w[room], err = b.checked(field)
 		if err = cmp.Or(err, checkName(field, room)); err != nil {
-			return w, err
+			return nil, err
 		}
 	}
 	return w, nil

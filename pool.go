@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // A Choice asks for any free rooms among several. Set one of Pool, Among and Groups.
@@ -24,6 +27,90 @@ type Choice struct {
 
 func (c Choice) isZero() bool {
 	return c.Pool == "" && c.Among == nil && c.Count == 0 && c.With == nil && c.Groups == nil
+}
+
+// checked returns c as the schema takes it, sharing no memory with c.
+func (c Choice) checked() (w wire.Wish, err error) {
+	w = wire.Wish{Pool: c.Pool, Count: c.Count}
+	switch {
+	case len(c.Groups) == 0 && c.Groups != nil && c.Pool == "" && len(c.Among) == 0:
+		err = invalid("Groups", "has no groups")
+	case len(c.Groups) == 0:
+		if err = checkPoolOrRooms(c.Pool, "Among", c.Among); err == nil && c.Pool == "" {
+			w.Among = slices.Clone(c.Among)
+		}
+	case c.Pool != "" || len(c.Among) > 0 || c.Count > 1:
+		err = invalid("Groups", "is set together with Pool, Among or a Count above 1")
+	}
+	switch {
+	case err != nil:
+	case c.Count < 0:
+		err = invalid("Count", "is negative")
+	case len(c.Groups) == 0 && max(c.Count, 1) > maxRooms-len(c.With):
+		err = invalid("Count", "and With come to more than "+strconv.Itoa(maxRooms)+" rooms")
+	case len(c.With) > 0:
+		w.With, err = sortedRooms("With", c.With, maxRooms)
+	}
+	if err == nil && len(c.Groups) > 0 {
+		w.Among, w.Groups, err = numberGroups(c.Groups, w.With)
+	}
+	return w, err
+}
+
+// numberGroups checks groups, and writes them as the schema takes them: a list of their different rooms, and for each group
+// the text of an array of its positions in that list. The rooms of with, which are taken anyway, are left out.
+func numberGroups(groups [][]string, with []string) (rooms, numbered []string, err error) {
+	if len(groups) > maxGroups {
+		return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxGroups)+" groups")
+	}
+	rooms, numbered = []string{}, make([]string, len(groups))
+	positionOf := make(map[string]int, len(groups))
+	var positions []int
+	for i, group := range groups {
+		if len(group) == 0 {
+			return nil, nil, invalid("Groups", "has a group with no rooms")
+		}
+		positions = positions[:0]
+		for _, room := range group[:min(len(group), maxRooms+1)] {
+			if slices.Contains(with, room) {
+				continue
+			}
+			position, known := positionOf[room]
+			if !known {
+				if err := checkName("Groups", room); err != nil {
+					return nil, nil, err
+				}
+				rooms = append(rooms, room)
+				position = len(rooms)
+				positionOf[room] = position
+			}
+			if slices.Contains(positions, position) {
+				return nil, nil, invalid("Groups", "has a group that names "+strconv.Quote(room)+" twice")
+			}
+			positions = append(positions, position)
+		}
+		switch {
+		case len(group) > maxRooms || len(positions)+len(with) > maxRooms:
+			return nil, nil, invalid("Groups", "has a group that comes to more than "+strconv.Itoa(maxRooms)+" rooms, counting With")
+		case len(rooms) > maxPoolRooms:
+			return nil, nil, invalid("Groups", "has more than "+strconv.Itoa(maxPoolRooms)+" different rooms")
+		}
+		numbered[i] = arrayText(positions)
+	}
+	return rooms, numbered, nil
+}
+
+// arrayText sorts numbers, and writes them as PostgreSQL writes an integer[].
+func arrayText(numbers []int) string {
+	slices.Sort(numbers)
+	text := append(make([]byte, 0, 32), '{')
+	for i, n := range numbers {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = strconv.AppendInt(text, int64(n), 10)
+	}
+	return string(append(text, '}'))
 }
 
 // Runs returns every run of n neighbouring seats in the given rows, for Choice.Groups. The rows keep their order,
@@ -88,8 +175,8 @@ func (s Store) DeletePool(ctx context.Context, tx Querier, pool string) error {
 // It waits for such a transaction only when no other room is left.
 func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Range, d Details) (Reservation, error) {
 	q, err := newRequest(nil, during, d)
-	if err = cmp.Or(q.choose(from), err); err != nil {
+	if err = cmp.Or(choose(&q, from), err); err != nil {
 		return Reservation{}, err
 	}
-	return s.pick(ctx, tx, q)
+	return s.bookAlone(ctx, tx, q)
 }

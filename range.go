@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // A Range is a span of time that includes its start and excludes its end, so
@@ -165,4 +167,19 @@ func (r *Range) Scan(src any) error {
 		*r = scanned
 	}
 	return err
+}
+
+// ends returns the ends of r, which are nil for the zero Range.
+func (r Range) ends() (start, end *int64) {
+	if r.IsZero() {
+		return nil, nil
+	}
+	return &r.start, &r.end
+}
+
+func (r Range) wire() wire.Range { return wire.Range{r.start, r.end} }
+
+// toRange clips w, as a buffer can reach past the years that a Range can hold.
+func toRange(w wire.Range) Range {
+	return Range{start: max(w[0], firstInstant.UnixMicro()), end: min(w[1], lastInstant.UnixMicro())}
 }

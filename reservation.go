@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // An ID names a reservation. It is the primary key of the reservation table, so
@@ -79,9 +81,57 @@ type Reservation struct {
 	Replayed bool `json:"replayed,omitempty"`
 }
 
+func fromWire(w wire.Reservation) Reservation {
+	d := w.Details
+	r := Reservation{
+		ID: ID(w.ID), Version: Version(w.Version), Status: Status(w.Status), Tenant: w.Tenant, Series: SeriesID(w.Series), Replayed: w.Replayed,
+		Rooms: w.Rooms, Stock: w.Stock, Quantity: w.Quantity, During: toRange(w.During),
+		CreatedAt: w.CreatedAt.Time(), ChangedAt: cmp.Or(w.ChangedAt, &w.CreatedAt).Time(),
+		Title: d.Title, Owner: d.Owner, Ref: d.Ref, Buffer: toBuffer(wire.Buffer{Before: d.BufferBefore, After: d.BufferAfter}),
+	}
+	if w.Rooms == nil {
+		r.Rooms = []string{}
+	}
+	if w.HeldUntil != nil {
+		r.HeldUntil = w.HeldUntil.Time()
+	}
+	if d.Metadata != "" {
+		r.Metadata = json.RawMessage(d.Metadata)
+	}
+	if len(d.RoomBuffers) > 0 {
+		r.RoomBuffers = make(map[string]Buffer, len(d.RoomBuffers))
+		for room, b := range d.RoomBuffers {
+			r.RoomBuffers[room] = toBuffer(b)
+		}
+	}
+	return r
+}
+
+// toReservation, toPair and toReservations convert the result of a call.
+func toReservation(w wire.Reservation, err error) (Reservation, error) {
+	if err != nil {
+		return Reservation{}, err
+	}
+	return fromWire(w), nil
+}
+
+func toPair(ws [2]wire.Reservation, err error) (first, second Reservation, _ error) {
+	if err != nil {
+		return Reservation{}, Reservation{}, err
+	}
+	return fromWire(ws[0]), fromWire(ws[1]), nil
+}
+
+func toReservations(ws []wire.Reservation, err error) ([]Reservation, error) {
+	if err != nil {
+		return nil, err
+	}
+	return convert(ws, fromWire), nil
+}
+
 // Get returns a reservation of any status, or [ErrNotFound]. It takes no lock.
 func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) {
-	return toReservation(read[wireReservation](ctx, s, tx, "get", s.nowArg(), id.arg("p_id")))
+	return toReservation(read[wire.Reservation](ctx, s, tx, "get", s.nowArg(), id.arg("p_id")))
 }
 
 // Lock locks up to 1,000 different reservations, of any status, and returns them in the order of ids. Nobody else
@@ -134,12 +184,12 @@ type Entry struct {
 
 type wireEntry struct {
 	Entry
-	At     wireInstant `json:"at"`
-	During wireRange   `json:"during"`
+	At     wire.Instant `json:"at"`
+	During wire.Range   `json:"during"`
 }
 
 func (w wireEntry) entry() Entry {
-	w.Entry.At, w.Entry.During = w.At.time(), w.During.toRange()
+	w.Entry.At, w.Entry.During = w.At.Time(), toRange(w.During)
 	return w.Entry
 }
 
@@ -166,12 +216,12 @@ type Notice struct {
 
 type wireNotice struct {
 	wireEntry
-	Seq         int64           `json:"seq"`
-	Reservation wireReservation `json:"reservation"`
+	Seq         int64            `json:"seq"`
+	Reservation wire.Reservation `json:"reservation"`
 }
 
 func (w wireNotice) notice() Notice {
-	r, e := w.Reservation.reservation(), w.entry()
+	r, e := fromWire(w.Reservation), w.entry()
 	r.ChangedAt = e.At
 	e.Version, e.Rooms, e.Stock, e.Quantity, e.During = r.Version, slices.Clone(r.Rooms), r.Stock, r.Quantity, r.During
 	return Notice{Seq: w.Seq, Entry: e, Reservation: r}

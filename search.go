@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // A Search says which rooms or stock to look at for free time. Set one of Rooms, Pool and Stock.
@@ -30,7 +32,7 @@ type Search struct {
 
 // args checks all of q but Within.
 func (q Search) args() ([]argument, error) {
-	buffers, err := checkBuffers(q.Buffer, q.RoomBuffers)
+	details, err := Details{Buffer: q.Buffer, RoomBuffers: q.RoomBuffers}.checked()
 	switch {
 	case q.Stock == "":
 		err = cmp.Or(checkPoolOrRooms(q.Pool, "Rooms", q.Rooms), err)
@@ -39,8 +41,7 @@ func (q Search) args() ([]argument, error) {
 	default:
 		err = cmp.Or(checkName("Stock", q.Stock), err)
 	}
-	return append(buffers.args(),
-		arg("p_pool", nullIfZero(q.Pool)), arg("p_rooms", q.Rooms), arg("p_ignore", nullIfZero(int64(q.Ignore)))), err
+	return []argument{detailsArg(details), arg("p_pool", nullIfZero(q.Pool)), arg("p_rooms", q.Rooms), arg("p_ignore", nullIfZero(int64(q.Ignore)))}, err
 }
 
 // search checks q, and runs a function that answers it for rooms.
@@ -71,7 +72,7 @@ func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) (
 	}
 	return read[[]int](ctx, s, tx, "left", slices.Concat([]argument{
 		s.nowArg(), arg("p_stock", nullIfZero(q.Stock)), arg("p_ignore_allotments", s.IgnoreAllotments),
-	}, args, rangesArgs(ranges))...)
+	}, args, rangesArgs(convert(ranges, Range.wire)))...)
 }
 
 // Available reports, for each of up to 1,000 requests, whether it could be booked now if it were the only one. It
@@ -85,18 +86,18 @@ func (s Store) Available(ctx context.Context, tx Querier, requests []Request) ([
 	if err := s.checkSet("requests", len(requests)); err != nil || len(requests) == 0 {
 		return nil, err
 	}
-	var set requestSet
+	var set wire.Set
 	for i, q := range requests {
 		q.Details.IdempotencyKey = ""
 		checked, err := s.checkRequest(q)
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
 		}
-		if err := set.addWithinLimit(checked); err != nil {
+		if err := addToSet(&set, checked); err != nil {
 			return nil, err
 		}
 	}
-	return read[[]bool](ctx, s, tx, "available", append(set.args(), s.storeArg())...)
+	return read[[]bool](ctx, s, tx, "available", append(setArgs(set), s.storeArg())...)
 }
 
 // Free returns, in order, the longest ranges in which all the rooms are free
@@ -114,13 +115,13 @@ func (s Store) FreeByRoom(ctx context.Context, tx Querier, q Search) (map[string
 }
 
 func (s Store) freeRanges(ctx context.Context, tx Querier, function string, q Search) (map[string][]Range, error) {
-	wires, err := search[map[string][]wireRange](ctx, s, tx, function, q)
+	wires, err := search[map[string][]wire.Range](ctx, s, tx, function, q)
 	if err != nil {
 		return nil, err
 	}
 	free := make(map[string][]Range, len(wires))
 	for room, ranges := range wires {
-		free[room] = convert(ranges, wireRange.toRange)
+		free[room] = convert(ranges, toRange)
 	}
 	return free, nil
 }
@@ -208,7 +209,7 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 		arg("p_series", nullIfZero(int64(f.Series))), arg("p_statuses", statuses),
 		arg("p_limit", int32(limit+1)), // one more than the page holds tells whether another follows
 	}, f.Within.args(), after)
-	found, err := toReservations(read[[]wireReservation](ctx, s, tx, "list", args...))
+	found, err := toReservations(read[[]wire.Reservation](ctx, s, tx, "list", args...))
 	if len(found) <= limit {
 		return Page{Reservations: found}, err
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // OnClash says what [Store.BookSeries] does when some dates are taken.
@@ -54,8 +56,8 @@ func (e *SeriesError) Unwrap() error {
 }
 
 type wireSeries struct {
-	Dates   []wireReservation `json:"dates"`
-	Skipped []wireClash       `json:"skipped"`
+	Dates   []wire.Reservation `json:"dates"`
+	Skipped []wire.Clash       `json:"skipped"`
 }
 
 // BookSeries books the rooms on each of up to 1,000 dates, which can come from a Rule of package calendar. Each
@@ -77,29 +79,30 @@ func (s Store) BookSeries(ctx context.Context, tx Querier, rooms []string, dates
 	case on != AllOrNothing && on != SkipClashes:
 		err = invalid("on", "is neither AllOrNothing nor SkipClashes")
 	}
-	q := request{rooms: rooms, skipClashes: on == SkipClashes}
-	if err = cmp.Or(err, q.describe(d)); err != nil {
+	details, detailsErr := d.checked()
+	if err = cmp.Or(err, detailsErr); err != nil {
 		return Series{}, err
 	}
-	if err := checkSetBytes("dates", len(dates)*(len(q.metadata)+len(toJSON(q.buffers)))); err != nil { // each date gets a copy
+	if err := checkSetBytes("dates", len(dates)*(len(details.Metadata)+len(wire.JSON(details.RoomBuffers)))); err != nil { // each date gets a copy
 		return Series{}, err
 	}
-	q.dates = slices.SortedFunc(slices.Values(dates), func(a, b Range) int { return cmp.Compare(a.start, b.start) })
+	q := wire.Request{Rooms: rooms, Dates: convert(dates, Range.wire), SkipClashes: on == SkipClashes, Details: details}
+	slices.SortFunc(q.Dates, func(a, b wire.Range) int { return cmp.Compare(a[0], b[0]) })
 
-	w, err := write[wireSeries](ctx, s, tx, "book_series", slices.Concat(
-		[]argument{arg("p_rooms", rooms), arg("p_skip_clashes", q.skipClashes)}, rangesArgs(q.dates), q.detailArgs())...)
+	w, err := write[wireSeries](ctx, s, tx, "book_series",
+		append(rangesArgs(q.Dates), arg("p_rooms", rooms), arg("p_skip_clashes", q.SkipClashes), detailsArg(q.Sealed().Details))...)
 	if err != nil {
 		return Series{}, err
 	}
-	booked := convert(w.Dates, func(date wireReservation) Reservation { return q.complete(s.tenant, date) })
-	return Series{ID: booked[0].Series, Dates: booked, Skipped: convert(w.Skipped, wireClash.clash), Replayed: booked[0].Replayed}, nil
+	booked := convert(w.Dates, func(date wire.Reservation) Reservation { return fromWire(q.Complete(s.tenant, date)) })
+	return Series{ID: booked[0].Series, Dates: booked, Skipped: convert(w.Skipped, toClash), Replayed: booked[0].Replayed}, nil
 }
 
 // CancelSeries cancels "this and following": the reservation id, and every date of its series that now starts at
 // the same time or later. That includes dates in the past, and expired holds. It returns the dates that it
 // cancelled, in order. The version v is checked against the reservation id only.
 func (s Store) CancelSeries(ctx context.Context, tx Querier, id ID, v Version) ([]Reservation, error) {
-	return toReservations(change[[]wireReservation](ctx, s, tx, "cancel_series", id, v))
+	return toReservations(change[[]wire.Reservation](ctx, s, tx, "cancel_series", id, v))
 }
 
 // A SeriesChange says how the dates of a series move. A field that is left zero keeps what each date has. At least
@@ -140,6 +143,6 @@ func (s Store) MoveSeries(ctx context.Context, tx Querier, id ID, v Version, to 
 	if err = cmp.Or(err, checkText("Zone", zone, maxNameBytes), checkNotNegative("Length", to.Length)); err != nil {
 		return nil, err
 	}
-	return toReservations(change[[]wireReservation](ctx, s, tx, "move_series", id, v,
-		arg("p_shift", micros(to.Shift)), arg("p_zone", zone), arg("p_length", nullIfZero(micros(to.Length))), arg("p_rooms", to.Rooms)))
+	return toReservations(change[[]wire.Reservation](ctx, s, tx, "move_series", id, v,
+		arg("p_shift", wire.Micros(to.Shift)), arg("p_zone", zone), arg("p_length", nullIfZero(wire.Micros(to.Length))), arg("p_rooms", to.Rooms)))
 }

@@ -3,6 +3,8 @@ package booking
 import (
 	"context"
 	"time"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // A Request is one booking, for [Store.BookAll], [Store.BookEach] or a [Batcher]. Set Rooms, From or Stock to say
@@ -45,19 +47,19 @@ func (s Store) BookAll(ctx context.Context, tx Querier, requests []Request) ([]R
 	if err := s.checkSet("requests", len(requests)); err != nil {
 		return nil, err
 	}
-	var set requestSet
-	firstWithKey := make(map[string]request)
+	var set wire.Set
+	firstWithKey := make(map[string]wire.Request)
 	for i, q := range requests {
 		checked, err := s.checkRequest(q)
-		if first, used := firstWithKey[checked.key]; err == nil && used && first.isRepeatedBy(checked) {
+		if first, used := firstWithKey[q.Details.IdempotencyKey]; err == nil && used && first.IsRepeatedBy(checked) {
 			err = invalid("IdempotencyKey", "is also used by an equal request, so the two would be one reservation; give each request its own")
-		} else if !used && checked.key != "" {
-			firstWithKey[checked.key] = checked
+		} else if !used && q.Details.IdempotencyKey != "" {
+			firstWithKey[q.Details.IdempotencyKey] = checked
 		}
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
 		}
-		if err := set.addWithinLimit(checked); err != nil {
+		if err := addToSet(&set, checked); err != nil {
 			return nil, err
 		}
 	}
@@ -82,14 +84,14 @@ func (s Store) BookEach(ctx context.Context, tx Querier, requests []Request) ([]
 	if err := s.checkSet("requests", len(requests)); err != nil {
 		return nil, err
 	}
-	var set requestSet
+	var set wire.Set
 	results := make([]Result, len(requests))
 	for i, q := range requests {
-		var checked request
+		var checked wire.Request
 		if checked, results[i].Err = s.checkRequest(q); results[i].Err != nil {
 			continue
 		}
-		if err := set.addWithinLimit(checked); err != nil {
+		if err := addToSet(&set, checked); err != nil {
 			return nil, err
 		}
 	}
@@ -112,19 +114,6 @@ type Relocation struct {
 	To      Change
 }
 
-// wireChange is the SQL type change.
-type wireChange struct {
-	ID       ID          `json:"id"`
-	Version  Version     `json:"version,omitzero"`
-	StartsAt *int64      `json:"starts_at,omitzero"`
-	EndsAt   *int64      `json:"ends_at,omitzero"`
-	Rooms    []string    `json:"rooms,omitzero"` // empty, and not nil, for NoRooms
-	Choice   wish        `json:"choice,omitzero"`
-	Stock    string      `json:"stock,omitzero"`
-	Quantity int         `json:"quantity,omitzero"`
-	Buffer   *wireBuffer `json:"buffer,omitzero"`
-}
-
 // MoveAll is [Store.Move] for up to 1,000 different reservations. It moves all or none, and returns them in the
 // same order. They may take each other's places, and no other caller can take a place while it changes hands.
 // Every refusal except [ErrBusy] is a [*RequestError] that says which move failed.
@@ -138,7 +127,7 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 	if err := s.checkSet("moves", len(moves)); err != nil || len(moves) == 0 {
 		return nil, err
 	}
-	var list jsonList
+	var list wire.List
 	seen := make(map[ID]bool, len(moves))
 	for i, m := range moves {
 		w, err := s.checkMove(m)
@@ -149,12 +138,12 @@ func (s Store) MoveAll(ctx context.Context, tx Querier, moves []Relocation) ([]R
 			return nil, &RequestError{Index: i, Err: err}
 		}
 		seen[m.ID] = true
-		list.add(toJSON(w))
-		if err := checkSetBytes("moves", list.bytes); err != nil {
+		list.Add(wire.JSON(w))
+		if err := checkSetBytes("moves", list.Bytes); err != nil {
 			return nil, err
 		}
 	}
-	return toReservations(write[[]wireReservation](ctx, s, tx, "move_all", list.arg("p_moves")))
+	return toReservations(write[[]wire.Reservation](ctx, s, tx, "move_all", arg("p_moves", list.String()).as("json")))
 }
 
 // A Trade is what two reservations exchange in a [Store.Swap].
@@ -181,6 +170,6 @@ func (s Store) Swap(ctx context.Context, tx Querier, what Trade, x ID, xVersion 
 	if err != nil {
 		return Reservation{}, Reservation{}, err
 	}
-	return toPair(change[[2]wireReservation](ctx, s, tx, "swap", x, xVersion,
+	return toPair(change[[2]wire.Reservation](ctx, s, tx, "swap", x, xVersion,
 		y.arg("p_other_id"), version, arg("p_trade_rooms", what&TradeRooms != 0), arg("p_trade_times", what&TradeTimes != 0)))
 }

@@ -3,6 +3,8 @@ package booking
 import (
 	"cmp"
 	"context"
+
+	"github.com/booking/booking/internal/wire"
 )
 
 // DefineStock makes a stock, or changes its capacity, which is from 0 to 1,000,000. A stock is sold by count:
@@ -50,7 +52,7 @@ func (s Store) BookStock(ctx context.Context, tx Querier, stock string, quantity
 	if err = cmp.Or(checkName("stock", stock), checkQuantity("quantity", quantity, 1), err); err != nil {
 		return Reservation{}, err
 	}
-	q.stock, q.quantity = stock, quantity
+	q.Stock, q.Quantity = stock, quantity
 	return s.bookAlone(ctx, tx, q)
 }
 
@@ -93,7 +95,7 @@ func (s Store) Allot(ctx context.Context, tx Querier, stock string, a []Allotmen
 			return &RequestError{Index: i, Err: err}
 		}
 	}
-	_, err := write[struct{}](ctx, s, tx, "allot", append(rangesArgs(convert(a, func(a Allotment) Range { return a.During })),
+	_, err := write[struct{}](ctx, s, tx, "allot", append(rangesArgs(convert(a, func(a Allotment) wire.Range { return a.During.wire() })),
 		arg("p_stock", stock), arg("p_quantities", convert(a, func(a Allotment) int64 { return int64(a.Quantity) })))...)
 	return err
 }
@@ -122,13 +124,13 @@ func (s Store) setStop(ctx context.Context, tx Querier, function, stock string, 
 }
 
 type wireAllotment struct {
-	During   wireRange `json:"during"`
-	Quantity int       `json:"quantity"`
-	Stopped  bool      `json:"stopped"`
+	During   wire.Range `json:"during"`
+	Quantity int        `json:"quantity"`
+	Stopped  bool       `json:"stopped"`
 }
 
 func (w wireAllotment) allotment() Allotment {
-	return Allotment{During: w.During.toRange(), Quantity: w.Quantity, Stopped: w.Stopped}
+	return Allotment{During: toRange(w.During), Quantity: w.Quantity, Stopped: w.Stopped}
 }
 
 // Allotments returns a stock's allotments and stops, clipped to the range within, or gives [ErrUnknownStock]. They

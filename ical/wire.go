@@ -7,6 +7,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/internal/inside"
+	"github.com/booking/booking/internal/wire"
 )
 
 // The forms in which values go to the functions of schema/functions/api/calendars.sql, and come back.
@@ -63,8 +64,10 @@ type record struct {
 
 type wireReservation struct{ booking.Reservation }
 
-func (w *wireReservation) UnmarshalJSON(data []byte) (err error) {
-	w.Reservation, err = access.Reservation(data)
+func (w *wireReservation) UnmarshalJSON(data []byte) error {
+	var r wire.Reservation
+	err := json.Unmarshal(data, &r)
+	w.Reservation = access.Reservation(r)
 	return err
 }
 

@@ -35,6 +35,22 @@ create type fn.caller as (
   renewals          integer       -- how often it has started again for the sake of its hold
 );
 
+-- Go's Details. They come to each entry point as this one value, and stay whole until their row is written.
+-- Durations are microseconds. In a set, a field that is empty comes as null.
+create type fn.details as (
+  title         text,
+  owner         text,
+  ref           text,
+  metadata      text,  -- not json, which would lose the space around it inside a set's JSON
+  buffer_before bigint,
+  buffer_after  bigint,
+  room_buffers  jsonb,
+  hold          bigint,
+  key           text,
+  digest        text,
+  sorted_digest text
+);
+
 -- A version of a reservation that is not stored yet: the first of a new one, or the next of a locked one.
 -- Most fields are the table's. Claims, needs and rectangles name their draft by its number.
 create type fn.draft as (
@@ -54,19 +70,14 @@ create type fn.draft as (
   stock           text,
   quantity        integer,
   pool            text,
-  title           text,
-  owner           text,
-  metadata        json,
-  -- The stored choice can be large, so it is not loaded. Null keeps it, and '{}' forgets it.
+  -- These two can be large, so the stored ones are not loaded. A null keeps what is stored, and a choice of '{}' forgets it.
   choice          jsonb,
+  details         fn.details,  -- the buffers that count are those above
   -- Only a new reservation has the rest.
   created_at      timestamptz,
-  ref             text,
+  changed_at      timestamptz,
   series_id       bigint,
   series_skipped  jsonb,
-  idempotency_key text,
-  request_digest  text,
-  sorted_digest   text,
   actor           text,
   reason          text
 );
@@ -172,27 +183,17 @@ create type fn.verdict as (
 
 -- One booking of a set, as Go sends it in JSON. Instants and durations are microseconds.
 create type fn.set_request as (
-  tenant        text,  -- these three only in a batch
-  actor         text,
-  reason        text,
-  wish_number   integer,  -- requests with equal wishes share one
-  stock         text,
-  quantity      integer,
-  starts_at     bigint,
-  ends_at       bigint,
-  buffer_before bigint,
-  buffer_after  bigint,
-  room_buffers  jsonb,
-  title         text,
-  owner         text,
-  metadata      text,
-  ref           text,
-  hold          bigint,
-  key           text,
-  digest        text,
-  sorted_digest text,
-  series_id     bigint,  -- or -1 for a new series that the set shares, or -2 for one of its own
-  created_at    bigint
+  tenant      text,  -- these three only in a batch
+  actor       text,
+  reason      text,
+  wish_number integer,  -- requests with equal wishes share one
+  stock       text,
+  quantity    integer,
+  starts_at   bigint,
+  ends_at     bigint,
+  details     fn.details,
+  series_id   bigint,  -- or -1 for a new series that the set shares, or -2 for one of its own
+  created_at  bigint
 );
 
 -- What a list asks for.
@@ -223,12 +224,12 @@ create type fn.sync_record as (
 
 -- The operations: see core/operations.sql. In those that change a reservation, a null keeps what is there, and a null version means any.
 
-create type fn.book as (draft fn.draft, rooms text[], choice fn.wish, hold interval);
+create type fn.book as (draft fn.draft, rooms text[], choice fn.wish);
 
 create type fn.book_set as (requests json, wishes json, all_or_none boolean);
 
 -- The draft has what the dates share, and the ranges are in order.
-create type fn.book_series as (draft fn.draft, rooms text[], hold interval, ranges tstzrange[], skip_clashes boolean);
+create type fn.book_series as (draft fn.draft, rooms text[], ranges tstzrange[], skip_clashes boolean);
 
 -- Go sends a move in JSON. With an empty list of rooms, the reservation keeps only its stock.
 create type fn.move as (

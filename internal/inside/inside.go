@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 
 	"github.com/booking/booking/internal/querier"
+	"github.com/booking/booking/internal/wire"
 )
 
 // Access is what package booking lends.
@@ -16,8 +17,8 @@ type Access[Store, Reservation any] struct {
 	// A function that writes must be called in a transaction, as an unknown commit is not reported.
 	Call func(ctx context.Context, s Store, tx querier.Querier, function string, input json.RawMessage) (json.RawMessage, error)
 
-	// Reservation decodes one as the schema's functions give it.
-	Reservation func(json.RawMessage) (Reservation, error)
+	// Reservation converts one from the form that the schema's functions give.
+	Reservation func(wire.Reservation) Reservation
 }
 
 var registered any // an Access, whose type cannot be named here

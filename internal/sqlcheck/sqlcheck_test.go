@@ -93,3 +93,14 @@ func TestEveryFunctionIsCalled(t *testing.T) {
 func TestNoFunctionRunsWithItsOwnersRights(t *testing.T) {
 	assert.Empty(t, findings(t, testdb.Pool(t), "select proname::text from pg_proc where pronamespace = 'booking'::regnamespace and prosecdef"))
 }
+
+// sqlc takes a type and an array of it for the same, and refuses the schema.
+func TestNoTwoOverloadsDifferOnlyByAnArray(t *testing.T) {
+	const twins = `select proname::text from pg_proc where pronamespace = 'booking'::regnamespace
+		group by proname, replace(oidvectortypes(proargtypes), '[]', '') having count(*) > 1`
+	db := testdb.Pool(t)
+	require.Empty(t, findings(t, db, twins))
+
+	execute(t, db, `create function booking.twin(text) returns void language sql as ''; create function booking.twin(text[]) returns void language sql as ''`)
+	assert.Equal(t, []string{"twin"}, findings(t, db, twins), "the check can fail")
+}

@@ -3,6 +3,8 @@ package environment
 import (
 	"context"
 	"errors"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -183,18 +185,45 @@ func TestEachCallIsOneStatement(t *testing.T) {
 }
 
 // A tracer sees this text, and pg_stat_statements tells statements apart by their function.
-func TestEachOperationCallsAFunctionOfItsOwn(t *testing.T) {
+func TestEachMethodCallsTheFunctionOfItsName(t *testing.T) {
 	f := Setup(t)
-	db := &CountingQuerier{Querier: f.DB}
+	var want []string
+	for method := range reflect.TypeFor[booking.Store]().Methods() {
+		if method.Type.NumIn() > 2 && method.Type.In(2) == reflect.TypeFor[booking.Querier]() {
+			want = append(want, strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(method.Name, "_$0")))
+		}
+	}
+	f.SetOutbox(true)
+	db := &CountingQuerier{Querier: f.Begin()}
 	f.Tour(db)
-	f.ElementsMatch(strings.Fields(`book book_linked book_any book_series move move_series swap
-		book_all book_each define_stock book_stock left
-		cancel cancel_series confirm confirm_late extend_hold release edit define_pool
-		get list history free free_by_room free_rooms reap purge
-		get_pool get_stock delete delete_pool delete_stock delete_tenant
-		split lock available stop_selling resume_selling delete_owner
-		allot allotments move_all confirm_all confirm_late_all extend_all release_all cancel_all`),
-		slices.Compact(slices.Sorted(slices.Values(db.Functions))))
+	f.TourJobs(db)
+	f.ElementsMatch(want, slices.Compact(slices.Sorted(slices.Values(db.Functions))))
+}
+
+// The next version may add a column to any table, while this version's functions are in use.
+func TestEveryCallSurvivesANewColumnInEveryTable(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	tour := func(db *pgxpool.Conn) {
+		tx := Read(db.Begin(f.Ctx))(f, func() {})
+		defer func() { f.NoError(tx.Rollback(f.Ctx)) }()
+		f.Tour(tx)
+		f.TourCalendars(tx)
+		f.TourJobs(tx)
+	}
+	used := Read(f.DB.Acquire(f.Ctx))(f, func() {})
+	defer used.Release()
+	tour(used)
+	for _, table := range Scalar[[]string](f, f.DB, "select fn.tables()") {
+		f.Exec("alter table booking." + table + " add column added integer not null default 7")
+	}
+	tour(used)
+
+	f.DB.Reset()
+	fresh := Read(f.DB.Acquire(f.Ctx))(f, func() {})
+	defer fresh.Release()
+	tour(fresh)
+	f.TourBatcher()
 }
 
 func TestAProgramAheadOfItsSchemaIsToldToMigrate(t *testing.T) {

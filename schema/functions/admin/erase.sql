@@ -1,10 +1,12 @@
 -- Deleting for good. The foreign keys take a reservation's room rows, rectangles and history
 -- with it, and a rival for its time waits for the commit, as after a cancel.
 
+-- Removes from a notice all that may be personal.
 create function fn.blank_notice(p_tenant text, p_seq bigint) returns void
 language plpgsql as $$
 begin
-  update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = p_tenant and seq = p_seq;
+  update booking.outbox set title = '', owner = '', ref = null, metadata = null
+  where tenant = p_tenant and seq = p_seq and (title, owner, ref, metadata::text) is distinct from ('', '', null, null);
 end $$;
 
 -- The reservations must be locked. Readers of the outbox last heard of some as live, and are told.
@@ -42,10 +44,14 @@ declare
   ids    constant bigint[] := array(
     select id from booking.reservation where tenant = c.tenant and owner = o.owner and owner <> ''
     order by booking.span(starts_at, ends_at), starts_at, id limit o.batch_size);
-  locked constant fn.draft[] := array(select r from unnest(fn.lock_reservations(c.tenant, ids)) r where owner = o.owner);
+  locked constant fn.draft[] := fn.lock_reservations(c.tenant, ids);
   notice bigint;
 begin
-  if cardinality(locked) < cardinality(ids) then  -- another call has deleted some, or has given them another owner
+  -- Whoever held those locks may have deleted some, or given them another owner.
+  if cardinality(ids) > (
+    select count(*) from unnest(ids) wanted, lateral (select owner from booking.reservation where tenant = c.tenant and id = wanted offset 0) r
+    where r.owner = o.owner)
+  then
     perform fn.try_again(fn.refusal('busy', fn.id_facts(ids[1])));
   end if;
   perform fn.delete_reservations(c, locked);
@@ -75,6 +81,7 @@ declare
   locked  constant fn.draft[] := fn.lock_reservations(c.tenant, ids);
   deleted bigint := cardinality(locked);
   doomed  text;
+  notice  bigint;
 begin
   if deleted = 0 and ids <> '{}' then  -- another call has deleted those, and 0 would mean that nothing is left
     perform fn.try_again(fn.refusal('busy', fn.id_facts(ids[1])));
@@ -84,8 +91,9 @@ begin
   end loop;
   perform fn.delete_reservations(c, locked);
   if deleted < o.batch_size then  -- the last reservations have gone, but purged ones may have left notices
-    update booking.outbox set title = '', owner = '', ref = null, metadata = null
-    where tenant = c.tenant and (title <> '' or owner <> '' or ref is not null or metadata is not null);
+    for notice in select seq from booking.outbox where tenant = c.tenant order by reservation_id, version loop
+      perform fn.blank_notice(c.tenant, notice);
+    end loop;
     perform fn.delete_sources(c.tenant);
   end if;
   foreach doomed in array stocks loop

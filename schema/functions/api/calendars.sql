@@ -52,6 +52,7 @@ declare
   as_of   constant timestamptz := fn.clock(fn.instant(p_store.frozen_now));
   taken   record;
   r       json;
+  ref     text;
   e       booking.sync_event;
   known   json;
   entries json[] := '{}'::json[];
@@ -59,9 +60,10 @@ begin
   for taken in select * from fn.live_rows(p_tenant, (q.source).room, fn.instant(q.during[1]), fn.instant(q.during[2]), as_of) order by starts_at loop
     r := fn.reservation_json(p_tenant, taken.reservation_id, as_of);
     known := null;
-    if r ->> 'ref' is not null then
-      e := fn.remembered(p_tenant, q.source, r ->> 'ref');
-      if taken.reservation_id = any (fn.reservations_of_event(p_tenant, q.source, r ->> 'ref', e.reservations)) then
+    ref := r -> 'details' ->> 'ref';
+    if ref is not null then
+      e := fn.remembered(p_tenant, q.source, ref);
+      if taken.reservation_id = any (fn.reservations_of_event(p_tenant, q.source, ref, e.reservations)) then
         known := case when e.ref is null then r -> 'during' else fn.range_json(e.starts_at, e.ends_at) end;
       end if;
     end if;

@@ -88,30 +88,21 @@ begin
 end $$;
 
 create function fn.free(
-  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint, p_details fn.details, p_ignore bigint)
 returns fn.reply language sql as $$
-  select fn.free_ranges_reply(
-    fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
-    p_rooms, p_now, p_by_room => false)
+  select fn.free_ranges_reply(fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_details, p_ignore), p_rooms, p_now, p_by_room => false)
 $$;
 
 create function fn.free_by_room(
-  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint, p_details fn.details, p_ignore bigint)
 returns fn.reply language sql as $$
-  select fn.free_ranges_reply(
-    fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
-    p_rooms, p_now, p_by_room => true)
+  select fn.free_ranges_reply(fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_details, p_ignore), p_rooms, p_now, p_by_room => true)
 $$;
 
 create function fn.free_rooms(
-  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint)
+  p_tenant text, p_now bigint, p_pool text, p_rooms text[], p_starts_at bigint, p_ends_at bigint, p_details fn.details, p_ignore bigint)
 returns fn.reply language sql as $$
-  select fn.free_rooms_reply(
-    fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers, p_ignore),
-    p_rooms, p_now)
+  select fn.free_rooms_reply(fn.search_draft(p_tenant, p_pool, p_starts_at, p_ends_at, p_details, p_ignore), p_rooms, p_now)
 $$;
 
 -- A stock's allotments and stops, cut to a range. Under a stop, the quantity is -1 where there is no allotment.
@@ -143,7 +134,7 @@ end $$;
 -- For each range, how many rooms are free throughout it, or how much of the stock is.
 create function fn.left(
   p_tenant text, p_now bigint, p_stock text, p_pool text, p_rooms text[], p_starts bigint[], p_ends bigint[],
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb, p_ignore bigint, p_ignore_allotments boolean)
+  p_details fn.details, p_ignore bigint, p_ignore_allotments boolean)
 returns fn.reply language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -161,7 +152,7 @@ begin
     return fn.refusal('unknown_stock', json_build_object('stock', p_stock));
   end if;
   for n in 1 .. cardinality(p_starts) loop
-    r := fn.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_buffer_before, p_buffer_after, p_room_buffers, p_ignore);
+    r := fn.search_draft(p_tenant, p_pool, p_starts[n], p_ends[n], p_details, p_ignore);
     r.stock := p_stock;
     counts := counts || case when p_stock is null then cardinality(fn.all_free_rooms(r, candidates, null, fn.own_ids(r), as_of))
       else fn.quantity_left(fn.need_of(r), s, as_of, p_ignore_allotments) end;

@@ -1,57 +1,37 @@
 -- The entry points that write. Each makes a caller and an operation of its arguments, for run_attempts.
 
-create function fn.book(
-  p_tenant text, p_store fn.store, p_room text, p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
+create function fn.book(p_tenant text, p_store fn.store, p_room text, p_starts_at bigint, p_ends_at bigint, p_details fn.details)
 returns fn.reply language sql as $$
-  select fn.book_named_rooms(p_tenant, p_store, array[p_room], p_starts_at, p_ends_at,
-    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
+  select fn.book_named_rooms(p_tenant, p_store, array[p_room], p_starts_at, p_ends_at, p_details)
 $$;
 
-create function fn.book_linked(
-  p_tenant text, p_store fn.store, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
+create function fn.book_linked(p_tenant text, p_store fn.store, p_rooms text[], p_starts_at bigint, p_ends_at bigint, p_details fn.details)
 returns fn.reply language sql as $$
-  select fn.book_named_rooms(p_tenant, p_store, p_rooms, p_starts_at, p_ends_at,
-    p_buffer_before, p_buffer_after, p_room_buffers, p_title, p_owner, p_metadata, p_ref, p_hold, p_key, p_digest)
+  select fn.book_named_rooms(p_tenant, p_store, p_rooms, p_starts_at, p_ends_at, p_details)
 $$;
 
 create function fn.book_any(
   p_tenant text, p_store fn.store, p_pool text, p_among text[], p_count integer, p_with text[], p_groups text[],
-  p_starts_at bigint, p_ends_at bigint, p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text, p_sorted_digest text)
+  p_starts_at bigint, p_ends_at bigint, p_details fn.details)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
-    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_sorted_digest),
-      null, row(p_pool, p_among, p_count, p_with, p_groups), fn.duration(p_hold))::fn.book,
-    json_build_object('pool', p_pool), p_key, array[p_digest, p_sorted_digest])
+    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_details), null, row(p_pool, p_among, p_count, p_with, p_groups))::fn.book,
+    json_build_object('pool', p_pool), p_details)
 $$;
 
 create function fn.book_stock(
-  p_tenant text, p_store fn.store, p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
+  p_tenant text, p_store fn.store, p_stock text, p_quantity integer, p_starts_at bigint, p_ends_at bigint, p_details fn.details)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true),
-    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_ref, p_key, p_digest, stock => p_stock, quantity => p_quantity),
-      '{}', null, fn.duration(p_hold))::fn.book,
-    json_build_object('stock', p_stock), p_key, array[p_digest])
+    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_details, p_stock, p_quantity), '{}', null)::fn.book,
+    json_build_object('stock', p_stock), p_details)
 $$;
 
 create function fn.book_series(
-  p_tenant text, p_store fn.store, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
+  p_tenant text, p_store fn.store, p_rooms text[], p_starts bigint[], p_ends bigint[], p_skip_clashes boolean, p_details fn.details)
 returns fn.reply language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(fn.new_draft(p_tenant, null, null, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_ref, p_key, p_digest),
-      p_rooms, fn.duration(p_hold), fn.ranges(p_starts, p_ends), p_skip_clashes)::fn.book_series,
-    null, p_key, array[p_digest])
+    row(fn.new_draft(p_tenant, null, null, p_details), p_rooms, fn.ranges(p_starts, p_ends), p_skip_clashes)::fn.book_series, null, p_details)
 $$;
 
 create function fn.book_all(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply

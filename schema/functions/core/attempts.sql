@@ -34,14 +34,14 @@ begin
 end $$;
 
 -- Runs an operation until it succeeds or is refused. An operation is a value of a type of its own, and
--- operations.sql names the function for each type. about is what a busy refusal names.
+-- operations.sql names the function for each type. about is what a busy refusal names. If details has
+-- a key that is stored already, its replay takes the place of a refusal.
 --
 -- The settings hold for all that this calls. Each query has one right plan, an
 -- index scan, and a connection keeps its plans for as long as it lives. Left alone
 -- the planner would choose a sequential scan while the tables are empty and keep it
 -- as they grow, or plan afresh on every call, which costs more than the query.
-create function fn.run_attempts(
-  c fn.caller, operation anyelement, about json default null, key text default null, digests text[] default null)
+create function fn.run_attempts(c fn.caller, operation anyelement, about json default null, details fn.details default null)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
@@ -75,8 +75,8 @@ begin
         reply := fn.final_refusal(c.wait, about, case setback when 'loss' then sqlerrm::json end);
     end;
 
-    if key is not null and setback is distinct from 'other lock' then  -- or the lookup might wait for the same table
-      replay := fn.replay_reply(c.tenant, key, digests, fn.clock(c.frozen_now));
+    if details.key is not null and setback is distinct from 'other lock' then  -- or the lookup might wait for the same table
+      replay := fn.replay_of(c.tenant, details, fn.clock(c.frozen_now));
     end if;
     exit when replay is not null or reply is not null;
   end loop;

@@ -1,10 +1,7 @@
 -- Drafts: versions of reservations that are not stored yet. See draft in types.sql.
 
 create function fn.new_draft(
-  tenant text, starts_at bigint, ends_at bigint, buffer_before bigint, buffer_after bigint, room_buffers jsonb,
-  title text default '', owner text default '', metadata json default null, ref text default null,
-  key text default null, digest text default null, sorted_digest text default null,
-  stock text default null, quantity integer default null)
+  tenant text, starts_at bigint, ends_at bigint, details fn.details, stock text default null, quantity integer default null)
 returns fn.draft language plpgsql stable as $$
 declare
   r fn.draft;
@@ -15,20 +12,15 @@ begin
   r.tenant := tenant;
   r.starts_at := fn.instant(starts_at);
   r.ends_at := fn.instant(ends_at);
-  r.buffer_before := fn.duration(buffer_before);
-  r.buffer_after := fn.duration(buffer_after);
-  r.room_buffers := room_buffers;
-  r.title := title;
-  r.owner := owner;
-  r.metadata := metadata;
-  r.ref := ref;
   r.stock := stock;
   r.quantity := quantity;
-  if key is not null then
-    r.idempotency_key := key;
-    r.request_digest := digest;
-    r.sorted_digest := sorted_digest;
+  r.buffer_before := fn.duration(coalesce(details.buffer_before, 0));
+  r.buffer_after := fn.duration(coalesce(details.buffer_after, 0));
+  if details.room_buffers is not null then  -- they can be too large to have twice
+    r.room_buffers := details.room_buffers;
+    details.room_buffers := null;
   end if;
+  r.details := details;
   return r;
 end $$;
 
@@ -36,8 +28,7 @@ end $$;
 create function fn.draft_of(r booking.reservation) returns fn.draft
 language sql immutable as $$
   select row(1, null, r.id, r.version, r.last_event, r.tenant, r.starts_at, r.ends_at, r.buffer_before, r.buffer_after, r.room_buffers,
-    r.held_until, r.cancelled_at, r.stock, r.quantity, r.pool, r.title, r.owner, r.metadata,
-    null, null, null, null, null, null, null, null, null, null)::fn.draft
+    r.held_until, r.cancelled_at, r.stock, r.quantity, r.pool, null, null, null, null, null, null, null, null)::fn.draft
 $$;
 
 -- The ID of a draft's reservation. Those of new reservations are in new_ids, by number, once they are stored.

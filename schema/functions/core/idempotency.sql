@@ -5,6 +5,12 @@
 -- its key is. So the key is looked up only after a refusal or a lost race, which
 -- also catches a twin that committed a moment ago.
 
+-- Two requests are the same if they share one of these.
+create function fn.digests(details fn.details) returns text[]
+language sql immutable as $$
+  select array[details.digest, details.sorted_digest]
+$$;
+
 -- The reply that takes the place of a request's refusal; null if it has no key, or an unused one.
 create function fn.replay_reply(p_tenant text, p_key text, digests text[], as_of timestamptz) returns json
 language plpgsql stable strict as $$
@@ -31,10 +37,10 @@ begin
   end;
 end $$;
 
--- The reply to a draft whose key is stored already, or else null.
-create function fn.replay_of(r fn.draft, as_of timestamptz) returns json
+-- replay_reply for a request's details.
+create function fn.replay_of(tenant text, details fn.details, as_of timestamptz) returns json
 language sql stable as $$
-  select fn.replay_reply(r.tenant, r.idempotency_key, array[r.request_digest, r.sorted_digest], as_of)
+  select fn.replay_reply(tenant, details.key, fn.digests(details), as_of)
 $$;
 
 -- The reply to a repeated request: every date as it now stands; null if all have ended.

@@ -49,10 +49,7 @@ begin
       'rooms', case when cardinality(n.rooms) > 1 then fn.in_room_order(n.rooms) else n.rooms end,
       'held_until', fn.micros(fn.nearest_valid(n.held_until)),
       'created_at', fn.micros(fn.nearest_valid(n.created_at)),
-      'title', n.title, 'owner', n.owner, 'metadata', n.metadata::text,
-      'ref', n.ref, 'series', n.series_id, 'stock', n.stock, 'quantity', n.quantity,
-      'buffer', json_build_object('before', fn.micros(n.buffer_before), 'after', fn.micros(n.buffer_after)),
-      'room_buffers', n.room_buffers));
+      'details', fn.details_json(n), 'series', n.series_id, 'stock', n.stock, 'quantity', n.quantity));
 end $$;
 
 -- Deletes and returns a notice, unless another drainer has it or it must wait for an earlier one.

@@ -9,6 +9,13 @@ begin
     where rr.tenant = r.tenant and rr.reservation_id = r.id order by rr.room);
 end $$;
 
+-- The details that a row of reservation or of outbox has, under the names of the type details.
+create function fn.details_json(r anyelement) returns json
+language sql stable as $$
+  select json_build_object('title', r.title, 'owner', r.owner, 'ref', r.ref, 'metadata', r.metadata::text,
+    'buffer_before', fn.micros(r.buffer_before), 'buffer_after', fn.micros(r.buffer_after), 'room_buffers', r.room_buffers)
+$$;
+
 -- The reservations as they are stored, in the order of the IDs.
 create function fn.reservations_json(
   p_tenant text, p_ids bigint[], p_as_of timestamptz, p_replayed boolean default false)
@@ -23,11 +30,9 @@ begin
         where rr.tenant = p_tenant and rr.reservation_id = r.id order by rr.room),
       'held_until', fn.micros(fn.nearest_valid(r.held_until)),
       'created_at', fn.micros(fn.nearest_valid(r.created_at)), 'changed_at', fn.micros(fn.nearest_valid(r.changed_at)),
-      'title', r.title, 'owner', r.owner, 'metadata', r.metadata::text,
-      'ref', r.ref, 'series', r.series_id, 'stock', r.stock, 'quantity', r.quantity,
-      'buffer', json_build_object('before', fn.micros(r.buffer_before), 'after', fn.micros(r.buffer_after)),
-      'room_buffers', r.room_buffers, 'replayed', p_replayed)
-    from unnest(p_ids) wanted, lateral (select * from booking.reservation where tenant = p_tenant and id = wanted offset 0) r);
+      'details', r.details, 'series', r.series_id, 'stock', r.stock, 'quantity', r.quantity, 'replayed', p_replayed)
+    from unnest(p_ids) wanted, lateral (
+      select *, fn.details_json(stored) as details from booking.reservation stored where tenant = p_tenant and id = wanted offset 0) r);
 end $$;
 
 create function fn.reservation_json(tenant text, id bigint, as_of timestamptz, replayed boolean default false)

@@ -125,7 +125,9 @@ begin
     actor = c.actor, reason = c.reason,
     starts_at = n.starts_at, ends_at = n.ends_at, held_until = n.held_until, cancelled_at = n.cancelled_at,
     buffer_before = n.buffer_before, buffer_after = n.buffer_after, room_buffers = n.room_buffers,
-    title = n.title, owner = n.owner, metadata = n.metadata, pool = n.pool, stock = n.stock, quantity = n.quantity,
+    pool = n.pool, stock = n.stock, quantity = n.quantity,
+    title = coalesce((n.details).title, r.title), owner = coalesce((n.details).owner, r.owner),
+    metadata = case when (n.details).metadata is null then r.metadata else nullif((n.details).metadata, '')::json end,
     choice = case when n.held_until is not null then coalesce(n.choice, r.choice) end
   from unnest(p_reservations) n, lateral (select ctid from booking.reservation where tenant = c.tenant and id = n.id offset 0) old
   where r.ctid = old.ctid and r.tenant = c.tenant collate "default";

@@ -6,12 +6,10 @@
 -- security only a plain comparison of columns can bound an index scan.
 
 -- A search, as the draft that it asks about. It has the ID of the reservation to ignore.
-create function fn.search_draft(
-  tenant text, pool text, starts_at bigint, ends_at bigint,
-  buffer_before bigint, buffer_after bigint, room_buffers jsonb, ignore bigint)
+create function fn.search_draft(tenant text, pool text, starts_at bigint, ends_at bigint, details fn.details, ignore bigint)
 returns fn.draft language plpgsql stable as $$
 declare
-  r fn.draft := fn.new_draft(tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers);
+  r fn.draft := fn.new_draft(tenant, starts_at, ends_at, details);
 begin
   r.id := ignore;
   r.pool := pool;

@@ -22,9 +22,7 @@ declare
   drafts fn.draft[] := '{}'::fn.draft[];
 begin
   for q in select * from json_populate_recordset(null::fn.set_request, requests) loop
-    r := fn.new_draft(coalesce(c.tenant, q.tenant), q.starts_at, q.ends_at,
-      coalesce(q.buffer_before, 0), coalesce(q.buffer_after, 0), q.room_buffers, coalesce(q.title, ''), coalesce(q.owner, ''),
-      q.metadata::json, q.ref, q.key, q.digest, q.sorted_digest, q.stock, q.quantity);
+    r := fn.new_draft(coalesce(c.tenant, q.tenant), q.starts_at, q.ends_at, q.details, q.stock, q.quantity);
     r.number := cardinality(drafts) + 1;
     r.wish_number := q.wish_number;
     r.pool := pools[q.wish_number];
@@ -32,7 +30,7 @@ begin
     r.actor := coalesce(q.actor, c.actor);
     r.reason := coalesce(q.reason, c.reason);
     r.created_at := coalesce(fn.instant(q.created_at), as_of);
-    r.held_until := as_of + fn.duration(q.hold);
+    r.held_until := as_of + fn.duration((q.details).hold);
     drafts := drafts || r;
   end loop;
   return drafts;
@@ -78,14 +76,14 @@ begin
         d.series_id > 0 and not exists (
           select from booking.reservation
           where tenant = fn.tenant_of(c.tenant, d.tenant) and series_id = d.series_id offset 0) as series_missing,
-        d.idempotency_key is not null and exists (
+        (d.details).key is not null and exists (
           select from booking.reservation
-          where tenant = fn.tenant_of(c.tenant, d.tenant) and idempotency_key = d.idempotency_key offset 0) as key_used
+          where tenant = fn.tenant_of(c.tenant, d.tenant) and idempotency_key = (d.details).key offset 0) as key_used
       from unnest(drafts) d offset 0) looked_up
     where series_missing or key_used
   loop
     r := drafts[n];
-    verdicts[n].reply := coalesce(fn.replay_of(r, as_of),
+    verdicts[n].reply := coalesce(fn.replay_of(r.tenant, r.details, as_of),
       case when no_series then fn.refusal('not_found', json_build_object('series', r.series_id)) end,
       verdicts[n].reply);
   end loop;
@@ -116,7 +114,7 @@ declare
   -- An insert can wait for a rival's key as it can for a room, so keys too are taken in a fixed order, to avoid deadlock.
   winners    constant integer[] := array(
     select number from unnest(drafts) where verdicts[number].reply is null and verdicts[number].twin is null
-    order by tenant collate "C", idempotency_key collate "C", number);
+    order by tenant collate "C", (details).key collate "C", number);
   rectangles fn.rectangle[];
   picked     fn.claim[];
   claims     fn.claim[];
@@ -168,7 +166,7 @@ returns json language sql stable as $$
   select case
     when ids[r.number] is not null then json_build_object('ok', fn.booked_json(
       ids[r.number], r.created_at, r.held_until, case when v.rooms is not null then fn.all_rooms(v.rooms, wish) end, r.series_id))
-    when v.twin is not null then fn.replay_of(r, as_of)
+    when v.twin is not null then fn.replay_of(r.tenant, r.details, as_of)
     when (v.blocker).room is not null then fn.refusal('already_booked', fn.blocker_json(
       (v.blocker).room, ids[(v.blocker).draft_number], (v.blocker).starts_at, (v.blocker).ends_at))
     else v.reply

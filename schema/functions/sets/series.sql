@@ -28,8 +28,8 @@ language plpgsql immutable as $$
 declare
   dates fn.draft[] := '{}'::fn.draft[];
 begin
-  r.idempotency_key := null;
-  r.request_digest := null;
+  r.details.key := null;
+  r.details.digest := null;
   for n in 1 .. cardinality(ranges) loop
     r.number := n;
     r.starts_at := lower(ranges[n]);
@@ -42,7 +42,7 @@ end $$;
 create function fn.do_book_series(c fn.caller, o fn.book_series) returns json
 language plpgsql as $$
 declare
-  r        constant fn.draft := fn.signed(o.draft, c, o.hold);
+  r        constant fn.draft := fn.signed(o.draft, c);
   dates    fn.draft[];
   claims   fn.claim[];
   blockers jsonb;
@@ -67,9 +67,8 @@ begin
 
   -- The last date has the key, as it is the last to be purged.
   last := cardinality(dates);
-  if r.idempotency_key is not null then
-    dates[last].idempotency_key := r.idempotency_key;
-    dates[last].request_digest := r.request_digest;
+  if (r.details).key is not null then
+    dates[last].details := r.details;
     dates[last].series_skipped := clashes;
   end if;
   ids := fn.insert_drafts(c.tenant, dates[:1]);

@@ -22,8 +22,8 @@ begin
   return array(
     select number from unnest(drafts) where pool is not null or stock is not null
     union
-    select unnest(array_agg(number)) from unnest(drafts) where idempotency_key is not null
-    group by idempotency_key, tenant having count(*) > 1
+    select unnest(array_agg(number)) from unnest(drafts) where (details).key is not null
+    group by (details).key, tenant having count(*) > 1
     union
     select draft_number from (
       select draft_number, room,
@@ -88,7 +88,7 @@ end $$;
 -- A draft's key, with its tenant; null if it has none.
 create function fn.key_of(r fn.draft) returns text
 language sql immutable as $$
-  select quote_literal(r.tenant) || ' ' || r.idempotency_key
+  select quote_literal(r.tenant) || ' ' || (r.details).key
 $$;
 
 -- A member's verdict once the winners' keys and claims are counted. If a winner has its key, it is that one's twin:
@@ -99,8 +99,7 @@ returns fn.verdict language plpgsql stable as $$
 begin
   if fn.key_of(r) = any (won_keys) then
     v.twin := array_position(won_keys, fn.key_of(r));
-    v.reply := case when not array[r.request_digest, r.sorted_digest]
-      && array[drafts[v.twin].request_digest, drafts[v.twin].sorted_digest] then fn.refusal('key_reused') end;
+    v.reply := case when not fn.digests(r.details) && fn.digests(drafts[v.twin].details) then fn.refusal('key_reused') end;
   elsif v.reply is null and named is not null then
     v.blocker := fn.first_overlap(won_claims, named);
     v.reply := case when (v.blocker).room is not null then fn.refusal('already_booked',
@@ -129,7 +128,7 @@ declare
   context text;
 begin
   perform fn.limit_wait(c.wait, 'probing');
-  r.idempotency_key := case when with_key then r.idempotency_key end;
+  r.details.key := case when with_key then (r.details).key end;
   if r.id is null then
     ids[r.number] := (fn.insert_drafts(c.tenant, array[r]))[1];
   end if;
@@ -178,7 +177,7 @@ begin
     -- 1. Do the stored rows, or the winners' keys and claims, settle it?
     named := wishes[r.wish_number]."with";
     claims := case when named is not null then fn.claims_of(r, named, as_of) end;
-    if claims is not null or r.idempotency_key is not null then
+    if claims is not null or (r.details).key is not null then
       verdicts[n] := fn.verdict_beside(verdicts[n], r, claims, drafts, won_keys, won_claims);
     end if;
     continue when verdicts[n].reply is not null or verdicts[n].twin is not null;
@@ -200,14 +199,14 @@ begin
     if offer.refusal is null and fn.out_of_time(c.wait) and fn.would_wait(c, r, claims, offer.rectangles, with_key => true) then
       offer.refusal := fn.refusal('busy', json_build_object('id', r.id, 'pool', wishes[r.wish_number].pool, 'stock', r.stock));
       -- The rest of the run would get this offer and meet the same rival, unless the rival only has this member's key.
-      if r.idempotency_key is null or fn.would_wait(c, r, claims, offer.rectangles, with_key => false) then
+      if (r.details).key is null or fn.would_wait(c, r, claims, offer.rectangles, with_key => false) then
         offers[next_offer].refusal := offer.refusal;
       end if;
     end if;
 
     -- 4. It is refused, unless another transaction has just committed the same request and so taken the last there was.
     if offer.refusal is not null then
-      verdicts[n].reply := coalesce(fn.replay_of(r, as_of), offer.refusal);
+      verdicts[n].reply := coalesce(fn.replay_of(r.tenant, r.details, as_of), offer.refusal);
       continue;
     end if;
 

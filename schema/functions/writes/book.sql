@@ -13,14 +13,15 @@ declare
 begin
   with stored as (
     insert into booking.reservation (
-      tenant, starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool, choice,
-      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
-      idempotency_key, request_digest, sorted_digest, actor, reason)
+      tenant, starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until,
+      stock, quantity, pool, choice, series_id, series_skipped, last_event, changed_at, actor, reason,
+      title, owner, ref, metadata, idempotency_key, request_digest, sorted_digest)
     select
-      fn.tenant_of(p_tenant, tenant), starts_at, ends_at, created_at, held_until, title, owner, metadata, ref, pool,
-      case when held_until is not null then p_choices[wish_number] end,
-      stock, quantity, buffer_before, buffer_after, room_buffers, series_id, series_skipped,
-      idempotency_key, request_digest, sorted_digest, actor, reason
+      fn.tenant_of(p_tenant, tenant), starts_at, ends_at, buffer_before, buffer_after, room_buffers, created_at, held_until,
+      stock, quantity, pool, case when held_until is not null then p_choices[wish_number] end,
+      series_id, series_skipped, last_event, changed_at, actor, reason,
+      coalesce((details).title, ''), coalesce((details).owner, ''), (details).ref, (details).metadata::json,
+      (details).key, (details).digest, (details).sorted_digest
     from unnest(p_drafts)
     on conflict (tenant, idempotency_key) where idempotency_key is not null do nothing
     returning id)
@@ -42,11 +43,11 @@ returns json language sql stable as $$
 $$;
 
 -- A draft as its caller makes it now.
-create function fn.signed(r fn.draft, c fn.caller, hold interval) returns fn.draft
+create function fn.signed(r fn.draft, c fn.caller) returns fn.draft
 language plpgsql as $$
 begin
   r.created_at := fn.clock(c.frozen_now);
-  r.held_until := r.created_at + hold;
+  r.held_until := r.created_at + fn.duration((r.details).hold);
   r.actor := c.actor;
   r.reason := c.reason;
   return r;
@@ -56,7 +57,7 @@ end $$;
 create function fn.do_book(c fn.caller, o fn.book) returns json
 language plpgsql as $$
 declare
-  r          fn.draft := fn.signed(o.draft, c, o.hold);
+  r          fn.draft := fn.signed(o.draft, c);
   rooms      text[] := o.rooms;
   rectangles fn.rectangle[];
   ids        bigint[];
@@ -71,7 +72,7 @@ begin
     perform fn.require_allowed(c, fn.need_of(r));
     rectangles := fn.require_places(c, fn.need_of(r));
   end if;
-  ids := fn.insert_drafts(c.tenant, array[r], case when o.hold is not null then array[fn.choice_of(o.choice)] end);
+  ids := fn.insert_drafts(c.tenant, array[r], case when r.held_until is not null then array[fn.choice_of(o.choice)] end);
   if rectangles is not null then
     perform fn.insert_rectangles(c, rectangles, ids);
   end if;
@@ -81,7 +82,7 @@ begin
   if booking.outbox_is_on() then
     perform fn.file_notices(c.tenant, ids, r.created_at);
   end if;
-  if o.hold is not null then
+  if r.held_until is not null then
     perform fn.require_fresh_hold(c, r.created_at, r.held_until);
   end if;
   return fn.booked_json(ids[1], r.created_at, r.held_until, rooms);

@@ -7,11 +7,9 @@ declare
   as_of constant timestamptz := fn.clock(c.frozen_now);
 begin
   perform fn.require_version(r, o.version);
-  r.title := coalesce(o.title, r.title);
-  r.owner := coalesce(o.owner, r.owner);
-  if o.metadata is not null then
-    r.metadata := nullif(o.metadata, '')::json;
-  end if;
+  r.details.title := o.title;
+  r.details.owner := o.owner;
+  r.details.metadata := o.metadata;
   perform fn.save_versions(c, array[r], 'edited', as_of);
   perform fn.file_notices(c.tenant, array[r.id], as_of);
   return fn.reservation_json(c.tenant, r.id, as_of);

@@ -5,18 +5,15 @@
 -- find_conflicts, insert_drafts, insert_claims and booked_json. It leaves to run_attempts
 -- whatever is unusual or does not go smoothly.
 
-create function fn.book_named_rooms(
-  p_tenant text, p_store fn.store, p_rooms text[], p_starts_at bigint, p_ends_at bigint,
-  p_buffer_before bigint, p_buffer_after bigint, p_room_buffers jsonb,
-  p_title text, p_owner text, p_metadata json, p_ref text, p_hold bigint, p_key text, p_digest text)
+create function fn.book_named_rooms(p_tenant text, p_store fn.store, p_rooms text[], p_starts_at bigint, p_ends_at bigint, p_details fn.details)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  claim_start constant timestamptz := fn.instant(p_starts_at - p_buffer_before);
-  claim_end   constant timestamptz := fn.instant(p_ends_at + p_buffer_after);
-  before      constant interval := fn.duration(p_buffer_before);
-  after       constant interval := fn.duration(p_buffer_after);
+  claim_start constant timestamptz := fn.instant(p_starts_at - p_details.buffer_before);
+  claim_end   constant timestamptz := fn.instant(p_ends_at + p_details.buffer_after);
+  before      constant interval := fn.duration(p_details.buffer_before);
+  after       constant interval := fn.duration(p_details.buffer_after);
   as_of       timestamptz;
   deadline    timestamptz;
   wanted      text;
@@ -31,7 +28,7 @@ begin
 
   -- The second pass runs only if the first has lost a race, to find out which reservation won it.
   for look in 1 .. 2 loop
-    exit when p_room_buffers is not null;
+    exit when p_details.room_buffers is not null;
     begin
       if p_store.max_wait is not null then
         w := fn.new_wait(fn.duration(p_store.max_wait), chooses => false);
@@ -49,7 +46,7 @@ begin
           if next.held_until <= as_of or fn.snapshot_may_be_stale() then
             raise sqlstate 'BK003';
           end if;
-          reply := coalesce(fn.replay_reply(p_tenant, p_key, array[p_digest], as_of),
+          reply := coalesce(fn.replay_of(p_tenant, p_details, as_of),
             fn.refusal('already_booked', fn.blocker_json(wanted, next.reservation_id, next.starts_at, next.ends_at)));
           exit;
         end if;
@@ -58,15 +55,15 @@ begin
       if reply is null then
         if look = 2 then
           raise sqlstate 'BK003';
-        elsif p_hold is not null then
-          deadline := as_of + fn.duration(p_hold);
+        elsif p_details.hold is not null then
+          deadline := as_of + fn.duration(p_details.hold);
         end if;
         insert into booking.reservation (
-          tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until,
-          title, owner, metadata, ref, idempotency_key, request_digest, actor, reason)
+          tenant, starts_at, ends_at, buffer_before, buffer_after, created_at, held_until, actor, reason,
+          title, owner, ref, metadata, idempotency_key, request_digest)
         values (
-          p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline,
-          p_title, p_owner, p_metadata, p_ref, p_key, p_digest, p_store.actor, p_store.reason)
+          p_tenant, claim_start + before, claim_end - after, before, after, as_of, deadline, p_store.actor, p_store.reason,
+          p_details.title, p_details.owner, p_details.ref, p_details.metadata::json, p_details.key, p_details.digest)
         returning id into new_id;
         -- A row at a time, as Citus keeps the plan of no other insert. It also counts a row that was skipped
         -- as inserted, so it is the returned row that says whether the race was won.
@@ -112,7 +109,5 @@ begin
   end loop;
 
   return fn.run_attempts(fn.new_caller(p_tenant, p_store),
-    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_buffer_before, p_buffer_after, p_room_buffers,
-      p_title, p_owner, p_metadata, p_ref, p_key, p_digest), p_rooms, null, fn.duration(p_hold))::fn.book,
-    key => p_key, digests => array[p_digest]);
+    row(fn.new_draft(p_tenant, p_starts_at, p_ends_at, p_details), p_rooms, null)::fn.book, details => p_details);
 end $$;

@@ -18,13 +18,15 @@ declare
   new_id bigint;
 begin
   select * into whole from booking.reservation where tenant = c.tenant and id = r.id;
-  insert into booking.reservation (
-    tenant, starts_at, ends_at, buffer_after, room_buffers, last_event, changed_at, actor, reason,
-    created_at, held_until, title, owner, metadata, ref, pool, choice, stock, quantity, series_id)
-  values (
-    c.tenant, r.starts_at, r.ends_at, r.buffer_after, r.room_buffers, 'split', as_of, c.actor, c.reason,
-    whole.created_at, r.held_until, r.title, r.owner, r.metadata, whole.ref, r.pool, whole.choice, r.stock, r.quantity, whole.series_id)
-  returning id into new_id;
+  r.details := json_populate_record(null::fn.details, fn.details_json(whole));
+  r.created_at := whole.created_at;
+  r.series_id := whole.series_id;
+  r.wish_number := 1;
+  r.last_event := 'split';
+  r.changed_at := as_of;
+  r.actor := c.actor;
+  r.reason := c.reason;
+  new_id := (fn.insert_drafts(c.tenant, array[r], array[whole.choice]))[1];
   perform fn.remember_split(c.tenant, whole.ref collate "default", r.id, new_id);
   return new_id;
 end $$;

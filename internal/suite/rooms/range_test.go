@@ -1,4 +1,4 @@
-package booking_test
+package rooms
 
 import (
 	"encoding/json"
@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
+	. "github.com/booking/booking/internal/suite/fixture"
 )
 
 func TestNewRangeRefuses(t *testing.T) {
@@ -16,15 +17,15 @@ func TestNewRangeRefuses(t *testing.T) {
 		start, end time.Time
 		field      string
 	}{
-		"empty":                  {at(10), at(10), "end"},
-		"reversed":               {at(11), at(10), "end"},
-		"empty once truncated":   {at(10).Add(1), at(10).Add(999), "end"},
-		"zero start":             {time.Time{}, at(10), "start"},
-		"zero once truncated":    {time.Time{}.Add(1), at(10), "start"},
-		"zero end":               {at(10), time.Time{}, "end"},
-		"year 0":                 {time.Date(0, 6, 1, 0, 0, 0, 0, time.UTC), at(10), "start"},
-		"year 10000":             {at(10), time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC), "end"},
-		"year 10000 only in UTC": {at(10), time.Date(9999, 12, 31, 23, 0, 0, 0, time.FixedZone("", -7200)), "end"},
+		"empty":                  {At(10), At(10), "end"},
+		"reversed":               {At(11), At(10), "end"},
+		"empty once truncated":   {At(10).Add(1), At(10).Add(999), "end"},
+		"zero start":             {time.Time{}, At(10), "start"},
+		"zero once truncated":    {time.Time{}.Add(1), At(10), "start"},
+		"zero end":               {At(10), time.Time{}, "end"},
+		"year 0":                 {time.Date(0, 6, 1, 0, 0, 0, 0, time.UTC), At(10), "start"},
+		"year 10000":             {At(10), time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC), "end"},
+		"year 10000 only in UTC": {At(10), time.Date(9999, 12, 31, 23, 0, 0, 0, time.FixedZone("", -7200)), "end"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, err := booking.NewRange(c.start, c.end)
@@ -39,10 +40,10 @@ func TestNewRangeRefuses(t *testing.T) {
 
 func TestRangeIsComparableAcrossZonesAndNanoseconds(t *testing.T) {
 	zone := time.FixedZone("", 5*3600+45*60)
-	r := booking.MustRange(at(10).Add(999).In(zone), at(11).In(zone))
-	assert.Equal(t, hours(10, 11), r)
-	assert.Equal(t, at(10), r.Start())
-	assert.Equal(t, at(11), r.End())
+	r := booking.MustRange(At(10).Add(999).In(zone), At(11).In(zone))
+	assert.Equal(t, Hours(10, 11), r)
+	assert.Equal(t, At(10), r.Start())
+	assert.Equal(t, At(11), r.End())
 	assert.Equal(t, time.Hour, r.Duration())
 }
 
@@ -66,15 +67,15 @@ func TestRangeAgreesWithASetOfInstants(t *testing.T) {
 }
 
 func TestRangeString(t *testing.T) {
-	assert.Equal(t, "2027-06-07 10:00/11:00 UTC", hours(10, 11).String())
-	assert.Equal(t, "2027-06-07 22:00/2027-06-08 02:00 UTC", hours(22, 26).String())
-	assert.Equal(t, "2027-06-07 10:00:00/10:00:00.0015 UTC", booking.MustRange(at(10), at(10).Add(1500*time.Microsecond)).String())
+	assert.Equal(t, "2027-06-07 10:00/11:00 UTC", Hours(10, 11).String())
+	assert.Equal(t, "2027-06-07 22:00/2027-06-08 02:00 UTC", Hours(22, 26).String())
+	assert.Equal(t, "2027-06-07 10:00:00/10:00:00.0015 UTC", booking.MustRange(At(10), At(10).Add(1500*time.Microsecond)).String())
 	assert.Equal(t, "zero Range", booking.Range{}.String())
 }
 
 func TestRangeJSON(t *testing.T) {
 	for text, want := range map[string]booking.Range{
-		`{"start":"2027-06-07T10:00:00Z","end":"2027-06-07T11:00:00Z"}`: hours(10, 11),
+		`{"start":"2027-06-07T10:00:00Z","end":"2027-06-07T11:00:00Z"}`: Hours(10, 11),
 		`null`: {},
 	} {
 		data, err := json.Marshal(want)
