@@ -293,7 +293,7 @@ func TestSQLGivesUpOnALockAndLeavesNoSettingBehind(t *testing.T) {
 func TestAMigrationDoesNotDeadlockWithARunningTransaction(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), connect(t, testdb.EmptyURL(t))
-	old, err := schema.SQL("", 1, 3)
+	old, err := schema.SQL("", 1, 4)
 	require.NoError(t, err)
 	execute(t, db, old)
 	tx, err := db.Begin(ctx)

@@ -320,34 +320,36 @@ select r.tenant, r.id, r.version,
 from booking.reservation r;
 grant select on booking.reservation_view to public;
 
--- A row for each such room row, one with a null room for a reservation that has neither
--- rooms nor a stock, and one with a stock for a reservation whose rectangles are wrong.
+-- Drift, which only an edit by hand causes. It has a row for each room row that disagrees with its reservation, one with a null room for a
+-- reservation that has neither rooms nor a stock, and one with a stock for a reservation whose rectangles are wrong.
+-- It calls no function, as those come and go with each version.
 create view booking.drift with (security_invoker) as
-with of_rooms as materialized (  -- Citus can plan each half, but not the two as one
-  select coalesce(r.tenant, rr.tenant) as tenant, coalesce(r.id, rr.reservation_id) as reservation_id, rr.room
-  from booking.reservation r
-  full join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+select tenant collate "C" as tenant, reservation_id, room, stock from (
+  select r.tenant, r.id as reservation_id, rr.room, null::text collate "C" as stock
+  from booking.reservation r left join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
   where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
     r.starts_at - coalesce((r.room_buffers -> rr.room ->> 'before')::bigint * interval '1 microsecond', r.buffer_before),
     r.ends_at + coalesce((r.room_buffers -> rr.room ->> 'after')::bigint * interval '1 microsecond', r.buffer_after),
     r.held_until,
     r.cancelled_at is null)
-), of_stocks as materialized (
+  union all
+  -- A full join would find these too, but a condition on the tenant would not reach through it to the tables.
+  select tenant, reservation_id, room, null from booking.reservation_room rr
+  where not exists (select from booking.reservation where tenant = rr.tenant and id = rr.reservation_id)
+  union all
   -- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
-  select tenant, reservation_id, stock from (
-    select tenant, id as reservation_id, stock, held_until,
-      unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
-      unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
-    from booking.reservation where stock is not null and cancelled_at is null
-    union all
-    select tenant, reservation_id, stock, held_until,
-      unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
-    from booking.reservation_stock where reservation_id is not null) changes
-  group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0
-)
-select tenant collate "C" as tenant, reservation_id, room collate "C" as room, null::text collate "C" as stock from of_rooms
-union all
-select tenant collate "C", reservation_id, null, min(stock) collate "C" from of_stocks group by tenant, reservation_id;
+  select tenant, reservation_id, null, min(stock) from (
+    select tenant, reservation_id, stock from (
+      select tenant, id as reservation_id, stock, held_until,
+        unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+        unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
+      from booking.reservation where stock is not null and cancelled_at is null
+      union all
+      select tenant, reservation_id, stock, held_until,
+        unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+      from booking.reservation_stock where reservation_id is not null) changes
+    group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0) wrong
+  group by tenant, reservation_id) drift;
 
 -- schema.SetOutbox replaces the body, and the planner folds it away. A migration that did so would switch the outbox off.
 create function booking.outbox_is_on() returns boolean language sql immutable as 'select false';

@@ -1,4 +1,4 @@
--- Locks the tables that a migration changes. render.go puts this where a migration names them after the word lock, in double braces.
+-- Locks the tables and views that a migration changes. render.go puts this where a migration names them after the word lock, in double braces.
 --
 -- Calls queue behind a wait for a table's lock. They also take their locks in no fixed order, so holding one table while waiting
 -- long for another could deadlock. Each try therefore waits briefly, and gives up what it has taken if it fails. The next try starts
@@ -15,7 +15,9 @@ begin
     begin
       perform set_config('lock_timeout', least(5 + extract(epoch from clock_timestamp() - began) * 100, 200)::integer || ' ms', true);
       foreach locking in array wanted loop
-        execute format('lock table %I.%I', 'booking', locking);
+        -- LOCK would take a view's tables too. This change of nothing locks the view alone.
+        execute format(case when exists (select from pg_views where schemaname = 'booking' and viewname = locking)
+          then 'alter view %I.%I reset (security_barrier)' else 'lock table %I.%I' end, 'booking', locking);
       end loop;
       exit;
     exception when lock_not_available then

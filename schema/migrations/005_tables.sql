@@ -1,6 +1,6 @@
 -- Version 5. No table is rewritten, and no index is rebuilt.
 
-{{lock stock}}
+{{lock drift, stock}}
 
 -- Only the functions of versions 2 and 3 used this column. It has a default, so it can stay if a view of the application's has it.
 do $$
@@ -9,3 +9,30 @@ begin
 exception when dependent_objects_still_exist then
   null;
 end $$;
+
+-- The view gives the same rows as before, but a query for one tenant now reads only that tenant.
+create or replace view booking.drift with (security_invoker) as
+select tenant collate "C" as tenant, reservation_id, room, stock from (
+  select r.tenant, r.id as reservation_id, rr.room, null::text collate "C" as stock
+  from booking.reservation r left join booking.reservation_room rr on rr.tenant = r.tenant and rr.reservation_id = r.id
+  where (rr.room is not null or r.stock is null) and (rr.starts_at, rr.ends_at, rr.held_until, rr.active) is distinct from (
+    r.starts_at - coalesce((r.room_buffers -> rr.room ->> 'before')::bigint * interval '1 microsecond', r.buffer_before),
+    r.ends_at + coalesce((r.room_buffers -> rr.room ->> 'after')::bigint * interval '1 microsecond', r.buffer_after),
+    r.held_until,
+    r.cancelled_at is null)
+  union all
+  select tenant, reservation_id, room, null from booking.reservation_room rr
+  where not exists (select from booking.reservation where tenant = rr.tenant and id = rr.reservation_id)
+  union all
+  select tenant, reservation_id, null, min(stock) from (
+    select tenant, reservation_id, stock from (
+      select tenant, id as reservation_id, stock, held_until,
+        unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,
+        unnest(array[coalesce(quantity, 0), -coalesce(quantity, 0)]) as change
+      from booking.reservation where stock is not null and cancelled_at is null
+      union all
+      select tenant, reservation_id, stock, held_until,
+        unnest(array[starts_at, ends_at]), unnest(array[first_place - end_place, end_place - first_place])
+      from booking.reservation_stock where reservation_id is not null) changes
+    group by tenant, reservation_id, stock, held_until, instant having sum(change) <> 0) wrong
+  group by tenant, reservation_id) drift;

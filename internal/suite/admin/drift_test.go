@@ -162,3 +162,13 @@ func TestVerifyFindsASequenceThatALogicalCopyHasLeftBehind(t *testing.T) {
 		f.NoError(tx.Rollback(f.Ctx))
 	}
 }
+
+// Without the foreign key, or in a session that skips it, a reservation can be deleted while its rooms stay taken.
+func TestARoomRowWithoutItsReservationIsDrift(t *testing.T) {
+	f := Setup(t)
+	f.Torn = true
+	r := f.Book("A", 10, 11)
+	f.Exec("alter table booking.reservation_room drop constraint reservation_room_reservation")
+	f.Exec("delete from booking.reservation")
+	f.Equal([]booking.Drift{{ID: r.ID, Room: "A"}}, f.Verify().Drift)
+}

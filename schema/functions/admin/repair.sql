@@ -1,8 +1,21 @@
--- Repairing drift, by rewriting room rows and rectangles from their reservations.
+-- Repairing drift, by rewriting room rows and rectangles from their reservations. See the view drift in tables.sql.
 --
 -- A tenant's reservations are rewritten together, as one may want the time that another is about
 -- to give up. One that cannot be repaired is stuck: it keeps its old time, which
 -- may block a further one, and so on down a chain.
+
+-- The view joins all of a tenant's rows, so the next two functions turn on the sequential scans that their callers turn off.
+create function fn.drifted(p_tenant text) returns bigint[]
+language plpgsql stable set enable_seqscan = on as $$
+begin
+  return array(select distinct reservation_id from booking.drift where tenant = p_tenant);
+end $$;
+
+create function fn.drifted_tenants(p_scope text) returns text[]
+language plpgsql stable set enable_seqscan = on as $$
+begin
+  return array(select distinct tenant from booking.drift where fn.in_scope(p_scope, tenant) order by 1);
+end $$;
 
 -- Adds all that the stuck reservations block, directly or not. stuck has a blocker by
 -- reservation ID, and blocks has, by ID, the conflicts that its stored rows cause.
