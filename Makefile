@@ -1,4 +1,4 @@
-.PHONY: demo serve test bench lint check-sql cover-sql soak
+.PHONY: demo serve test test-all bench lint check-sql cover-sql soak
 
 demo:
 	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/quickstart
@@ -6,9 +6,12 @@ demo:
 serve:
 	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/server $(ARGS)
 
-# The longest package goes first. The lint target vets.
-test:
-	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -race -vet=off ./internal/proof ./...
+# All packages share one server. The longest go first, and the lint target vets. Builds that the tests start
+# inherit GOFLAGS, and so use the same cache. Without GORACE, each test binary would sleep for a second as it exits.
+test: SHORT = -short
+test test-all:
+	@GOFLAGS="$$GOFLAGS -race" GORACE=atexit_sleep_ms=0 sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL \
+		go run ./internal/pgserver/share go test $(SHORT) $(ARGS) -vet=off -parallel 4 ./internal/proof ./internal/release ./...
 
 bench:
 	@go run ./internal/bench $(ARGS)

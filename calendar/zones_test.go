@@ -105,7 +105,10 @@ func watch(zone *time.Location, from, to time.Time) twin {
 func TestEveryZoneAgreesWithANaiveTwin(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, zone := range everyZone(t) {
+	for i, zone := range everyZone(t) {
+		if testing.Short() && i%10 != 0 {
+			continue
+		}
 		onTicks := slices.DeleteFunc(changes(zone), func(c time.Time) bool {
 			return c.Year() < 1970 || !c.Truncate(tick).Equal(c) || offsetAt(c, zone)%tick != 0 || offsetAt(c.Add(-tick), zone)%tick != 0
 		})

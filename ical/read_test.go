@@ -19,6 +19,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
 )
 
 const (
@@ -418,6 +419,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
+	testdb.Large(t)
 	t.Parallel()
 	forEver := booking.MustRange(year2027.Start(), utc("9999-12-31 00:00"))
 	for cause, r := range map[string]io.Reader{

@@ -15,6 +15,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
 )
 
 var seed = flag.Uint64("seed", 1, "the seed of the property tests")
@@ -89,7 +90,7 @@ type world struct {
 
 // Feeds change, vanish and come back, while the host changes their reservations and sells directly, between Syncs and during them.
 func TestSyncAgreesWithAModel(t *testing.T) {
-	for round := range uint64(2) {
+	for round := range uint64(testdb.Sized(1, 2)) {
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			w := world{flat: newHotel(t, 3), random: rand.New(rand.NewPCG(*seed, round)), seen: map[string]int{}}
 			require.NoError(t, w.store.DefineStock(t.Context(), w.db, "suite", 2))

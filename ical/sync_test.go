@@ -179,6 +179,7 @@ func TestPartsBeyondTheWindowFollowTheirEvent(t *testing.T) {
 }
 
 func TestMoreNeighboursThanOneCallTakesShiftAndKeepTheirIDs(t *testing.T) {
+	testdb.Large(t)
 	f := newFlat(t)
 	for i, shift := range []int{1, 2, 0} {
 		events := make([]ical.Event, 1002)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/booking/booking/internal/sqlname"
 )
@@ -49,7 +50,7 @@ func functionsSQL(name string, version int) string {
 	return render(stopChecking+definitions()+checkAgain+install, name, version)
 }
 
-func definitions() string { return read("types.sql", "functions/*/*.sql") }
+var definitions = sync.OnceValue(func() string { return read("types.sql", "functions/*/*.sql") })
 
 // render fills in the double-brace placeholders of the files in install, and puts in the schema's name and the version.
 func render(sql, name string, version int) string {

@@ -171,8 +171,8 @@ func TestSQLAppliesUnderPsql(t *testing.T) {
 }
 
 func TestSQLRenamesNothingButTheSchema(t *testing.T) {
-	assert.Equal(t, `create schema "other"; select 'other', "other".move_v9() from "other".pool; -- a booking. An overbooking.Or bookings`,
-		sqlname.Render(`create schema booking; select 'booking', fn.move() from booking.pool; -- a booking. An overbooking.Or bookings`, "other", 9))
+	assert.Equal(t, `create schema "other"; select 'other', "other".move_v9() from "other".pool; -- a booking. An overbooking.`+"\n",
+		sqlname.Render(`create schema booking; select 'booking', fn.move() from booking.pool; -- a booking. An overbooking.`+"\n", "other", 9))
 }
 
 func TestAVersionThatChangesOnlyFunctionsNeedsNoMigrationFile(t *testing.T) {

@@ -18,7 +18,7 @@ jobs:
       matrix:
         postgres: [15, 16, 17, 18]
     env:
-      # With no URL and no BOOKING_TEST_PG_BIN, bookingtest starts this image through testcontainers.
+      # With no URL and no BOOKING_TEST_PG_BIN, the tests start this image through testcontainers.
       BOOKING_TEST_IMAGE: postgres:${{ matrix.postgres }}-alpine
       BOOKING_TEST_ALL_TOOLS: "1"
     steps:
@@ -37,7 +37,7 @@ jobs:
           echo "/usr/lib/postgresql/$MAJOR/bin" >> "$GITHUB_PATH"
       - name: Let Chromium start its sandbox
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make test
+      - run: make test-all
 
   check:
     runs-on: ubuntu-24.04

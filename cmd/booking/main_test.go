@@ -46,10 +46,10 @@ func TestMigrateInstallsTheNamedSchemaAndShowsProgress(t *testing.T) {
 	assert.Contains(t, stdout, `"code":"not_migrated"`)
 
 	stdout, stderr = runs(t, databaseURL, "migrate -schema Other", succeeded)
-	assert.Equal(t, "schema \"Other\" is at version 4\n", stdout)
+	assert.Equal(t, "schema \"Other\" is at version 5\n", stdout)
 	assert.Contains(t, stderr, "booking migrate: working for")
 	stdout, _ = runs(t, databaseURL, "migrate -schema Other -outbox on -json", succeeded)
-	assert.JSONEq(t, `{"schema": "Other", "version": 4, "outbox": true}`, stdout)
+	assert.JSONEq(t, `{"schema": "Other", "version": 5, "outbox": true}`, stdout)
 	pooled, err := url.Parse(databaseURL)
 	require.NoError(t, err)
 	pooled.RawQuery = strings.TrimPrefix(pooled.RawQuery+"&pool_max_conns=10", "&")

@@ -27,7 +27,7 @@ const meetingsReferToReservations = `
 
 // migrate stands for the application's migration tool. The library's versions are pinned, so that this step never changes.
 func migrate(ctx context.Context, db booking.Beginner) error {
-	library, err := schema.SQL("", 1, 4)
+	library, err := schema.SQL("", 1, 5)
 	for _, step := range []string{meetingsTable, library, meetingsReferToReservations} {
 		if err == nil {
 			err = booking.Retry(ctx, db, func(tx pgx.Tx) error { return errorOf(tx.Exec(ctx, step)) })

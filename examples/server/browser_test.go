@@ -24,6 +24,7 @@ type browser struct {
 }
 
 func openPage(f *fixture, zone string) browser {
+	testdb.Large(f.t) // a browser takes more processor time than all the other tests of the service
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		testdb.NeedTool(f.t, err)

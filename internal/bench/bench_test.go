@@ -33,6 +33,7 @@ func tinyBench(t *testing.T, more string) *bench {
 }
 
 func TestSafeStrategiesSellWhatThereIs(t *testing.T) {
+	testdb.Large(t)
 	t.Parallel()
 	winners := map[string]int{
 		"burst": 4, "last-room": 1, "full-house": 5, "sliding-windows": 5, "linked-year": 8, "slow-callers": 8, "everyday": 8, "checkout": 8,
@@ -122,6 +123,7 @@ func TestCapStopsABaseline(t *testing.T) {
 }
 
 func TestRunReports(t *testing.T) {
+	testdb.Large(t)
 	t.Parallel()
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")

@@ -2,7 +2,10 @@ package pgserver
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"net"
 	"path/filepath"
@@ -62,8 +65,22 @@ func (c *Cluster) Start(ctx context.Context) error { return c.start(ctx, c.port)
 // Close ends the server and removes its files.
 func (c *Cluster) Close() error { return c.dir.Close() }
 
+// quickVerifier returns a password as the server stores it for SCRAM, but hashed once and not 4,096 times. The server repeats
+// that work for every connection, and a random password does not need it.
+func quickVerifier(password string) string {
+	mac := func(key []byte, text string) []byte {
+		h := hmac.New(sha256.New, key)
+		h.Write([]byte(text))
+		return h.Sum(nil)
+	}
+	salt, encode := rand.Text(), base64.StdEncoding.EncodeToString
+	salted := mac([]byte(password), salt+"\x00\x00\x00\x01")
+	stored := sha256.Sum256(mac(salted, "Client Key"))
+	return "SCRAM-SHA-256$1:" + encode([]byte(salt)) + "$" + encode(stored[:]) + ":" + encode(mac(salted, "Server Key"))
+}
+
 func (c *Cluster) initdb(ctx context.Context) error {
-	if err := c.dir.WriteFile("password", c.password); err != nil {
+	if err := c.dir.WriteFile("password", quickVerifier(c.password)); err != nil {
 		return err
 	}
 	args := []string{
@@ -85,6 +102,9 @@ func (c *Cluster) start(ctx context.Context, port int) error {
 		"log_destination=stderr",
 		"max_connections=" + maxConnections,
 		"fsync=" + strconv.FormatBool(c.options.Fsync),
+	}
+	if !c.options.Fsync { // it need not survive a crash of the machine, or feed a standby
+		defaults = append(defaults, "wal_level=minimal", "max_wal_senders=0", "full_page_writes=off")
 	}
 	for _, setting := range append(defaults, c.options.Settings...) {
 		args = append(args, "-c", setting)

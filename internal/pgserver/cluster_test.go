@@ -70,7 +70,7 @@ func TestFindFallsThroughToBinaries(t *testing.T) {
 		assert.Equal(t, want, value(t, conn, "show "+setting), setting)
 	}
 
-	for range 10 * 32 { // ten tests' full pools
+	for n := 0; n < 10*32 && !testing.Short(); n++ { // ten tests' full pools
 		connect(t, s.URL)
 	}
 
@@ -136,6 +136,9 @@ func TestNothingOutlivesTheProcess(t *testing.T) {
 		return
 	}
 
+	if testing.Short() {
+		t.Skip(`it makes four clusters, so "make test-all" runs it`)
+	}
 	needBinaries(t)
 	for _, ending := range []string{"exit", "panic", "kill", "kill during initdb"} {
 		t.Run(ending, func(t *testing.T) {

@@ -27,7 +27,7 @@ func TestAnAllotmentIsExactUnderLoad(t *testing.T) {
 		t.Run(string(level), func(t *testing.T) {
 			t.Parallel()
 			db := sabotaged(t)
-			for round := range sized(3, 60) {
+			for round := range amount(3, 60) {
 				require.NoError(t, sellOut(patience(t), db, level, round))
 			}
 			require.Zero(t, deadlocks(t, db), "deadlocks, by the server's count")

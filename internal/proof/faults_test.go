@@ -27,6 +27,9 @@ import (
 func atBothLevels(t *testing.T, prepare func(*testing.T) (url string, f fault)) {
 	for _, level := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.Serializable} {
 		t.Run(string(level), func(t *testing.T) {
+			if level == pgx.Serializable {
+				testdb.Large(t) // most of its calls have to be made again
+			}
 			url, f := prepare(t)
 			require.NoError(t, endure(t, url, level, f))
 		})
@@ -49,7 +52,7 @@ func TestKilledBackends(t *testing.T) {
 		url := bookingtest.NewURL(t)
 		admin := connect(t, url)
 		return url, fault{
-			times: sized(10, 100), every: 10, causes: lostConnection,
+			times: amount(10, 100), every: 10, causes: lostConnection,
 			strike: func(ctx context.Context) error {
 				_, err := admin.Exec(ctx, `select pg_terminate_backend(pid) from (
 					select pid from pg_stat_activity
@@ -65,7 +68,7 @@ func TestCancelledContexts(t *testing.T) {
 	t.Parallel()
 	everyWay(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
-			times: sized(10, 100), every: 10,
+			times: amount(10, 100), every: 10,
 			spoil:  func(a *attempt, d dice) { time.AfterFunc(time.Duration(d(2000))*time.Microsecond, a.cancel) },
 			causes: func(err error) bool { return errors.Is(err, context.Canceled) || lostConnection(err) },
 		}
@@ -76,7 +79,7 @@ func TestStatementTimeouts(t *testing.T) {
 	t.Parallel()
 	everyWay(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
-			times: sized(20, 400), every: 2,
+			times: amount(20, 400), every: 2,
 			spoil:  func(a *attempt, d dice) { a.setting = fmt.Sprint("statement_timeout = ", 1+d(3)) },
 			causes: func(err error) bool { return hasState(err, pgerrcode.QueryCanceled) },
 		}
@@ -87,7 +90,7 @@ func TestLockTimeouts(t *testing.T) {
 	t.Parallel()
 	atBothLevels(t, func(t *testing.T) (string, fault) {
 		return bookingtest.NewURL(t), fault{
-			times: sized(10, 200), every: 1,
+			times: amount(10, 200), every: 1,
 			spoil: func(a *attempt, d dice) {
 				if d.oneIn(2) {
 					a.setting = "lock_timeout = 1"
@@ -110,7 +113,7 @@ func TestLostCommitReplies(t *testing.T) {
 
 func lostReplies() fault {
 	return fault{
-		times: sized(10, 100), every: 10, replays: sized(3, 15), causes: lostConnection,
+		times: amount(10, 100), every: 10, replays: amount(3, 15), causes: lostConnection,
 		spoil: func(a *attempt, _ dice) {
 			a.beforeCommit = func() { a.conn.Conn().PgConn().Conn().(*lossyConn).loseReply.Store(true) }
 		},
@@ -134,6 +137,7 @@ func (c *lossyConn) Read(p []byte) (int, error) {
 }
 
 func TestServerCrashes(t *testing.T) {
+	testdb.Large(t)
 	t.Parallel()
 	_, err := pgserver.Program("postgres")
 	testdb.NeedTool(t, err)

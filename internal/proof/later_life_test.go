@@ -145,7 +145,7 @@ func (v view) available(requests []booking.Request) (want reply) {
 func TestAvailableAgreesWithBookAll(t *testing.T) {
 	t.Parallel()
 	ctx, db, answers := t.Context(), openPool(t, bookingtest.NewURL(t)), map[bool]int{}
-	for round := range sized(5, 100) {
+	for round := range amount(5, 100) {
 		m, err := newMachine(ctx, db, inModel)
 		require.NoError(t, err)
 		d := seeded(round, 0)

@@ -23,7 +23,7 @@ import (
 func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 	t.Parallel()
 	db := openPool(t, bookingtest.NewURL(t))
-	rounds, undecided := sized(15, 200), 0
+	rounds, undecided := sized(30, 200), 0
 	for round := range rounds {
 		if err := checkHistory(t.Context(), db, round, inHistories.kinds()); errors.Is(err, errUndecided) {
 			undecided++
@@ -32,7 +32,7 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 		}
 	}
 	t.Log(undecided, "histories were undecided")
-	require.Less(t, undecided, rounds/2)
+	require.LessOrEqual(t, undecided, sized(0, rounds/2-1), "the quick run's histories are small enough to decide each")
 }
 
 var errUndecided = errors.New("the search for an order ran out of time")
@@ -42,7 +42,7 @@ var errNotLinearizable = errors.New("no order of these calls explains their repl
 // checkHistory lets callers loose on a calendar that has some expired holds. The
 // clock stands still meanwhile, as a call reads it before it takes effect.
 func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind) error {
-	const callers, callsEach = 6, 10
+	callers, callsEach := sized(4, 6), sized(6, 10)
 	m, err := newMachine(ctx, db, inHistories)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 
 	var (
 		order atomic.Int64 // a logical clock: it has no ties, and never steps back
-		calls [callers][]porcupine.Operation
+		calls = make([][]porcupine.Operation, callers)
 	)
 	record := func(ctx context.Context, caller int, o op, end ending) error {
 		began := order.Add(1)
@@ -103,7 +103,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 		return err
 	}
 
-	history := slices.Concat(calls[:]...)
+	history := slices.Concat(calls...)
 	switch porcupine.CheckOperationsTimeout(porcupine.Model{
 		Init: func() any { return m.model },
 		Step: func(state, input, output any) (bool, any) {
@@ -111,7 +111,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 			return output.(reply).matches(want), next
 		},
 		Equal: reflect.DeepEqual,
-	}, history, 5*time.Second) {
+	}, history, sized(time.Minute, 5*time.Second)) {
 	case porcupine.Unknown:
 		return errUndecided
 	case porcupine.Illegal:

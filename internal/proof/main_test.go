@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/booking/booking/internal/testdb"
 )
 
 var (
@@ -26,11 +28,14 @@ func sized[T any](quick, soak T) T {
 	return quick
 }
 
+// amount is sized for how much a test does. A short run, as that of "make test" is, does a quarter of the quick amount.
+func amount(quick, soak int) int { return sized(testdb.Sized((quick+3)/4, quick), soak) }
+
 func TestMain(m *testing.M) {
 	flag.Parse()
 	rapidFlags := map[string]string{
 		"rapid.seed":       strconv.FormatUint(*seed, 10),
-		"rapid.checks":     sized("30", "400"),
+		"rapid.checks":     strconv.Itoa(amount(30, 400)),
 		"rapid.steps":      "60",
 		"rapid.nofailfile": "true",
 	}

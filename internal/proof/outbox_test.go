@@ -22,7 +22,7 @@ import (
 
 func TestSoakWithTheOutbox(t *testing.T) {
 	t.Parallel()
-	require.NoError(t, soakWithDrainers(t, sabotaged(t), sized(1000, 20_000)))
+	require.NoError(t, soakWithDrainers(t, sabotaged(t), amount(1000, 20_000)))
 }
 
 const noticesInAnyOrder = `

@@ -45,6 +45,9 @@ const (
 
 func sabotaged(t *testing.T, statements ...string) *pgxpool.Pool {
 	t.Helper()
+	if len(statements) > 0 {
+		testdb.Large(t) // its load goes on until a race has done harm
+	}
 	db := openPool(t, bookingtest.NewURL(t))
 	for _, sql := range statements {
 		_, err := db.Exec(t.Context(), testdb.Stamped(sql))
@@ -108,7 +111,7 @@ func TestWithRoomsOutOfOrderTheSoakDeadlocks(t *testing.T) {
 func TestWithRoomsInOrderSlowInsertsDoNotDeadlock(t *testing.T) {
 	t.Parallel()
 	db := sabotaged(t, slowInserts)
-	_, err := soak(patience(t), db, inLockOrder, 0, sized(400, 4000))
+	_, err := soak(patience(t), db, inLockOrder, 0, amount(400, 4000))
 	assert.NoError(t, err)
 	assert.Zero(t, deadlocks(t, db))
 }
@@ -162,6 +165,7 @@ func TestWithKeysForgottenALostReplyBooksTwice(t *testing.T) {
 }
 
 func TestAfterEditsByHandTheAuditFails(t *testing.T) {
+	testdb.Large(t)
 	t.Parallel()
 	db := sabotaged(t)
 	l, err := soak(patience(t), db, inSoak, 0, 50)

@@ -23,7 +23,7 @@ func TestSoak(t *testing.T) {
 	for round := range sized(1, 4) {
 		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
 			db := openPool(t, bookingtest.NewURL(t))
-			l, err := soak(patience(t), db, inSoak, round, sized(2000, 40_000))
+			l, err := soak(patience(t), db, inSoak, round, amount(2000, 40_000))
 			require.NoError(t, err)
 			bookingtest.AssertInvariants(t, db, booking.Store{})
 			require.Zero(t, deadlocks(t, db), "deadlocks, by the server's count")
@@ -36,7 +36,7 @@ func TestSoak(t *testing.T) {
 func TestSoakOfOneStock(t *testing.T) {
 	t.Parallel()
 	db := openPool(t, bookingtest.NewURL(t))
-	l, err := soak(patience(t), db, inStocks, 0, sized(1000, 20_000))
+	l, err := soak(patience(t), db, inStocks, 0, amount(1000, 20_000))
 	require.NoError(t, err)
 	require.Zero(t, deadlocks(t, db), "deadlocks, by the server's count")
 	t.Logf("%v\n%8d stray cancels", l.tally, l.strayCancels)
@@ -49,7 +49,7 @@ func TestSoakWithExchanges(t *testing.T) {
 	for round := range sized(1, 2) {
 		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
 			db := openPool(t, bookingtest.NewURL(t))
-			l, err := soak(patience(t), db, inSoak|inExchanges, round, sized(1000, 20_000))
+			l, err := soak(patience(t), db, inSoak|inExchanges, round, amount(1000, 20_000))
 			require.NoError(t, err)
 			bookingtest.AssertInvariants(t, db, booking.Store{})
 			require.Len(t, l.deadlocks, deadlocks(t, db), "each deadlock that the server counted is one ErrDeadlock")

@@ -44,7 +44,7 @@ func TestACallThatIsStoppedMidWaitCommitsNothing(t *testing.T) {
 			w, err := busyWorld(ctx, db, inModel)
 			require.NoError(t, err)
 			w.tick = time.Hour
-			for stopped := 0; stopped < sized(30, 200); {
+			for stopped := 0; stopped < amount(30, 200); {
 				o := w.draw(d, inModel.writes()...)
 				if o.needsPool {
 					continue

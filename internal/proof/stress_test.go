@@ -44,7 +44,7 @@ var (
 func TestSoakForFairness(t *testing.T) {
 	t.Parallel()
 	s := newStress(t, bookingtest.NewURL(t))
-	require.NoError(t, s.run(patience(t), sized(600, 30_000)))
+	require.NoError(t, s.run(patience(t), amount(600, 30_000)))
 	bookingtest.AssertInvariants(t, s.db, booking.Store{})
 	require.Zero(t, deadlocks(t, s.db), "deadlocks, by the server's count")
 	t.Logf("%d bookings, %d of them large; %d sold out; at most %d attempts", len(s.sales), s.large.Load(), len(s.refusals), s.most)

@@ -79,6 +79,9 @@ func TestEveryWayToTheLatestVersionGivesWhatTheSourceDefines(t *testing.T) {
 	for version := 1; version < schema.Latest(); version++ {
 		for name, start := range map[string]func(*testing.T, int) *pgxpool.Pool{"today's text": installed, "the release's dump": restored} {
 			t.Run(fmt.Sprintf("from version %d of %s", version, name), func(t *testing.T) {
+				if version < schema.Latest()-1 {
+					testdb.Large(t)
+				}
 				db := start(t, version)
 				execute(t, db, must(schema.SQL("", version+1, schema.Latest())))
 				require.Equal(t, want, catalog(t, db, everything))

@@ -98,6 +98,8 @@ func digest(sql string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(code, " "))))
 }
 
+func latestDigest() string { return digest(must(schema.SQL("", schema.Latest(), schema.Latest()))) }
+
 func TestOnlyAChangeOfCodeNeedsANewVersion(t *testing.T) {
 	const sql = "as $$ begin -- the guest's\n  return f(a, 'b -- c'); end $$"
 	require.Equal(t, digest(sql), digest("-- It's new.\nas $$\nbegin\n\treturn f( a,'b -- c' );\nend $$"))
@@ -108,7 +110,7 @@ func TestOnlyAChangeOfCodeNeedsANewVersion(t *testing.T) {
 
 func take(t *testing.T, db *pgxpool.Pool) snapshot {
 	t.Helper()
-	shot := snapshot{SQLDigest: digest(must(schema.SQL("", schema.Latest(), schema.Latest()))), History: map[booking.ID][]booking.Entry{}}
+	shot := snapshot{History: map[booking.ID][]booking.Entry{}}
 	for _, s := range stores(dumpedAt) {
 		page, err := s.List(t.Context(), db, booking.Filter{})
 		require.NoError(t, err)
@@ -133,7 +135,9 @@ func write(t *testing.T) {
 	dump, err := exec.CommandContext(t.Context(), testdb.PgDump(t, url), "--inserts", "--no-owner", url).Output()
 	require.NoError(t, err)
 	dump = regexp.MustCompile(`(?m)^(\\(un)?restrict .*|--( (Name|Data for Name): .*)?|)\n`).ReplaceAll(dump, nil) // psql's commands, and padding
-	shot, err := json.MarshalIndent(take(t, db), "", "\t")
+	taken := take(t, db)
+	taken.SQLDigest = latestDigest()
+	shot, err := json.MarshalIndent(taken, "", "\t")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path(schema.Latest(), "sql"), dump, 0o644))
 	require.NoError(t, os.WriteFile(path(schema.Latest(), "json"), append(shot, '\n'), 0o644))
@@ -156,9 +160,9 @@ func TestEveryReleasedSchemaOpens(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, json.Unmarshal(read, &got))
 			if version == schema.Latest() {
-				require.Equal(t, want.SQLDigest, got.SQLDigest, "this version is released, so a change to the SQL must start a new one: see CONTRIBUTING.md")
+				require.Equal(t, want.SQLDigest, latestDigest(), "this version is released, so a change to the SQL must start a new one: see CONTRIBUTING.md")
 			}
-			want.SQLDigest = got.SQLDigest
+			want.SQLDigest = ""
 			if version < 3 {
 				want.addStocks()
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
 )
 
@@ -51,6 +52,7 @@ func upgradedWithTwoTenants(t *testing.T, db *pgxpool.Pool) *pgx.Conn {
 }
 
 func TestAfterAnUpgradeATenantsRoleSeesOnlyItsOwnRows(t *testing.T) {
+	testdb.Large(t)
 	for name, c := range map[string]struct {
 		version  int
 		policies string

@@ -70,6 +70,7 @@ func appRole(t *testing.T, db *pgxpool.Pool, manual []byte) (role, roleURL strin
 }
 
 func TestThePreviousReleaseRunsThroughAnUpgrade(t *testing.T) {
+	testdb.Large(t)
 	t.Parallel()
 	dir := checkOut(t)
 	t.Run("under load", func(t *testing.T) { testLoadThroughAnUpgrade(t, dir) })

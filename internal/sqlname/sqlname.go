@@ -24,18 +24,18 @@ const Version = 5
 // Stamp returns the name that a function or a type has in a version of the schema, such as move_v4.
 func Stamp(name string, version int) string { return name + "_v" + strconv.Itoa(version) }
 
-var (
-	standIn = regexp.MustCompile(`\bfn\.(\w+)`)
-	// These are all the ways in which the source names its schema.
-	schemaName = regexp.MustCompile(`'booking'|\bbooking\.\w|\bschema booking\b`)
-)
+var standIn = regexp.MustCompile(`fn\.(\w+)`)
 
 // Render turns SQL as the source has it into SQL for a version of the named schema. The source names
 // tables as booking.reservation, and functions and types, which each version has its own of, as fn.move.
 func Render(sql, name string, version int) string {
 	sql = standIn.ReplaceAllString(sql, "booking."+Stamp("${1}", version))
-	rename := strings.NewReplacer("'booking'", Literal(cmp.Or(name, Default)), "booking", Identifier(name))
-	return schemaName.ReplaceAllStringFunc(sql, rename.Replace)
+	identifier := Identifier(name)
+	return strings.NewReplacer(
+		"booking. ", "booking. ", "booking.\n", "booking.\n", // the end of a sentence
+		// These are all the ways in which the source names its schema.
+		"'booking'", Literal(cmp.Or(name, Default)), "booking.", identifier+".", "schema booking", "schema "+identifier,
+	).Replace(sql)
 }
 
 // maxLen is the length at which PostgreSQL silently cuts an identifier.

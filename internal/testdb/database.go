@@ -57,7 +57,18 @@ func (s server) exec(sql string) error {
 
 func (s server) clone(template string) (database, error) {
 	db := database{server: s, name: "booking_test_" + strings.ToLower(rand.Text())}
-	return db, s.exec("create database " + quote(db.name) + " template " + quote(template))
+	return db, with(s.admin.String(), func(ctx context.Context, conn *pgx.Conn) error {
+		// Copying the files is the cheaper way, unless each of them then has to be flushed to disk.
+		var strategy string
+		err := conn.QueryRow(ctx, "select case current_setting('fsync') when 'off' then 'file_copy' else 'wal_log' end", pgx.QueryExecModeExec).Scan(&strategy)
+		if err == nil {
+			_, err = conn.Exec(ctx, "create database "+quote(db.name)+" template "+quote(template)+" strategy "+strategy)
+		}
+		if err != nil {
+			return fmt.Errorf("create database from %s: %w", template, err)
+		}
+		return nil
+	})
 }
 
 type database struct {

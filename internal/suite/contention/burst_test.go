@@ -5,13 +5,14 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestBurstsHaveOneWinnerAndNoDeadlock(t *testing.T) {
 	for name, wants := range map[string][][]string{"one slot": {{"A"}}, "A+B against B+C": {{"A", "B"}, {"C", "B"}}} {
 		t.Run(name, func(t *testing.T) {
 			f := Setup(t)
-			const rounds = 100
+			rounds := testdb.Sized(20, 100)
 			for round := range rounds {
 				hour := float64(round)
 				f.Len(f.Race(20, func(i int, tx booking.Querier) (booking.Reservation, error) {

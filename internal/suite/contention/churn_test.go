@@ -8,6 +8,7 @@ import (
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // awaitOlderTransactions waits until nothing on the server, in any database, can hold back a vacuum of what is done.
@@ -21,6 +22,7 @@ func awaitOlderTransactions(f *Fixture) {
 
 // Not parallel: it would wait for every other test's open transactions.
 func TestChurnOfHoldsLevelsOff(t *testing.T) {
+	testdb.Large(t)
 	f := SetupOn(t, bookingtest.NewPool(t), booking.Store{})
 	holds := 1000
 	if os.Getenv("BOOKING_SOAK") != "" {

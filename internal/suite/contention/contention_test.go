@@ -241,6 +241,7 @@ func TestAStitchTakesTheLongestGaps(t *testing.T) {
 }
 
 func TestATenantsMarksAreFewHoweverMuchItBooks(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	f.NoError(f.S.DefineStock(f.Ctx, f.DB, "S", 1_000_000))
 	var requests []booking.Request

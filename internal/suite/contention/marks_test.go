@@ -9,6 +9,7 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // Going round the rooms, a slice for each, would use up MaxWait long before the last.
@@ -47,6 +48,7 @@ func TestAPickPassesOverAThousandRoomsInFlight(t *testing.T) {
 }
 
 func TestAPickTakesTheBestRoomBesideHundredsOfOpenBookingsAtOtherTimes(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	names := Numbered("U", 12)
 	f.DefinePool("P", names...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 // crowd gives the tour's tenant, rooms and owner a long past and a long future,
@@ -56,6 +57,9 @@ func TestNoCallReadsMoreBecauseHistoryIsLong(t *testing.T) {
 		"planned on full tables": func(f *Fixture, _ *pgxpool.Conn) { addCrowd(f); f.Exec("analyze") },
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "planned on empty tables" {
+				testdb.Large(t)
+			}
 			f := Setup(t)
 			for _, table := range Scalar[[]string](f, f.DB, "select fn.tables()") {
 				f.Exec("alter table booking." + table + " set (autovacuum_enabled = off)")
@@ -149,6 +153,7 @@ func TestAPickDoesNotLookAtEachRoomThatIsSold(t *testing.T) {
 }
 
 func TestPagesCostTheSameWhenAllStartAtOneInstant(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	bulk(f, 10_000, "n::text", "10", "null")
 	tx := f.Begin()
@@ -166,6 +171,7 @@ func TestPagesCostTheSameWhenAllStartAtOneInstant(t *testing.T) {
 }
 
 func TestExpiredHoldsLaterInTheCalendarCostNothing(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	bulk(f, 10_000, "'A'", "n + 11", "timestamptz '2001-01-01Z'")
 	x, tx := f.Book("A", 1, 2), f.Begin()
@@ -182,6 +188,7 @@ func TestExpiredHoldsLaterInTheCalendarCostNothing(t *testing.T) {
 }
 
 func TestRepairDriftIsLinearInAChain(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	f.Torn = true
 	cost := func(n int) int {
@@ -202,6 +209,7 @@ func TestRepairDriftIsLinearInAChain(t *testing.T) {
 }
 
 func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	bulk(f, 20_000, "'U' || n % 4 + 1", "n / 4 - 2500", "null")
 	f.DefinePool("P", Numbered("U", 5)...)
@@ -229,6 +237,7 @@ func TestUnderRowLevelSecurityALookIsStillBounded(t *testing.T) {
 }
 
 func TestLoweringACapacityIsLinearInTheBookingsToCome(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	f.Freeze()
 	cost := func(n int) int {

@@ -28,6 +28,7 @@ func peakOf(f *Fixture, calls func(db *pgx.Conn)) int {
 }
 
 func TestAWholeBatchOfHoldsForSeatsTogetherTakesLittleMemory(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	clock := f.Freeze()
 	hall := booking.Choice{Groups: booking.Runs(4, slices.Collect(slices.Chunk(Numbered("seat ", 2000), 40))...)}
@@ -51,6 +52,7 @@ func scattered(seed uint64) booking.Choice {
 }
 
 func TestOneLargestChoiceTakesLessThanAGigabyte(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	f.Less(peakOf(f, func(db *pgx.Conn) { f.Must(f.S.BookAny(f.Ctx, db, scattered(0), Hours(1, 2), TenMinutes)) }), 1000)
 }
@@ -95,6 +97,7 @@ func TestTheLargestDetailsTakeLessThanAGigabyte(t *testing.T) {
 }
 
 func TestAnOrderWithTooManyRoomBuffersIsRefused(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	d := booking.Details{RoomBuffers: map[string]booking.Buffer{}}
 	for _, room := range Numbered(strings.Repeat("x", 190), 10_000) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestAHoldBlocksUntilItsDeadlineAndAConfirmedOneForEver(t *testing.T) {
@@ -197,7 +198,7 @@ func TestAHoldThatExpiresDuringTheWaitDoesNotRefuse(t *testing.T) {
 
 func TestConfirmRacesCancelTheDeadlineAndARival(t *testing.T) {
 	f := Setup(t)
-	for round := range 200 {
+	for round := range testdb.Sized(40, 200) {
 		during := Hours(float64(round), float64(round+1))
 		h := f.Must(f.S.BookLinked(f.Ctx, f.DB, Rooms("A", "B"), during, booking.Details{Hold: time.Duration(1+round*20) * time.Microsecond}))
 		f.Race(2+round%2, func(i int, tx booking.Querier) (booking.Reservation, error) {

@@ -9,9 +9,11 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestListAgreesWithFilteringEverything(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	clock, random := f.Freeze(), rand.New(rand.NewPCG(3, 4))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }

@@ -187,12 +187,12 @@ func TestSoldOutIsNotSaidFromAStaleSnapshot(t *testing.T) {
 	f.ErrorIs(Failure(f.Picking(PoolP, 10, 11)(tx)), booking.ErrSerialization)
 }
 
-func TestThreeThousandCallersFillAPoolExactly(t *testing.T) {
+func TestARushOfCallersFillsAPoolExactly(t *testing.T) {
 	for _, size := range []int{1, 200} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			f := Setup(t)
 			f.DefinePool("P", Numbered("U", size)...)
-			f.Len(f.Race(3000, func(_ int, tx booking.Querier) (booking.Reservation, error) {
+			f.Len(f.Race(testdb.Sized(300, 3000), func(_ int, tx booking.Querier) (booking.Reservation, error) {
 				return f.Picking(PoolP, 10, 11)(tx)
 			}, booking.ErrSoldOut), size)
 			f.Equal(size, f.Count("booking.reservation"))
@@ -202,6 +202,7 @@ func TestThreeThousandCallersFillAPoolExactly(t *testing.T) {
 }
 
 func TestTheLargestPoolCanBeFilledInOneTransaction(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	f.DefinePool("P", Numbered("U", 10_000)...)
 	tx := f.Begin()

@@ -10,6 +10,7 @@ import (
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestALoneCallerOfABatcherMakesTheOrdinaryCall(t *testing.T) {
@@ -154,6 +155,7 @@ func TestABatchWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 }
 
 func TestAFullQueueMakesCallersWaitOnTheirContexts(t *testing.T) {
+	testdb.Large(t)
 	f := Setup(t)
 	g := f.Gated()
 	open := g.Plug()
