@@ -334,11 +334,11 @@ select tenant collate "C" as tenant, reservation_id, room, stock from (
     r.cancelled_at is null)
   union all
   -- A full join would find these too, but a condition on the tenant would not reach through it to the tables.
-  select tenant, reservation_id, room, null from booking.reservation_room rr
+  select tenant, reservation_id, room, null as stock from booking.reservation_room rr
   where not exists (select from booking.reservation where tenant = rr.tenant and id = rr.reservation_id)
   union all
   -- Rectangles are right if they cancel out against the reservation wherever either starts or ends.
-  select tenant, reservation_id, null, min(stock) from (
+  select tenant, reservation_id, null as room, min(stock) as stock from (
     select tenant, reservation_id, stock from (
       select tenant, id as reservation_id, stock, held_until,
         unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,

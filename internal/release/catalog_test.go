@@ -76,6 +76,9 @@ func TestEveryWayToTheLatestVersionGivesWhatTheSourceDefines(t *testing.T) {
 	t.Parallel()
 	want := catalog(t, fromSource(t), everything)
 	require.Equal(t, want, catalog(t, connect(t, bookingtest.NewURL(t)), everything), "a new installation")
+	if recorded() == schema.Latest() {
+		require.Equal(t, want, catalog(t, restored(t, schema.Latest()), everything), "its own dump")
+	}
 	for version := 1; version < schema.Latest(); version++ {
 		for name, start := range map[string]func(*testing.T, int) *pgxpool.Pool{"today's text": installed, "the release's dump": restored} {
 			t.Run(fmt.Sprintf("from version %d of %s", version, name), func(t *testing.T) {

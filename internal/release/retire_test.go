@@ -59,3 +59,14 @@ func TestAnUpgradeLeavesWhatTheApplicationHasOrDependsOn(t *testing.T) {
 	require.NotEmpty(t, catalog(t, db, "select places::text from stocks"))
 	carryOnVersion2(t, db)
 }
+
+// Dropping a column would take these with it, without an error.
+func TestAnUpgradeKeepsAnIndexOrACheckThatHasTheUnusedColumn(t *testing.T) {
+	t.Parallel()
+	for _, mine := range []string{"create index mine on booking.stock (capacity) include (places)", "alter table booking.stock add constraint mine check (places < capacity)"} {
+		db := installed(t, 4)
+		execute(t, db, mine)
+		require.NoError(t, schema.Migrate(t.Context(), db, ""))
+		require.Contains(t, catalog(t, db, "select relname::text from pg_class union select conname from pg_constraint"), "mine")
+	}
+}

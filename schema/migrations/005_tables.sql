@@ -2,12 +2,21 @@
 
 {{lock drift, stock}}
 
--- Only the functions of versions 2 and 3 used this column. It has a default, so it can stay if a view of the application's has it.
+-- Only the functions of versions 2 and 3 used this column. It has a default, so it can stay if the application has a view,
+-- an index or anything else that depends on it. Its default and its "not null" are the only such things of our own.
 do $$
+declare
+  stock constant regclass := format('%I.stock', 'booking');
 begin
-  alter table booking.stock drop column places;
-exception when dependent_objects_still_exist then
-  null;
+  if exists (
+    select from pg_depend
+    where refobjid = stock and refobjsubid = (select attnum from pg_attribute where attrelid = stock and attname = 'places')
+      and classid <> 'pg_attrdef'::regclass and objid not in (select oid from pg_constraint where contype = 'n'))
+  then
+    raise warning 'the unused column places stays in %, as an object of the application''s depends on it', stock;
+  else
+    alter table booking.stock drop column places;
+  end if;
 end $$;
 
 -- The view gives the same rows as before, but a query for one tenant now reads only that tenant.
@@ -21,10 +30,10 @@ select tenant collate "C" as tenant, reservation_id, room, stock from (
     r.held_until,
     r.cancelled_at is null)
   union all
-  select tenant, reservation_id, room, null from booking.reservation_room rr
+  select tenant, reservation_id, room, null as stock from booking.reservation_room rr
   where not exists (select from booking.reservation where tenant = rr.tenant and id = rr.reservation_id)
   union all
-  select tenant, reservation_id, null, min(stock) from (
+  select tenant, reservation_id, null as room, min(stock) as stock from (
     select tenant, reservation_id, stock from (
       select tenant, id as reservation_id, stock, held_until,
         unnest(array[starts_at - buffer_before, ends_at + buffer_after]) as instant,

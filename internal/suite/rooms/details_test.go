@@ -144,10 +144,25 @@ func TestEveryDetailButTheLengthOfAHoldTellsRequestsApart(t *testing.T) {
 	}
 }
 
-func TestDeletingLeavesNoDetailInANoticeButItsTimes(t *testing.T) {
+// One field is set at a time, as a notice that seems to be blank already is passed over.
+func TestErasingLeavesNoDetailInANoticeButItsTimes(t *testing.T) {
 	f := Setup(t)
 	f.SetOutbox(true)
-	d := fullDetails(f, "")
-	f.NoError(f.S.Delete(f.Ctx, f.DB, f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), d)).ID))
-	requireDetails(f, booking.Details{Hold: d.Hold, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers}, f.Drain(f.DB, 1)[0].Reservation, "after Delete")
+	f.S = f.S.For("hotel")
+	clock := f.Freeze()
+	for name, erase := range map[string]func(booking.ID) error{
+		"Delete": func(id booking.ID) error { return f.S.Delete(f.Ctx, f.DB, id) },
+		"Purge and DeleteTenant": func(id booking.ID) error {
+			f.Must(f.S.Cancel(f.Ctx, f.DB, id, 1))
+			f.Equal(1, f.Purge(clock.Now().Add(time.Second), 1))
+			return Failure(f.S.DeleteTenant(f.Ctx, f.DB, 1))
+		},
+	} {
+		for field := range reflect.TypeFor[booking.Details]().Fields() {
+			d := TenMinutes
+			fill(f, reflect.ValueOf(&d).Elem().FieldByIndex(field.Index), "seed")
+			f.NoError(erase(f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(10, 11), d)).ID))
+			requireDetails(f, booking.Details{Hold: d.Hold, Buffer: d.Buffer, RoomBuffers: d.RoomBuffers}, f.Drain(f.DB, 9)[0].Reservation, "after "+name)
+		}
+	}
 }
