@@ -27,7 +27,7 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 
 // Purge deletes up to limit of the tenant's reservations that ended before the given time, with their history and
 // idempotency keys, and returns how many. Call it again until it returns 0. A Store without a tenant purges only
-// reservations that have no tenant.
+// reservations that have no tenant. If there are none at all, and a tenant has some that have ended, it gives [ErrInvalid].
 //
 // A reservation has ended if it was cancelled, if it expired and [Store.Reap] has recorded that, or if it is
 // confirmed and its time, with its buffers, is over. Purge never deletes a live reservation whose time is not
@@ -40,7 +40,15 @@ func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit in
 	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
-	return write[int](ctx, s, tx, "purge", arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
+	return write[int](ctx, s, tx, s.withTenantCheck("purge"), arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
+}
+
+// withTenantCheck names the entry point of a job for one tenant. A Store without a tenant has its own, which first looks at the other tenants.
+func (s Store) withTenantCheck(function string) string {
+	if s.scoped {
+		return function
+	}
+	return function + "_without_tenant"
 }
 
 // Delete erases a reservation of any status, with its history and idempotency key, or gives [ErrNotFound]. Its
@@ -56,14 +64,15 @@ func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 
 // DeleteOwner erases up to limit of the reservations that have the given Owner, as [Store.Delete] does, and
 // returns how many. Call it again until it returns 0. An empty owner gives [ErrInvalid]. A Store without a tenant
-// erases only reservations that have no tenant.
+// erases only reservations that have no tenant. If there are none at all, and a tenant has some with that owner, it
+// gives ErrInvalid, as 0 would mean that the owner has been erased.
 func (s Store) DeleteOwner(ctx context.Context, tx Querier, owner string, limit int) (int, error) {
 	if owner == "" {
 		return 0, invalid("owner", "is empty; name the owner whose reservations are to be erased")
 	} else if err := cmp.Or(checkName("owner", owner), checkPositive("limit", limit)); err != nil {
 		return 0, err
 	}
-	return write[int](ctx, s, tx, "delete_owner", arg("p_owner", owner), arg("p_limit", int64(limit)))
+	return write[int](ctx, s, tx, s.withTenantCheck("delete_owner"), arg("p_owner", owner), arg("p_limit", int64(limit)))
 }
 
 // DeleteTenant erases up to limit of the tenant's reservations, stocks and pools, and returns how many. A stock's

@@ -78,7 +78,7 @@ func NewBatcher(db Querier) *Batcher {
 //
 // A statement is shared among callers, so its context does not carry the values of ctx.
 func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, error) {
-	if querier.KindOf(b.db) == querier.Transaction {
+	if querier.InTransaction(b.db) {
 		return Reservation{}, invalid("db", "is a transaction, and a Batcher commits each booking itself; give NewBatcher a pool")
 	}
 	checked, err := s.checkRequest(q)

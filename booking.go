@@ -130,7 +130,7 @@ func (s Store) checkMove(m Relocation) (w wire.Move, err error) {
 		w.Buffer = new(wire.Buffer)
 		*w.Buffer, err = to.Buffer.checked("Buffer")
 	}
-	return w, cmp.Or(m.Version.check(), err, checkQuantity("Quantity", to.Quantity, 0), checkText("Stock", to.Stock, maxNameBytes))
+	return w, cmp.Or(m.Version.check(), err, checkHasGroups(w.Choice), checkQuantity("Quantity", to.Quantity, 0), checkText("Stock", to.Stock, maxNameBytes))
 }
 
 // Move gives a live reservation another time, other rooms, another quantity, another stock or another buffer.

@@ -1,8 +1,10 @@
 package booking
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -68,6 +70,10 @@ func (s Store) storeArg() argument {
 }
 
 // statement returns the SQL that calls a function, and the values of its parameters.
+//
+// Some drivers prepare a statement in one round trip and run it in the next. Behind a pooler, the parameters can then reach
+// another call's statement. So the last parameter names the function and its schema, and a statement that gets another name
+// runs nothing and returns no row. A WHERE clause would do that too, but would keep Citus from sending the call to a worker.
 func (s Store) statement(function string, args []argument) (sql string, values []any) {
 	parameter := func(a argument) string {
 		values = append(values, a.value)
@@ -82,7 +88,11 @@ func (s Store) statement(function string, args []argument) (sql string, values [
 		}
 		return a.name + " => " + parameter(a)
 	})
-	return "select " + sqlname.Identifier(s.Schema) + "." + sqlname.Stamp(function, sqlname.Version) + "(" + strings.Join(named, ", ") + ")", values
+	function = sqlname.Stamp(function, sqlname.Version)
+	own := function + "_" + cmp.Or(s.Schema, sqlname.Default)
+	sql = "select " + sqlname.Identifier(s.Schema) + "." + function + "(" + strings.Join(named, ", ") + ")" +
+		" limit (" + parameter(arg("", own)) + " = " + sqlname.Literal(own) + ")::integer"
+	return sql, values
 }
 
 // reply is what every function returns: a value or a refusal.
@@ -123,7 +133,10 @@ func send[T any](ctx context.Context, s Store, tx Querier, writes bool, function
 	if err := s.check(); err != nil {
 		return r, err
 	}
-	mayCommit := writes && querier.KindOf(tx) != querier.Transaction
+	mayCommit := writes && !querier.InTransaction(tx)
+	if writes {
+		ctx = querier.Writing(ctx)
+	}
 	sql, values := s.statement(function, args)
 	data, err := querier.Scan[[]byte](ctx, tx, sql, values...)
 	if err == nil {
@@ -132,6 +145,8 @@ func send[T any](ctx context.Context, s Store, tx Querier, writes bool, function
 	switch {
 	case err == nil:
 		return r, nil
+	case errors.Is(err, querier.ErrMayRepeat):
+		return r, invalid("tx", err.Error())
 	case mayCommit && querier.MayHaveCommitted(err):
 		return r, fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}

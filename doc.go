@@ -71,7 +71,8 @@
 //
 // [Store.Available] says which of some requests could be booked. [Store.Free] and
 // [Store.FreeByRoom] say when rooms are free, [Store.FreeRooms] which, and [Store.Left] how
-// many. [Store.Get], [Store.List] and [Store.History] say what has been booked.
+// many. [Store.Get], [Store.Reservations] and [Store.History] say what has been booked, and
+// [Store.List] gives one page of reservations.
 //
 // Package calendar turns rules and opening hours in local time into ranges. Package ical
 // syncs a room or a stock with an outside calendar.
@@ -98,7 +99,8 @@
 //   - A room never has two live (held or confirmed) reservations that overlap.
 //   - A sale for a future time never exceeds its stock's capacity, or an allotment that
 //     binds it. [ErrSoldOut] means that too little was left.
-//   - After any error but [ErrCommitUnknown], a write has not happened.
+//   - A call does what it names, once, or fails, on every driver and behind a pooler.
+//     After any error but [ErrCommitUnknown], a write has not happened.
 //   - A tenant's Store sees and changes only that tenant.
 //   - Time that is cancelled, deleted or no longer held can be booked at once.
 //   - Bookings of one room wait for each other only if their times overlap, or they have

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"strconv"
@@ -177,11 +178,16 @@ func classifyOwn(err error) error {
 		}
 	case pgerrcode.DeadlockDetected, pgerrcode.SerializationFailure:
 		return Classify(err)
-	case pgerrcode.DuplicatePreparedStatement, pgerrcode.InvalidSQLStatementName:
-		return fmt.Errorf("booking: %w; behind a pooler that does not track prepared statements, add default_query_exec_mode=exec "+
-			"to the connection string: see Poolers and hosts in docs/operating.md", err)
+	case pgerrcode.UndefinedParameter:
+		return fmt.Errorf("booking: %w; a wrapper has dropped the parameters, as Bun's do: give FromSQL the *sql.Tx that it wraps", err)
 	}
-	return ownFailure{err}
+	if !querier.LostItsStatement(err) {
+		return ownFailure{err}
+	} else if errors.Is(err, sql.ErrNoRows) { // which callers would take for "not found"
+		err = errors.New("the call's parameters reached another call's statement, so nothing was done")
+	}
+	return fmt.Errorf("booking: %w; behind a pooler in transaction mode, add default_query_exec_mode=exec to the connection string for pgx, "+
+		"or binary_parameters=yes for lib/pq, and turn off GORM's PrepareStmt: see Drivers and poolers in docs/stacks.md", err)
 }
 
 // An ownFailure is an error from one of this package's statements that has no other meaning.

@@ -131,7 +131,7 @@ func ExampleStore_Free_withCleaning() {
 	// Output: [2027-06-07 09:00/09:45 UTC 2027-06-07 11:15/17:00 UTC]
 }
 
-func ExampleStore_List_pages() {
+func ExampleStore_Reservations() {
 	ctx := context.Background()
 	db, cleanup := testdb.ExamplePool()
 	defer cleanup()
@@ -141,16 +141,9 @@ func ExampleStore_List_pages() {
 		check(err)
 	}
 
-	filter := booking.Filter{Room: "A", Within: hours(0, 24), Limit: 2}
-	for {
-		page, err := s.List(ctx, db, filter)
+	for r, err := range s.Reservations(ctx, db, booking.Filter{Room: "A", Within: hours(0, 24)}) {
 		check(err)
-		for _, r := range page.Reservations {
-			fmt.Println(r.During)
-		}
-		if filter.After = page.Next; page.Next == "" {
-			break
-		}
+		fmt.Println(r.During)
 	}
 	// Output:
 	// 2027-06-07 09:00/10:00 UTC

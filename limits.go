@@ -69,10 +69,10 @@ func checkPositive[N ~int | ~int64](field string, n N) error {
 	return nil
 }
 
-// checkTransaction refuses a pool, or a connection outside a transaction. harm says what would go wrong without one.
+// checkTransaction refuses all but a known transaction. harm says what would go wrong without one.
 func checkTransaction(tx Querier, harm string) error {
-	if querier.KindOf(tx) == querier.Autocommit {
-		return invalid("tx", "is not a transaction, so "+harm+"; make the call inside Retry")
+	if !querier.InTransaction(tx) {
+		return invalid("tx", "is not known to be a transaction, and without one "+harm+"; pass a pgx.Tx, as Retry gives, or FromSQL of a *sql.Tx")
 	}
 	return nil
 }

@@ -32,10 +32,9 @@ func (c Choice) isZero() bool {
 // checked returns c as the schema takes it, sharing no memory with c.
 func (c Choice) checked() (w wire.Wish, err error) {
 	w = wire.Wish{Pool: c.Pool, Count: c.Count}
+	grouped := len(c.Groups) > 0 || c.Groups != nil && c.Pool == "" && len(c.Among) == 0
 	switch {
-	case len(c.Groups) == 0 && c.Groups != nil && c.Pool == "" && len(c.Among) == 0:
-		err = invalid("Groups", "has no groups")
-	case len(c.Groups) == 0:
+	case !grouped:
 		if err = checkPoolOrRooms(c.Pool, "Among", c.Among); err == nil && c.Pool == "" {
 			w.Among = slices.Clone(c.Among)
 		}
@@ -46,15 +45,23 @@ func (c Choice) checked() (w wire.Wish, err error) {
 	case err != nil:
 	case c.Count < 0:
 		err = invalid("Count", "is negative")
-	case len(c.Groups) == 0 && max(c.Count, 1) > maxRooms-len(c.With):
+	case !grouped && max(c.Count, 1) > maxRooms-len(c.With):
 		err = invalid("Count", "and With come to more than "+strconv.Itoa(maxRooms)+" rooms")
 	case len(c.With) > 0:
 		w.With, err = sortedRooms("With", c.With, maxRooms)
 	}
-	if err == nil && len(c.Groups) > 0 {
+	if err == nil && grouped {
 		w.Among, w.Groups, err = numberGroups(c.Groups, w.With)
 	}
 	return w, err
+}
+
+// checkHasGroups is for a call that is to take rooms.
+func checkHasGroups(w wire.Wish) error {
+	if w.Groups != nil && len(w.Groups) == 0 {
+		return invalid("Groups", "has no groups")
+	}
+	return nil
 }
 
 // numberGroups checks groups, and writes them as the schema takes them: a list of their different rooms, and for each group
@@ -116,7 +123,7 @@ func arrayText(numbers []int) string {
 // Runs returns every run of n neighbouring seats in the given rows, for Choice.Groups. The rows keep their order,
 // and within a row the runs nearest its middle come first. Give the two sides of an aisle as two rows.
 //
-// If no row has n seats, the result is empty, and a booking call that is given it gives [ErrInvalid].
+// If no row has n seats, the result is empty, and a booking call that is given it gives [ErrInvalid]. [Store.Available] answers false.
 func Runs(n int, rows ...[]string) [][]string {
 	groups := [][]string{} // not nil, which would mean that Choice.Groups is not set
 	for _, row := range rows {
@@ -175,7 +182,7 @@ func (s Store) DeletePool(ctx context.Context, tx Querier, pool string) error {
 // It waits for such a transaction only when no other room is left.
 func (s Store) BookAny(ctx context.Context, tx Querier, from Choice, during Range, d Details) (Reservation, error) {
 	q, err := newRequest(nil, during, d)
-	if err = cmp.Or(choose(&q, from), err); err != nil {
+	if err = cmp.Or(choose(&q, from), checkHasGroups(q.Choice), err); err != nil {
 		return Reservation{}, err
 	}
 	return s.bookAlone(ctx, tx, q)

@@ -17,6 +17,12 @@ func newRequest(rooms []string, during Range, d Details) (wire.Request, error) {
 }
 
 func (s Store) checkRequest(q Request) (wire.Request, error) {
+	checked, err := s.checkQuestion(q)
+	return checked, cmp.Or(checkHasGroups(checked.Choice), err)
+}
+
+// checkQuestion checks a request that is only asked about, and so may have no group to choose from.
+func (s Store) checkQuestion(q Request) (wire.Request, error) {
 	var err error
 	switch {
 	case len(q.Rooms) > 0 && !q.From.isZero():

@@ -140,7 +140,7 @@ func (s Store) Get(ctx context.Context, tx Querier, id ID) (Reservation, error) 
 //
 // Lock waits for open transactions that have changed the reservations, and takes its locks in the same order as
 // every other call. If a reservation does not exist, it locks none, and gives [ErrNotFound] in a [*RequestError].
-// It needs a transaction: on a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
+// It needs a transaction, and gives [ErrInvalid] on any other [Querier].
 func (s Store) Lock(ctx context.Context, tx Querier, ids []ID) ([]Reservation, error) {
 	if err := checkTransaction(tx, "the locks would end with the call"); err != nil {
 		return nil, err
@@ -231,7 +231,7 @@ func (w wireNotice) notice() Notice {
 // call returns them again, so whatever the application writes for them in tx happens exactly once. A Store without
 // a tenant drains every tenant's notices.
 //
-// Drain needs a transaction: on a pool, or on a pgx connection outside a transaction, it gives [ErrInvalid].
+// Drain needs a transaction, and gives [ErrInvalid] on any other [Querier].
 //
 // Any number of processes may drain at once, and none waits for another. A reservation's notices come in the order
 // of its versions. While one transaction has drained a notice and is still open, the others skip that

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/booking/booking/internal/querier"
@@ -44,7 +45,7 @@ func Retry(ctx context.Context, db Beginner, fn func(pgx.Tx) error) error {
 // so fn should have no effect outside the database. The pause between attempts
 // is random, up to a limit that doubles from 10 ms to 1 s.
 //
-// Do passes any error through [Classify]. If the reply to COMMIT is lost, it gives
+// Do passes any error through [Classify]. If COMMIT is cancelled, or its reply is lost, it gives
 // [ErrCommitUnknown], and does not run fn again.
 func (p RetryPolicy) Do(ctx context.Context, db Beginner, fn func(pgx.Tx) error) error {
 	if p.Attempts < 0 {
@@ -74,7 +75,7 @@ func (p RetryPolicy) once(ctx context.Context, db Beginner, fn func(pgx.Tx) erro
 	if err := fn(tx); err != nil {
 		return err
 	}
-	if err = tx.Commit(ctx); querier.MayHaveCommitted(err) {
+	if err = tx.Commit(ctx); querier.MayHaveCommitted(err) || querier.SQLState(err) == pgerrcode.QueryCanceled {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -77,7 +78,7 @@ func (s Store) Left(ctx context.Context, tx Querier, q Search, ranges []Range) (
 
 // Available reports, for each of up to 1,000 requests, whether it could be booked now if it were the only one. It
 // checks what [Store.BookAll] would: named rooms, choices and their groups, stocks, allotments and buffers. It
-// ignores idempotency keys.
+// ignores idempotency keys. A choice with an empty list of Groups, as [Runs] gives when no row is long enough, is not available.
 //
 // All the answers come from one snapshot, which does not include other transactions' uncommitted bookings.
 // Available writes nothing, so it works on a standby. A request that is invalid, or whose pool, stock or series
@@ -89,7 +90,7 @@ func (s Store) Available(ctx context.Context, tx Querier, requests []Request) ([
 	var set wire.Set
 	for i, q := range requests {
 		q.Details.IdempotencyKey = ""
-		checked, err := s.checkRequest(q)
+		checked, err := s.checkQuestion(q)
 		if err != nil {
 			return nil, &RequestError{Index: i, Err: err}
 		}
@@ -191,7 +192,7 @@ func (f Filter) check() error {
 
 // List returns a page of the reservations that match f, ordered by start and then by ID. Bookings and
 // cancellations made between two pages do not cause any other reservation to be repeated or skipped. A reservation
-// that is moved from one side of the cursor to the other can be.
+// that is moved from one side of the cursor to the other can be. [Store.Reservations] reads all the pages.
 func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 	after, err := f.After.args()
 	if err = cmp.Or(err, f.check()); err != nil {
@@ -215,4 +216,28 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 	}
 	last := found[limit-1]
 	return Page{Reservations: found[:limit], Next: cursorAt(last.During.Start(), last.ID)}, nil
+}
+
+// Reservations yields every reservation that matches f, in List's order, reading a page at a time. f.Limit is the size of a
+// page, and f.After where to start. An error is yielded once, and ends the sequence.
+//
+// No query is open between pages, so the body of the loop can make other calls on tx.
+func (s Store) Reservations(ctx context.Context, tx Querier, f Filter) iter.Seq2[Reservation, error] {
+	return func(yield func(Reservation, error) bool) {
+		for f := f; ; { // a copy, so that the sequence can be read again
+			page, err := s.List(ctx, tx, f)
+			if err != nil {
+				yield(Reservation{}, err)
+				return
+			}
+			for _, r := range page.Reservations {
+				if !yield(r, nil) {
+					return
+				}
+			}
+			if f.After = page.Next; f.After == "" {
+				return
+			}
+		}
+	}
 }

@@ -15,8 +15,11 @@ import (
 // A Querier is what a call runs on. pgx.Tx, *pgx.Conn and *pgxpool.Pool satisfy it. Every call is one statement.
 // In a transaction it commits or rolls back with the rest, and on a pool or a connection it commits at once.
 //
-// A write that commits at once gives [ErrCommitUnknown] if its reply is lost, or if its context ends while it
-// waits for the reply. A Querier of your own is assumed to commit at once, unless it implements pgx.Tx.
+// A Querier counts as a transaction only if it is known to be one: a pgx.Tx, a type that embeds one, a pgx connection
+// after BEGIN, or a transaction from [FromSQL]. Any other, such as a wrapper of your own, is taken to commit at once.
+//
+// A write that commits at once gives [ErrCommitUnknown] if its reply is lost, if its context ends while it
+// waits for the reply, or if a cancel or a statement timeout comes too late to be sure that it has stopped the write.
 type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
@@ -92,6 +95,7 @@ type SQLQuerier interface {
 // FromSQL lets calls run in a database/sql transaction, with the same typed errors. In Bun, pass tx.Tx. In GORM,
 // pass tx.Statement.ConnPool, and not tx.ConnPool, which also compiles but runs outside the transaction.
 //
-// On a *sql.DB, each call is sent only once. Normally database/sql sends a statement again after a broken
-// connection, but FromSQL prevents that, because the first one may have committed.
+// Anything with the methods Commit and Rollback counts as a transaction. On a *sql.Conn or a *sql.DB each call commits at
+// once, and is sent only once, even if the connection breaks. Any other wrapper, such as a *sqlx.DB, might send it again. So
+// a write through one gives [ErrInvalid]: pass the *sql.DB that it wraps.
 func FromSQL(tx SQLQuerier) Querier { return querier.SQL{Tx: tx} }

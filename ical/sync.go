@@ -48,14 +48,15 @@ type Clash struct {
 //   - A new event at the exact time of one that has gone takes over its reservations, as some sites change their UIDs.
 //   - What has ended is never cancelled or shortened.
 //
-// Sync makes several calls, so it needs a transaction, and gives [booking.ErrInvalid] on a pool. Run it in
+// Sync makes several calls, so it needs a transaction, and gives [booking.ErrInvalid] on any other Querier. Run it in
 // [booking.Retry], which also rolls it back after an error. Syncs of one source take turns. Titles are cut to 1,000 bytes.
 func Sync(ctx context.Context, tx booking.Querier, s booking.Store, from Source, within booking.Range, events []Event) (Report, error) {
 	entries, err := newEntries(from, within, events)
 	if err != nil {
 		return Report{}, err
-	} else if querier.KindOf(tx) == querier.Autocommit {
-		return Report{}, invalid("tx", "is not a transaction, so others could buy what Sync frees between its calls; call it inside booking.Retry")
+	} else if !querier.InTransaction(tx) {
+		return Report{}, invalid("tx", "is not known to be a transaction, and without one others could buy what Sync frees between its calls; "+
+			"pass a pgx.Tx, as booking.Retry gives, or FromSQL of a *sql.Tx")
 	}
 	s.IgnoreAllotments = true // the site has sold the stay already
 	run := &syncer{link: link{tx: tx, store: s, source: from}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"regexp"
 	"strconv"
 	"time"
@@ -128,6 +129,12 @@ func (j *job) inBatches(batch func() (int, error)) error {
 	}
 }
 
+// everyTenant lists the tenants that may have something to purge: reservations, allotments and stops, or what Sync remembers.
+const everyTenant = `select array_agg(tenant) from (
+	select tenant from %s union select tenant from %s union select tenant from %s) tenants where tenant <> ''`
+
+var errOnlyTenants = fmt.Errorf("%w: only tenants have reservations that ended by then; add -tenant or -all-tenants", booking.ErrInvalid)
+
 func purge(flags *flag.FlagSet, j *job) action {
 	var before time.Time
 	var tenants []string
@@ -152,14 +159,20 @@ func purge(flags *flag.FlagSet, j *job) action {
 			return j.inBatches(func() (int, error) { return s.Purge(ctx, j.db, before, batchSize) })
 		}
 		var err error
-		if tenants == nil {
-			err = purgeOne(j.store)
-		}
-		if err == nil && *all {
-			err = j.db.QueryRow(ctx, "select array_agg(distinct tenant) from "+j.table("reservation")+" where tenant <> ''").Scan(&tenants)
+		if *all {
+			err = j.db.QueryRow(ctx, fmt.Sprintf(everyTenant, j.table("reservation"), j.table("stock"), j.table("sync_source"))).Scan(&tenants)
 		}
 		for i := 0; i < len(tenants) && err == nil; i++ {
 			err = purgeOne(j.store.For(tenants[i]))
+		}
+		if err == nil && (*all || tenants == nil) {
+			var invalid *booking.InvalidError
+			if err = purgeOne(j.store); errors.As(err, &invalid) && invalid.Field == "tenant" {
+				err = errOnlyTenants
+			}
+		}
+		if *all && errors.Is(err, errOnlyTenants) { // it has seen reservations that Purge keeps
+			err = nil
 		}
 		return purged{Purged: j.done.Load(), Before: before.UTC().Truncate(time.Second)}, err
 	}

@@ -1,17 +1,20 @@
 package main
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/bookingtest"
+	"github.com/booking/booking/ical"
 	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
 )
@@ -31,11 +34,12 @@ func prints(t *testing.T, db *pgxpool.Pool, line string, status int) string {
 	return stdout
 }
 
-func book(t *testing.T, db *pgxpool.Pool, s booking.Store, hour int, d booking.Details) {
+func book(t *testing.T, db *pgxpool.Pool, s booking.Store, hour int, d booking.Details) booking.Reservation {
 	t.Helper()
 	start := time.Date(2020, 6, 1, hour, 0, 0, 0, time.UTC)
-	_, err := s.Book(t.Context(), db, "A", booking.MustRange(start, start.Add(time.Hour)), d)
+	r, err := s.Book(t.Context(), db, "A", booking.MustRange(start, start.Add(time.Hour)), d)
 	require.NoError(t, err)
+	return r
 }
 
 func TestMigrateInstallsTheNamedSchemaAndShowsProgress(t *testing.T) {
@@ -113,6 +117,28 @@ func TestReapAndPurgeCoverWhatTheyAreAskedTo(t *testing.T) {
 		_, stderr := runs(t, db.Config().ConnString(), line, failed)
 		assert.Contains(t, stderr, want)
 	}
+}
+
+func TestPurgeFindsWhatOnlyTenantsHave(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), bookingtest.NewPool(t)
+	kept := book(t, db, booking.Store{}.For("invoiced"), 1, booking.Details{})
+	_, err := db.Exec(ctx, fmt.Sprintf("create table invoice (id bigint references booking.reservation); insert into invoice values (%d)", kept.ID))
+	require.NoError(t, err)
+	synced := booking.Store{Now: kept.During.Start}.For("synced")
+	require.NoError(t, booking.Retry(ctx, db, func(tx pgx.Tx) error {
+		report, err := ical.Sync(ctx, tx, synced, ical.Source{Name: "site", Room: "A"}, kept.During, []ical.Event{{Ref: "a", During: kept.During}})
+		require.NoError(t, err)
+		return synced.Delete(ctx, tx, report.Booked[0].ID)
+	}))
+
+	stdout, stderr := runs(t, db.Config().ConnString(), "purge -before 1d -json", failed)
+	assert.Contains(t, stderr, "add -tenant or -all-tenants")
+	assert.Contains(t, stdout, `"code":"invalid"`)
+	assert.Contains(t, prints(t, db, "purge -before 1d -all-tenants", succeeded), "purged: 0 ")
+	var remembered int
+	require.NoError(t, db.QueryRow(ctx, "select count(*) from booking.sync_event").Scan(&remembered))
+	assert.Zero(t, remembered)
 }
 
 func TestHelp(t *testing.T) {

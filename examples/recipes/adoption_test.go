@@ -95,20 +95,14 @@ const meetingsByReservation = `
 	select m.id from meeting m join booking.reservation_view r on r.id = m.reservation_id
 	where r.id = any ($1) and r.live order by r.starts_at, r.id`
 
-// agenda returns the meetings of a day. No index serves a search of the view by time, so List finds the reservations, and the join goes by their IDs.
+// agenda returns the meetings of a day. No index serves a search of the view by time, so Reservations finds the reservations, and the join goes by their IDs.
 func agenda(ctx context.Context, tx pgx.Tx, store booking.Store, day booking.Range) ([]int64, error) {
 	var ids []booking.ID
-	for filter := (booking.Filter{Within: day}); ; {
-		page, err := store.List(ctx, tx, filter)
+	for r, err := range store.Reservations(ctx, tx, booking.Filter{Within: day}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range page.Reservations {
-			ids = append(ids, r.ID)
-		}
-		if filter.After = page.Next; filter.After == "" {
-			break
-		}
+		ids = append(ids, r.ID)
 	}
 	rows, _ := tx.Query(ctx, meetingsByReservation, ids)
 	return pgx.CollectRows(rows, pgx.RowTo[int64])

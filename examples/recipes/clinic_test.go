@@ -129,12 +129,11 @@ func (c clinic) sickDay(ctx context.Context, tx pgx.Tx, sick string, day booking
 	if day, err = c.fromNow(day); err != nil {
 		return nil, err
 	}
-	page, err := c.List(ctx, tx, booking.Filter{Room: sick, Within: day, Statuses: live})
-	if err != nil {
-		return nil, err
-	}
 	var ids []booking.ID
-	for _, r := range page.Reservations {
+	for r, err := range c.Reservations(ctx, tx, booking.Filter{Room: sick, Within: day, Statuses: live}) {
+		if err != nil {
+			return nil, err
+		}
 		ids = append(ids, r.ID)
 	}
 	for {

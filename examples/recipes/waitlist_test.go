@@ -67,10 +67,9 @@ func Example_waitlist() {
 	class := waitlist{store: booking.Store{Now: clock.Now}, stock: "yoga", during: hours(18, 19)}
 	check(class.store.DefineStock(ctx, db, "yoga", 2))
 	show := func() {
-		page, err := class.store.List(ctx, db, booking.Filter{Stock: "yoga", Statuses: []booking.Status{booking.Confirmed}})
-		check(err)
 		fmt.Print("booked:")
-		for _, r := range page.Reservations {
+		for r, err := range class.store.Reservations(ctx, db, booking.Filter{Stock: "yoga", Statuses: []booking.Status{booking.Confirmed}}) {
+			check(err)
 			fmt.Print(" ", r.Owner)
 		}
 		fmt.Println()

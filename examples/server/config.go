@@ -3,7 +3,6 @@ package main
 import "time"
 
 const (
-	schemaName     = "booking"
 	maxBodyBytes   = 1 << 20
 	maxHeaderBytes = 16 << 10
 	writeGrace     = 5 * time.Second // to send the answer after a request's time has run out
@@ -14,6 +13,7 @@ const (
 var meetingRooms = []string{"A", "B", "C"}
 
 type config struct {
+	schema    string
 	hold      time.Duration
 	reapEvery time.Duration
 	loopback  bool
@@ -26,6 +26,7 @@ type config struct {
 }
 
 var defaults = config{
+	schema:         "booking_example_server", // not "booking", which may be an application's own at DATABASE_URL
 	hold:           10 * time.Minute,
 	reapEvery:      30 * time.Second,
 	maxWait:        2 * time.Second,

@@ -59,7 +59,7 @@ func newFixtureOnItsOwnServer(t *testing.T, changes ...func(*config)) (*fixture,
 func newFixtureOn(t *testing.T, db *pgxpool.Pool, changes ...func(*config)) *fixture {
 	t.Helper()
 	cfg := defaults
-	cfg.reapEvery = time.Hour
+	cfg.schema, cfg.reapEvery = "booking", time.Hour
 	for _, change := range changes {
 		change(&cfg)
 	}

@@ -1,6 +1,6 @@
 // Server is a reservation service on net/http, with a meeting-room page at /.
 //
-// It uses the server at DATABASE_URL, or else starts a throwaway one. It has no
+// It uses a schema of its own on the server at DATABASE_URL, or else starts a throwaway server. It has no
 // login, so it listens on loopback by default and refuses cross-origin writes.
 // README.md describes the routes; service.go lists them.
 package main
@@ -35,6 +35,7 @@ func main() {
 func start(log *slog.Logger) error {
 	cfg := defaults
 	addr := flag.String("addr", "127.0.0.1:3000", "the address to listen on; there is no login")
+	flag.StringVar(&cfg.schema, "schema", cfg.schema, "the schema to install and use")
 	flag.DurationVar(&cfg.hold, "hold", cfg.hold, "how long a hold lasts")
 	flag.DurationVar(&cfg.reapEvery, "reap", cfg.reapEvery, "how often to record expired holds")
 	flag.Parse()
@@ -68,7 +69,7 @@ func run(ctx context.Context, log *slog.Logger, cfg config, listener net.Listene
 		return err
 	}
 	defer db.Close()
-	if err := schema.Migrate(ctx, db, schemaName); err != nil {
+	if err := schema.Migrate(ctx, db, cfg.schema); err != nil {
 		return err
 	}
 

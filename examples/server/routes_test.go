@@ -11,6 +11,7 @@ import (
 
 	"github.com/booking/booking"
 	"github.com/booking/booking/ical"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestAHoldIsConfirmedAndCancelled(t *testing.T) {
@@ -285,4 +286,23 @@ func TestAQuotedKeyIsItsContent(t *testing.T) {
 	for _, key := range []string{`"k`, `""`} {
 		assert.Equal(t, idempotencyHeader, f.holdCar("11:00", "12:00", idempotencyHeader, key).refused(400, "invalid_request").Field)
 	}
+}
+
+func TestByDefaultTheServiceLeavesAnApplicationsSchemaAlone(t *testing.T) {
+	t.Parallel()
+	db, start := testdb.Pool(t), time.Date(2027, 6, 7, 10, 0, 0, 0, time.UTC)
+	theirs, err := booking.Book(t.Context(), db, "A", booking.MustRange(start, start.Add(time.Hour)), booking.Details{Hold: time.Microsecond})
+	require.NoError(t, err)
+	f := newFixtureOn(t, db, func(c *config) { c.schema, c.reapEvery = defaults.schema, tick })
+	ours := booking.Store{Schema: defaults.schema}
+	hold, err := ours.Book(t.Context(), f.db, "A", theirs.During, booking.Details{Hold: time.Microsecond})
+	require.NoError(t, err)
+
+	versionOf := func(s booking.Store, id booking.ID) booking.Version {
+		r, err := s.Get(t.Context(), db, id)
+		assert.NoError(t, err)
+		return r.Version
+	}
+	require.Eventually(t, func() bool { return versionOf(ours, hold.ID) == 2 }, patience, tick, "it reaps its own holds")
+	assert.Equal(t, theirs.Version, versionOf(booking.Store{}, theirs.ID))
 }

@@ -25,7 +25,7 @@ type service struct {
 }
 
 func newService(log *slog.Logger, cfg config, db *pgxpool.Pool) *service {
-	store := booking.Store{Schema: schemaName, Links: booking.Adjacent(meetingRooms...), MaxWait: cfg.maxWait}
+	store := booking.Store{Schema: cfg.schema, Links: booking.Adjacent(meetingRooms...), MaxWait: cfg.maxWait}
 	return &service{config: cfg, log: log, db: db, store: store, batcher: booking.NewBatcher(db), metrics: newMetrics()}
 }
 

@@ -519,6 +519,12 @@ func (v view) reap(limit int) (reaped []booking.Reservation) {
 }
 
 func (v view) purge(before time.Time) int {
+	hasEnded := func(r record) bool {
+		return r.Status == booking.Confirmed && r.During.End().Before(before) && r.During.End().Before(v.now) || !r.endedAt.IsZero() && r.endedAt.Before(before)
+	}
+	if v.tenant == "" && len(v.list(booking.Filter{})) == 0 && len(v.all(hasEnded)) > 0 {
+		return 0 // it is refused, so it purges no allotment either
+	}
 	ended := v.all(func(r record) bool {
 		over := r.Status == booking.Confirmed
 		for _, room := range r.roomsAndStock() {

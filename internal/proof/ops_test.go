@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -396,6 +397,8 @@ func inBatches(limit int, untilDone bool, call func() (int, error)) (got reply) 
 		n, err := call()
 		if n > limit {
 			err = fmt.Errorf("deleted %d, which is past the limit", n)
+		} else if invalid := new(booking.InvalidError); errors.As(err, &invalid) && invalid.Field == "tenant" {
+			err = nil // only other tenants have any, which for this one is the same as none
 		}
 		if got = (reply{Count: got.Count + n, Err: err}); err != nil || n == 0 || !untilDone {
 			return got

@@ -16,37 +16,20 @@ type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
-// A Kind says when a Querier's next statement commits.
-type Kind int
-
-// The kinds.
-const (
-	Unknown     Kind = iota // a wrapper, which might do either
-	Transaction             // when its owner commits
-	Autocommit              // at once
-)
-
-// holdsConn is a connection of pgxpool, or of pgx's driver for database/sql.
-type holdsConn interface{ Conn() *pgx.Conn }
-
-// KindOf returns the kind of q. A type that embeds a pool is Unknown, as its QueryRow may use a transaction from the context.
-func KindOf(q Querier) Kind {
+// InTransaction reports whether q is known to be a transaction. Anything else is taken to commit each statement at
+// once. That includes a wrapper, whose QueryRow may send a statement anywhere.
+func InTransaction(q Querier) bool {
 	switch q := q.(type) {
 	case pgx.Tx:
-		return Transaction
-	case *pgxpool.Pool:
-		return Autocommit
+		return true
 	case *pgxpool.Conn:
-		return KindOf(q.Conn())
+		return InTransaction(q.Conn())
 	case *pgx.Conn:
-		if q.PgConn().TxStatus() == 'I' { // idle
-			return Autocommit
-		}
-		return Transaction
+		return q.PgConn().TxStatus() != 'I' // idle
 	case SQL:
-		return q.kind()
+		return q.inTransaction()
 	}
-	return Unknown
+	return false
 }
 
 // Scan runs a statement that returns one value. It takes a pool's connection in a step of

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
 	"github.com/booking/booking/internal/sqlname"
 	"github.com/booking/booking/internal/testdb"
 	"github.com/booking/booking/schema"
@@ -75,4 +77,32 @@ func TestAnUpgradeShowsTitlesToNoMoreRoles(t *testing.T) {
 		has_table_privilege($1::text, 'booking.outbox', 'select')`, role).Scan(&places, &notices))
 	require.True(t, places)
 	require.False(t, notices)
+}
+
+func TestWhatAMemberOfTheOwnersRoleMigratesBelongsToTheOwner(t *testing.T) {
+	t.Parallel()
+	db := connect(t, testdb.EmptyURL(t))
+	owner, ownerURL := appRole(t, db, []byte("grant create on database "+db.Config().ConnConfig.Database+" to app;\ngrant create on schema public to app;"))
+	member, memberURL := appRole(t, db, nil)
+	execute(t, db, "create extension btree_gist; grant "+owner+" to "+member)
+	asOwner := connect(t, ownerURL)
+	execute(t, asOwner, must(schema.SQL("", 1, 1)))
+
+	require.NoError(t, schema.Migrate(t.Context(), connect(t, memberURL), ""))
+	require.Equal(t, []string{owner}, catalog(t, db, `select relowner::regrole::text from pg_class where relnamespace = 'booking'::regnamespace
+		union select proowner::regrole::text from pg_proc where pronamespace = 'booking'::regnamespace
+		union select typowner::regrole::text from pg_type where typnamespace = 'booking'::regnamespace`))
+	require.NoError(t, schema.SetOutbox(t.Context(), asOwner, "", true))
+	syncOnce(t, asOwner, booking.Store{}, ical.Source{Name: "site", Room: "A"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
+}
+
+func TestDefaultPrivilegesGiveANewTableToNobody(t *testing.T) {
+	t.Parallel()
+	db := installed(t, 1)
+	role, _ := appRole(t, db, []byte("grant select on booking.reservation_room to app;"))
+	execute(t, db, "alter default privileges in schema booking grant all on tables to "+role)
+	require.NoError(t, schema.Migrate(t.Context(), db, ""))
+	require.Equal(t, []string{"allotment SELECT", "reservation_room SELECT", "reservation_stock SELECT", "sync_source SELECT"}, catalog(t, db, `
+		select relname || ' ' || privilege_type from pg_class, aclexplode(relacl)
+		where relnamespace = 'booking'::regnamespace and relkind = 'r' and grantee = '`+role+`'::regrole`))
 }

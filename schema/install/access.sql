@@ -1,4 +1,4 @@
--- Ends every migration of the tables. It gives each new table the grants of an older one. And if
+-- Ends every migration of the tables. It gives each new table the owner and the grants of an older one, and no others. And if
 -- row-level security protects any table, it protects the rest with the same policies.
 do $$
 declare
@@ -6,6 +6,7 @@ declare
   protected constant text[] := array(
     select name from unnest(tables) with ordinality listed (name, rank) join pg_tables on schemaname = 'booking' and tablename = name
     where rowsecurity order by rank);
+  owner     constant text := (select tableowner from pg_tables where schemaname = 'booking' and tablename = 'reservation');
   added     record;
   p         record;
   exposed   text;
@@ -21,6 +22,11 @@ begin
       (4, 'sync_event', 'reservation_room', true)
     ) models (version, name, model, has_titles) where version between {{from}} and {{to}}
   loop
+    execute format('alter table %I.%I owner to %I', 'booking', added.name, owner);  -- a member of that role may be migrating
+    -- These come from default privileges.
+    for p in select distinct grantee from pg_class, aclexplode(relacl) where oid = format('%I.%I', 'booking', added.name)::regclass and grantee <> relowner loop
+      execute format('revoke all on %I.%I from %s', 'booking', added.name, case p.grantee when 0 then 'public' else p.grantee::regrole::text end);
+    end loop;
     for p in select (aclexplode(relacl)).* from pg_class where oid = format('%I.%I', 'booking', added.model)::regclass loop
       continue when added.has_titles and p.privilege_type = 'SELECT' and not has_table_privilege(
         case p.grantee when 0 then 'public' else pg_get_userbyid(p.grantee) end, format('%I.reservation', 'booking'), 'select');
@@ -28,6 +34,11 @@ begin
         case p.grantee when 0 then 'public' else p.grantee::regrole::text end);
     end loop;
   end loop;
+
+  if 2 between {{from}} and {{to}} then  -- which made more than tables
+    execute format('alter view %I.reservation_view owner to %I', 'booking', owner);
+    execute format('alter function %I.outbox_is_on owner to %I', 'booking', owner);
+  end if;
 
   <<next_table>>
   foreach exposed in array array(

@@ -120,13 +120,14 @@ func (them theirs) probes(ctx context.Context) map[string]probe {
 		"ResumeSelling": func(s S, tx Tx) outcome { return of(0, s.ResumeSelling(ctx, tx, "S", Hours(0, 99))) },
 		"Allotments":    func(s S, tx Tx) outcome { return of(s.Allotments(ctx, tx, "S", during)) },
 
-		"Get":        func(s S, tx Tx) outcome { return of(s.Get(ctx, tx, id)) },
-		"History":    func(s S, tx Tx) outcome { return of(s.History(ctx, tx, id)) },
-		"List":       func(s S, tx Tx) outcome { return of(s.List(ctx, tx, booking.Filter{})) },
-		"Available":  func(s S, tx Tx) outcome { return of(s.Available(ctx, tx, requests)) },
-		"Free":       func(s S, tx Tx) outcome { return of(s.Free(ctx, tx, search)) },
-		"FreeByRoom": func(s S, tx Tx) outcome { return of(s.FreeByRoom(ctx, tx, search)) },
-		"FreeRooms":  func(s S, tx Tx) outcome { return of(s.FreeRooms(ctx, tx, search)) },
+		"Get":          func(s S, tx Tx) outcome { return of(s.Get(ctx, tx, id)) },
+		"History":      func(s S, tx Tx) outcome { return of(s.History(ctx, tx, id)) },
+		"List":         func(s S, tx Tx) outcome { return of(s.List(ctx, tx, booking.Filter{})) },
+		"Reservations": func(s S, tx Tx) outcome { return of(Collect(s.Reservations(ctx, tx, booking.Filter{}))) },
+		"Available":    func(s S, tx Tx) outcome { return of(s.Available(ctx, tx, requests)) },
+		"Free":         func(s S, tx Tx) outcome { return of(s.Free(ctx, tx, search)) },
+		"FreeByRoom":   func(s S, tx Tx) outcome { return of(s.FreeByRoom(ctx, tx, search)) },
+		"FreeRooms":    func(s S, tx Tx) outcome { return of(s.FreeRooms(ctx, tx, search)) },
 		"Left": func(s S, tx Tx) outcome {
 			return of(s.Left(ctx, tx, booking.Search{Stock: "S"}, []booking.Range{during}))
 		},

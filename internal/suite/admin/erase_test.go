@@ -2,12 +2,15 @@ package admin
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
 	. "github.com/booking/booking/internal/suite/fixture"
 )
 
@@ -260,4 +263,63 @@ func TestTwoOwnersWhoHaveTradedAreErasedAtOnceWithoutADeadlock(t *testing.T) {
 		})
 	}
 	f.Zero(f.Count("booking.outbox where owner <> ''"))
+}
+
+func TestAStoreWithoutATenantDoesNotSayThatATenantsDataHasGone(t *testing.T) {
+	f := Setup(t)
+	clock, tenant := f.Freeze(), f.S.For("hotel")
+	f.Must(tenant.Book(f.Ctx, f.DB, "A", Hours(1, 2), booking.Details{Owner: "ada"}))
+	erase := func(owner string) (int, error) { return f.S.DeleteOwner(f.Ctx, f.DB, owner, 9) }
+	f.Zero(Read(erase("bob"))(f, func() {}))
+	f.Zero(f.Purge(At(9), 9), "it has not ended")
+
+	clock.Set(At(9))
+	f.Zero(f.Purge(At(2), 9))
+	for _, err := range []error{Failure(erase("ada")), Failure(f.S.Purge(f.Ctx, f.DB, At(9), 9))} {
+		f.Invalid("tenant", err)
+		f.ErrorContains(err, "Store.For")
+	}
+
+	f.Book("A", 20, 21) // so this application does book without a tenant
+	f.Zero(Read(erase("ada"))(f, func() {}))
+	f.Zero(f.Purge(At(9), 9))
+	f.Equal(2, f.Count("booking.reservation"))
+}
+
+// Each call is stopped at a notice that a drain has, with whatever it has locked before that.
+func TestDeleteTenantAndDeleteOwnerTakeTheirLocksInOneOrder(t *testing.T) {
+	for _, ownerFirst := range []bool{false, true} {
+		t.Run(fmt.Sprint("owner first=", ownerFirst), func(t *testing.T) {
+			f := Setup(t)
+			f.S = f.S.For("hotel")
+			f.SetOutbox(true)
+			clock, site := f.Freeze(), ical.Source{Name: "site", Room: "A"}
+			f.NoError(booking.Retry(f.Ctx, f.DB, func(tx pgx.Tx) error {
+				return Failure(ical.Sync(f.Ctx, tx, f.S, site, Hours(0, 99), []ical.Event{
+					{Ref: "purged/1", During: Hours(1, 2)}, {Ref: "purged/2", During: Hours(2, 3)}, {Ref: "given away", During: Hours(50, 51)}}))
+			}))
+			clock.Set(At(9))
+			f.Equal(2, f.Purge(At(9), 9))
+			f.Must(f.S.Edit(f.Ctx, f.DB, f.List(booking.Filter{})[0].ID, 1, booking.Edits{Owner: new("ada")}))
+
+			calls := []Op{
+				func(tx booking.Querier) (booking.Reservation, error) {
+					return booking.Reservation{}, Failure(f.S.DeleteTenant(f.Ctx, tx, 9))
+				},
+				func(tx booking.Querier) (booking.Reservation, error) {
+					return booking.Reservation{}, Failure(f.S.DeleteOwner(f.Ctx, tx, site.Owner(), 9))
+				},
+			}
+			if ownerFirst {
+				slices.Reverse(calls)
+			}
+			drain := f.Begin()
+			f.Len(f.Drain(drain, 1), 1)
+			first, second := f.Waiting(drain, calls[0]), f.Waiting(nil, calls[1])
+			f.NoError(drain.Rollback(f.Ctx))
+			f.Must(first())
+			f.Must(second())
+			f.Zero(f.Count("booking.sync_source") + f.Count("booking.sync_event") + f.Count("booking.outbox where owner <> ''"))
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/jackc/puddle/v2"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/ical"
 	. "github.com/booking/booking/internal/suite/fixture"
 )
 
@@ -39,6 +41,7 @@ func queriers(f *Fixture) (commitAtOnce, transactions map[string]booking.Querier
 	f.T.Cleanup(func() { _ = sqlTx.Rollback() })
 	return map[string]booking.Querier{
 			"pool": f.DB, "pool's connection": acquire(), "connection": acquire().Conn(),
+			"wrapper": wrapper{f.DB}, "embedded pool": struct{ *pgxpool.Pool }{f.DB},
 			"sql.DB": booking.FromSQL(db), "sql.Conn": booking.FromSQL(sqlConn("select 1")),
 		}, map[string]booking.Querier{
 			"pgx.Tx": f.Begin(), "embedded pgx.Tx": struct{ pgx.Tx }{f.Begin()}, "connection after BEGIN": f.Begin().Conn(),
@@ -77,7 +80,6 @@ func timeOut(f *Fixture, call func(context.Context) error) error {
 func TestAWriteThatTimesOutIsInDoubtUnlessItIsInATransaction(t *testing.T) {
 	f := Setup(t)
 	commitAtOnce, transactions := queriers(f)
-	commitAtOnce["wrapper"] = wrapper{f.DB}
 	for inDoubt, all := range map[bool]map[string]booking.Querier{true: commitAtOnce, false: transactions} {
 		for name, db := range all {
 			err := timeOut(f, func(ctx context.Context) error {
@@ -131,13 +133,15 @@ func TestAWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
 	f.Zero(f.Count("booking.reservation"))
 }
 
-func TestDrainNeedsATransactionAndABatcherMustNotHaveOne(t *testing.T) {
+func TestDrainLockAndSyncNeedATransactionAndABatcherMustNotHaveOne(t *testing.T) {
 	f := Setup(t)
 	f.SetOutbox(true)
-	f.Book("A", 10, 11)
+	x := f.Book("A", 10, 11)
 	commitAtOnce, transactions := queriers(f)
 	for _, db := range commitAtOnce {
 		f.Invalid("tx", Failure(f.S.Drain(f.Ctx, db, 1)))
+		f.Invalid("tx", Failure(f.S.Lock(f.Ctx, db, []booking.ID{x.ID})))
+		f.Invalid("tx", Failure(ical.Sync(f.Ctx, db, f.S, ical.Source{Name: "site", Room: "B"}, Hours(0, 24), nil)))
 	}
 	for _, tx := range transactions {
 		f.Invalid("db", Failure(booking.NewBatcher(tx).Book(f.Ctx, f.S, Asking("B", 10, 11))))
@@ -145,7 +149,6 @@ func TestDrainNeedsATransactionAndABatcherMustNotHaveOne(t *testing.T) {
 	f.Equal(1, f.Count("booking.outbox"))
 	f.Equal(1, f.Count("booking.reservation"))
 
-	f.Len(Read(f.S.Drain(f.Ctx, wrapper{f.DB}, 1))(f, func() {}), 1)
 	for name, db := range commitAtOnce {
 		f.Must(booking.NewBatcher(db).Book(f.Ctx, f.S, Asking(name, 10, 11)))
 	}
@@ -188,12 +191,46 @@ func (db routedDB) QueryRowContext(ctx context.Context, query string, args ...an
 	return db.tx.QueryRowContext(ctx, query, args...)
 }
 
-func TestAWrapperThatEmbedsAPoolDecidesWhereItsStatementsGo(t *testing.T) {
+func TestAWrapperThatEmbedsAPoolIsNeitherWrittenThroughNorGoneRound(t *testing.T) {
 	f := Setup(t)
 	db := stdlib.OpenDBFromPool(f.DB)
 	defer db.Close()
 	tx := Read(db.BeginTx(f.Ctx, nil))(f, func() {})
-	f.Must(f.Booking("A", 10, 11)(booking.FromSQL(routedDB{db, tx})))
-	f.NoError(tx.Rollback())
-	f.Zero(f.Count("booking.reservation"))
+	defer func() { f.NoError(tx.Rollback()) }()
+	x := f.Must(f.Booking("A", 10, 11)(booking.FromSQL(tx)))
+
+	routed := booking.FromSQL(routedDB{db, tx})
+	for _, db := range []booking.Querier{routed, wrapper{routed}} {
+		f.Equal(x, f.Must(f.S.Get(f.Ctx, db, x.ID)), "a read goes where the wrapper sends it")
+		for _, err := range []error{Failure(f.Booking("B", 10, 11)(db)), Failure(booking.NewBatcher(db).Book(f.Ctx, f.S, Asking("B", 10, 11)))} {
+			f.Invalid("tx", err)
+			f.ErrorContains(err, "*sql.DB")
+			f.NotErrorIs(err, booking.ErrCommitUnknown)
+		}
+	}
+	f.Equal(1, Scalar[int](f, routed, "select count(*) from booking.reservation"))
+}
+
+// A crossing is a pooler that hands each call's parameters to the statement of the first call.
+type crossing struct {
+	booking.Querier
+	statement *string
+}
+
+func (c crossing) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	*c.statement = cmp.Or(*c.statement, sql)
+	return c.Querier.QueryRow(ctx, *c.statement, args...)
+}
+
+func TestParametersThatReachAnotherStatementDoNothing(t *testing.T) {
+	f := Setup(t)
+	db, x, y := crossing{f.DB, new(string)}, f.Hold(10, 11, "A"), f.Hold(10, 11, "B")
+	f.Must(f.S.Cancel(f.Ctx, db, x.ID, 1))
+	for _, err := range []error{Failure(f.S.Confirm(f.Ctx, db, y.ID, 1)), Failure(booking.Store{Schema: "other"}.Cancel(f.Ctx, db, y.ID, 1))} {
+		f.ErrorContains(err, "default_query_exec_mode=exec")
+		f.ErrorContains(err, "binary_parameters=yes")
+		f.NotErrorIs(err, booking.ErrCommitUnknown)
+		f.NotErrorIs(err, pgx.ErrNoRows)
+	}
+	f.Equal(y, f.Get(y.ID))
 }

@@ -1,6 +1,8 @@
 package rooms
 
 import (
+	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -59,4 +61,40 @@ func TestListAgreesWithFilteringEverything(t *testing.T) {
 		})
 		f.Equal(IDs(want), IDs(f.List(filter)), "%+v", filter)
 	}
+}
+
+func TestReservationsReadsAPageAtATime(t *testing.T) {
+	f := Setup(t)
+	all, db := f.Series(Daily(5, 10, 11), "A"), &CountingQuerier{Querier: f.DB}
+	sequence := f.S.Reservations(f.Ctx, db, booking.Filter{Limit: 2})
+	for range 2 {
+		f.Equal(all, f.All(Collect(sequence)))
+	}
+	f.Equal(6, db.Statements)
+	for range sequence {
+		break
+	}
+	f.Equal(7, db.Statements)
+
+	first := Read(f.S.List(f.Ctx, db, booking.Filter{Limit: 1}))(f, func() {})
+	f.Equal(all[1:], f.All(Collect(f.S.Reservations(f.Ctx, db, booking.Filter{After: first.Next}))))
+	f.Invalid("Limit", Failure(Collect(f.S.Reservations(f.Ctx, db, booking.Filter{Limit: -1}))))
+}
+
+func TestReservationsLeavesItsTransactionFreeAndEndsAtAnError(t *testing.T) {
+	f := Setup(t)
+	all, tx := f.Series(Daily(5, 10, 11), "A"), f.Begin()
+	ctx, cancel := context.WithCancel(f.Ctx)
+	defer cancel()
+	var errs []error
+	for r, err := range f.S.Reservations(ctx, tx, booking.Filter{Limit: 2}) {
+		if errs = append(errs, errors.Unwrap(err)); err == nil {
+			f.Must(f.S.Cancel(f.Ctx, tx, r.ID, r.Version))
+		}
+		if r.ID == all[2].ID {
+			cancel()
+		}
+	}
+	f.Equal(make([]error, 4), errs[:len(errs)-1])
+	f.ErrorIs(errs[4], context.Canceled)
 }

@@ -74,3 +74,13 @@ func TestAvailableSaysWhichRequestIsBad(t *testing.T) {
 	f.Empty(available(f))
 	f.LeftNothing(tx)
 }
+
+func TestSeatsTogetherAreNotAvailableWhereNoRowIsLongEnough(t *testing.T) {
+	f := Setup(t)
+	halls := []booking.Request{AnyOf(Together(4, "A1", "A2", "A3", "A4"), 10, 11), AnyOf(Together(4, "B1", "B2", "B3"), 10, 11)}
+	f.Equal([]bool{true, false}, Read(f.S.Available(f.Ctx, f.DB, halls))(f, func() {}))
+	f.Invalid("Groups", f.RefusedAt(1, booking.ErrInvalid, Failure(f.S.BookAll(f.Ctx, f.DB, halls))))
+
+	halls[1].Stock = "unknown"
+	f.Error(f.RefusedAt(1, booking.ErrUnknownStock, Failure(f.S.Available(f.Ctx, f.DB, halls))))
+}

@@ -5,9 +5,13 @@
 create function fn.blank_notice(p_tenant text, p_seq bigint) returns void
 language plpgsql as $$
 begin
-  update booking.outbox set title = '', owner = '', ref = null, metadata = null
-  where tenant = p_tenant and seq = p_seq and (title, owner, ref, metadata::text) is distinct from ('', '', null, null);
+  update booking.outbox set title = '', owner = '', ref = null, metadata = null where tenant = p_tenant and seq = p_seq;
 end $$;
+
+create function fn.is_blank(notice anyelement) returns boolean
+language sql immutable as $$
+  select notice.title = '' and notice.owner = '' and notice.ref is null and notice.metadata is null
+$$;
 
 -- The reservations must be locked. Readers of the outbox last heard of some as live, and are told.
 -- Their notices lose what may be personal, also where an open drain has them, as that may roll back.
@@ -71,31 +75,40 @@ begin
 end $$;
 
 -- Deletes a batch of the tenant's reservations, then stocks, then pools, and returns how many.
+--
+-- It locks as Sync and do_delete_owner do: sources, reservations, the sources' events, and last notices, in the order of their reservations.
 create function fn.do_delete_tenant(c fn.caller, o fn.delete_tenant) returns json
 language plpgsql as $$
 declare
   ids     constant bigint[] := array(select id from booking.reservation where tenant = c.tenant limit o.batch_size);
-  -- Whoever has a stock's row may wait for its rectangles, so the stocks are locked first.
-  stocks  constant text[] := array(
-    select name from booking.stock where tenant = c.tenant order by name limit o.batch_size - cardinality(ids) for no key update);
-  locked  constant fn.draft[] := fn.lock_reservations(c.tenant, ids);
-  deleted bigint := cardinality(locked);
+  is_last constant boolean := cardinality(ids) < o.batch_size;
+  stocks  text[];
+  locked  fn.draft[];
+  deleted bigint;
   doomed  text;
   notice  bigint;
 begin
-  if deleted = 0 and ids <> '{}' then  -- another call has deleted those, and 0 would mean that nothing is left
+  if is_last then
+    delete from booking.sync_source where tenant = c.tenant;
+  end if;
+  -- Whoever has a stock's row may wait for its rectangles, so the stocks are locked before the reservations.
+  stocks := array(select name from booking.stock where tenant = c.tenant order by name limit o.batch_size - cardinality(ids) for no key update);
+  locked := fn.lock_reservations(c.tenant, ids);
+  deleted := cardinality(locked);
+  if deleted < cardinality(ids) then  -- another call has deleted some, and a short batch would mean that nothing is left
     perform fn.try_again(fn.refusal('busy', fn.id_facts(ids[1])));
   end if;
   foreach doomed in array stocks loop
     perform fn.delete_allotments(c.tenant, doomed);
   end loop;
-  perform fn.delete_reservations(c, locked);
-  if deleted < o.batch_size then  -- the last reservations have gone, but purged ones may have left notices
-    for notice in select seq from booking.outbox where tenant = c.tenant order by reservation_id, version loop
+  if is_last then
+    delete from booking.sync_event where tenant = c.tenant and starts_at < ends_at;
+    -- Purged reservations may have left notices too.
+    for notice in select seq from booking.outbox n where tenant = c.tenant and not fn.is_blank(n) order by reservation_id, version loop
       perform fn.blank_notice(c.tenant, notice);
     end loop;
-    perform fn.delete_sources(c.tenant);
   end if;
+  perform fn.delete_reservations(c, locked);
   foreach doomed in array stocks loop
     perform fn.delete_stock_rows(c.tenant, doomed);
     deleted := deleted + 1;
@@ -131,3 +144,21 @@ exception
   when integrity_constraint_violation then
     return false;
 end $$;
+
+-- Whether every reservation has a tenant, and some have the owner, or ended before the given time.
+create function fn.only_tenants_have(p_owner text, before timestamptz, as_of timestamptz) returns boolean
+language plpgsql stable set plan_cache_mode = force_custom_plan as $$
+begin
+  if (select id from booking.reservation where tenant = '' order by tenant, id limit 1) is not null then
+    return false;
+  end if;
+  return exists (
+    select from booking.reservation
+    where owner = p_owner or cancelled_at < before or ends_at < before and ends_at < as_of and cancelled_at is null and held_until is null);
+end $$;
+
+create function fn.tenant_forgotten(which text) returns json
+language sql stable as $$
+  select fn.refusal('invalid', json_build_object('field', 'tenant', 'reason',
+    'is not set, and only tenants have reservations ' || which || '; make the call on Store.For of each tenant'))
+$$;

@@ -82,6 +82,33 @@ begin
   return json_build_object('ok', purged);
 end $$;
 
+-- Go calls the next two for a Store without a tenant. They refuse a caller who has forgotten Store.For, and would take 0 to mean
+-- that all is deleted. That takes a look at every tenant, which a call that Citus has sent to one worker cannot have.
+
+create function fn.purge_without_tenant(p_scope text, p_store fn.store, p_before bigint, p_limit bigint) returns fn.reply
+language plpgsql as $$
+declare
+  reply json;
+begin
+  if fn.only_tenants_have(null, fn.instant(p_before), fn.clock(fn.instant(p_store.frozen_now))) then
+    return fn.tenant_forgotten('that ended by then');
+  end if;
+  execute format('select * from fn.purge($1, %L, $2, $3)', p_store) into reply using p_scope, p_before, p_limit;  -- for Citus, as in book_batch
+  return reply;
+end $$;
+
+create function fn.delete_owner_without_tenant(p_scope text, p_store fn.store, p_owner text, p_limit bigint) returns fn.reply
+language plpgsql as $$
+declare
+  reply json;
+begin
+  if fn.only_tenants_have(p_owner, null, null) then
+    return fn.tenant_forgotten('with that owner');
+  end if;
+  execute format('select * from fn.delete_owner($1, %L, $2, $3)', p_store) into reply using p_scope, p_owner, p_limit;
+  return reply;
+end $$;
+
 create function fn.drain(p_scope text, p_store fn.store, p_limit bigint) returns fn.reply
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off

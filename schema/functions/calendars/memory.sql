@@ -187,13 +187,6 @@ begin
   end loop;
 end $$;
 
-create function fn.delete_sources(p_tenant text) returns void
-language plpgsql as $$
-begin
-  delete from booking.sync_source where tenant = p_tenant;
-  delete from booking.sync_event where tenant = p_tenant and starts_at < ends_at;
-end $$;
-
 -- Forgets the sources whose reservations get some owner, so that a later Sync starts afresh.
 create function fn.delete_sources_of(p_tenant text, p_owner text) returns void
 language plpgsql as $$
