@@ -1,4 +1,4 @@
-.PHONY: demo serve test test-all bench lint check-sql cover-sql soak
+.PHONY: demo serve test test-all stacks bench lint check-sql cover-sql soak
 
 demo:
 	@sh scripts/with-postgres.sh DATABASE_URL go run ./examples/quickstart
@@ -13,12 +13,16 @@ test test-all:
 	@GOFLAGS="$$GOFLAGS -race" GORACE=atexit_sleep_ms=0 sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL \
 		go run ./internal/pgserver/share go test $(SHORT) $(ARGS) -vet=off -parallel 4 ./internal/proof ./internal/release ./...
 
+stacks:
+	@sh scripts/with-postgres.sh BOOKING_TEST_DATABASE_URL go test -C internal/stacks -parallel 4 $(ARGS) .
+
 bench:
 	@go run ./internal/bench $(ARGS)
 
 lint:
 	go vet ./...
 	golangci-lint run
+	cd internal/stacks && go vet . && golangci-lint run
 
 # These two need a server with the extension plpgsql_check.
 check-sql:

@@ -37,7 +37,7 @@ jobs:
           echo "/usr/lib/postgresql/$MAJOR/bin" >> "$GITHUB_PATH"
       - name: Let Chromium start its sandbox
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make test-all
+      - run: make test-all stacks
 
   check:
     runs-on: ubuntu-24.04
