@@ -99,7 +99,7 @@
 //   - A room never has two live (held or confirmed) reservations that overlap.
 //   - A sale for a future time never exceeds its stock's capacity, or an allotment that
 //     binds it. [ErrSoldOut] means that too little was left.
-//   - A call does what it names, once, or fails, on every driver and behind a pooler.
+//   - A call does to the library's tables what it names, once, or fails, on every driver and behind a pooler.
 //     After any error but [ErrCommitUnknown], a write has not happened.
 //   - A tenant's Store sees and changes only that tenant.
 //   - Time that is cancelled, deleted or no longer held can be booked at once.

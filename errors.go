@@ -184,7 +184,7 @@ func classifyOwn(err error) error {
 	if !querier.LostItsStatement(err) {
 		return ownFailure{err}
 	} else if errors.Is(err, sql.ErrNoRows) { // which callers would take for "not found"
-		err = errors.New("the call's parameters reached another call's statement, so nothing was done")
+		err = errors.New("the call's parameters reached another statement, so this call did not run")
 	}
 	return fmt.Errorf("booking: %w; behind a pooler in transaction mode, add default_query_exec_mode=exec to the connection string for pgx, "+
 		"or binary_parameters=yes for lib/pq, and turn off GORM's PrepareStmt: see Drivers and poolers in docs/stacks.md", err)

@@ -221,7 +221,8 @@ func (s Store) List(ctx context.Context, tx Querier, f Filter) (Page, error) {
 // Reservations yields every reservation that matches f, in List's order, reading a page at a time. f.Limit is the size of a
 // page, and f.After where to start. An error is yielded once, and ends the sequence.
 //
-// No query is open between pages, so the body of the loop can make other calls on tx.
+// No query is open between pages, so the body of the loop can make other calls on tx. A reservation that the loop moves to
+// a later start can be yielded again, so collect them all before you move any.
 func (s Store) Reservations(ctx context.Context, tx Querier, f Filter) iter.Seq2[Reservation, error] {
 	return func(yield func(Reservation, error) bool) {
 		for f := f; ; { // a copy, so that the sequence can be read again

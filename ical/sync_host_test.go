@@ -228,7 +228,7 @@ func TestSyncNeedsATransaction(t *testing.T) {
 	f := newFlat(t)
 	_, err := ical.Sync(t.Context(), f.db, f.store, site, year2027, []ical.Event{block("a", 0, 3)})
 	assert.ErrorIs(t, err, booking.ErrInvalid)
-	assert.ErrorContains(t, err, "tx is not a transaction")
+	assert.ErrorContains(t, err, "tx is not known to be a transaction")
 	assert.Empty(t, f.live())
 }
 

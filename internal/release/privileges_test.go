@@ -96,6 +96,23 @@ func TestWhatAMemberOfTheOwnersRoleMigratesBelongsToTheOwner(t *testing.T) {
 	syncOnce(t, asOwner, booking.Store{}, ical.Source{Name: "site", Room: "A"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
 }
 
+func TestTheSchemasOwnerMigratesThoughTheTablesOwnerMayCreateNothing(t *testing.T) {
+	t.Parallel()
+	db := installed(t, 3)
+	owner, _ := appRole(t, db, nil)
+	admin, adminURL := appRole(t, db, []byte("grant create on database "+db.Config().ConnConfig.Database+" to app;"))
+	execute(t, db, "alter schema booking owner to "+admin+"; grant "+owner+" to "+admin+"; grant usage on schema booking to "+owner)
+	for _, object := range catalog(t, db, `select 'table ' || oid::regclass from pg_class where relnamespace = 'booking'::regnamespace and relkind in ('r', 'v')
+		union select 'function ' || oid::regprocedure from pg_proc where pronamespace = 'booking'::regnamespace
+		union select 'type ' || reltype::regtype from pg_class where relnamespace = 'booking'::regnamespace and relkind = 'c'
+		union select 'type ' || oid::regtype from pg_type where typnamespace = 'booking'::regnamespace and typtype in ('d', 'e')`) {
+		execute(t, db, "alter "+object+" owner to "+owner)
+	}
+	asAdmin := connect(t, adminURL)
+	require.NoError(t, schema.Migrate(t.Context(), asAdmin, ""))
+	syncOnce(t, asAdmin, booking.Store{}, ical.Source{Name: "site", Room: "A"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
+}
+
 func TestDefaultPrivilegesGiveANewTableToNobody(t *testing.T) {
 	t.Parallel()
 	db := installed(t, 1)

@@ -61,12 +61,16 @@ func TestAnUpgradeLeavesWhatTheApplicationHasOrDependsOn(t *testing.T) {
 }
 
 // Dropping a column would take these with it, without an error.
-func TestAnUpgradeKeepsAnIndexOrACheckThatHasTheUnusedColumn(t *testing.T) {
+func TestAnUpgradeKeepsWhatDependsOnTheUnusedColumn(t *testing.T) {
 	t.Parallel()
-	for _, mine := range []string{"create index mine on booking.stock (capacity) include (places)", "alter table booking.stock add constraint mine check (places < capacity)"} {
+	for _, mine := range []string{
+		"create index mine on booking.stock (capacity) include (places)",
+		"alter table booking.stock add constraint mine check (places < capacity)",
+		"alter table booking.stock add column mine integer generated always as (capacity - places) stored",
+	} {
 		db := installed(t, 4)
 		execute(t, db, mine)
 		require.NoError(t, schema.Migrate(t.Context(), db, ""))
-		require.Contains(t, catalog(t, db, "select relname::text from pg_class union select conname from pg_constraint"), "mine")
+		require.Contains(t, catalog(t, db, "select relname::text from pg_class union select conname from pg_constraint union select attname from pg_attribute"), "mine")
 	}
 }

@@ -44,7 +44,10 @@ func TestAWrapperThatIsNoTransactionWritesAndLocksNothing(t *testing.T) {
 
 func TestBunsOwnTransactionFailsAndSaysWhatToPass(t *testing.T) {
 	f := Setup(t)
-	tx := must(bun.NewDB(openSQL(t, "Bun's pgdriver", f.DB.Config().ConnString()), pgdialect.New()).BeginTx(f.Ctx, nil))
-	defer func() { f.NoError(tx.Rollback()) }()
-	f.ErrorContains(Failure(f.Booking("A", 10, 11)(booking.FromSQL(tx))), "give FromSQL the *sql.Tx")
+	const advice = "give FromSQL the *sql.Tx"
+	for driver, says := range map[string]string{"Bun's pgdriver": advice, "lib/pq": advice, "pgx's stdlib": "arguments, got 0"} {
+		tx := must(bun.NewDB(openSQL(t, driver, f.DB.Config().ConnString()), pgdialect.New()).BeginTx(f.Ctx, nil))
+		f.ErrorContains(Failure(f.Booking("A", 10, 11)(booking.FromSQL(tx))), says, driver)
+		f.NoError(tx.Rollback())
+	}
 }

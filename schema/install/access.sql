@@ -6,7 +6,9 @@ declare
   protected constant text[] := array(
     select name from unnest(tables) with ordinality listed (name, rank) join pg_tables on schemaname = 'booking' and tablename = name
     where rowsecurity order by rank);
-  owner     constant text := (select tableowner from pg_tables where schemaname = 'booking' and tablename = 'reservation');
+  owner     constant text := coalesce((  -- only a superuser can give anything to a role that may not create it
+    select tableowner from pg_tables where schemaname = 'booking' and tablename = 'reservation'
+      and (has_schema_privilege(tableowner, 'booking', 'create') or (select rolsuper from pg_roles where rolname = current_user))), current_user);
   added     record;
   p         record;
   exposed   text;

@@ -4,7 +4,9 @@ do $$
 declare
   ours   constant oid := (select oid from pg_namespace where nspname = 'booking');
   label  constant text := 'Part of version {{version}} of the booking library';
-  owner  constant text := (select tableowner from pg_tables where schemaname = 'booking' and tablename = 'reservation');
+  owner  constant text := coalesce((  -- only a superuser can give anything to a role that may not create it
+    select tableowner from pg_tables where schemaname = 'booking' and tablename = 'reservation'
+      and (has_schema_privilege(tableowner, 'booking', 'create') or (select rolsuper from pg_roles where rolname = current_user))), current_user);
   object text;
 begin
   for object in

@@ -6,12 +6,13 @@
 -- an index or anything else that depends on it. Its default and its "not null" are the only such things of our own.
 do $$
 declare
-  stock constant regclass := format('%I.stock', 'booking');
+  stock  constant regclass := format('%I.stock', 'booking');
+  places constant smallint := (select attnum from pg_attribute where attrelid = stock and attname = 'places');
 begin
   if exists (
     select from pg_depend
-    where refobjid = stock and refobjsubid = (select attnum from pg_attribute where attrelid = stock and attname = 'places')
-      and classid <> 'pg_attrdef'::regclass and objid not in (select oid from pg_constraint where contype = 'n'))
+    where refobjid = stock and refobjsubid = places and objid not in (
+      select oid from pg_attrdef where adrelid = stock and adnum = places union all select oid from pg_constraint where contype = 'n'))
   then
     raise warning 'the unused column places stays in %, as an object of the application''s depends on it', stock;
   else

@@ -286,6 +286,29 @@ func TestAStoreWithoutATenantDoesNotSayThatATenantsDataHasGone(t *testing.T) {
 	f.Equal(2, f.Count("booking.reservation"))
 }
 
+func TestWhatATenantHasDoesNotKeepTheRestFromBeingErased(t *testing.T) {
+	f := Setup(t)
+	f.SetOutbox(true)
+	clock, ada := f.Freeze(), booking.Details{Owner: "ada", Title: "Ada's"}
+	f.Must(f.S.Book(f.Ctx, f.DB, "A", Hours(1, 2), ada))
+	f.Must(f.S.For("hotel").Book(f.Ctx, f.DB, "A", Hours(1, 2), ada))
+	clock.Set(At(9))
+	f.Equal(1, f.Purge(At(9), 9))
+	f.Zero(Read(f.S.DeleteOwner(f.Ctx, f.DB, "ada", 9))(f, func() {}))
+	f.Zero(f.Count("booking.outbox where tenant = '' and title <> ''"))
+	f.Equal(1, f.Count("booking.outbox where title <> ''"))
+
+	f.Exec("delete from booking.outbox")
+	f.NoError(booking.Retry(f.Ctx, f.DB, func(tx pgx.Tx) error {
+		return Failure(ical.Sync(f.Ctx, tx, f.S, ical.Source{Name: "site", Room: "A"}, Hours(0, 99), []ical.Event{{Ref: "a", During: Hours(10, 11)}}))
+	}))
+	f.NoError(f.S.Delete(f.Ctx, f.DB, f.List(booking.Filter{})[0].ID))
+	f.Exec("delete from booking.outbox")
+	clock.Set(At(9000))
+	f.Zero(f.Purge(At(9000), 9))
+	f.Zero(f.Count("booking.sync_event"))
+}
+
 // Each call is stopped at a notice that a drain has, with whatever it has locked before that.
 func TestDeleteTenantAndDeleteOwnerTakeTheirLocksInOneOrder(t *testing.T) {
 	for _, ownerFirst := range []bool{false, true} {

@@ -35,13 +35,13 @@ func TestTenantsSeeNothingOfEachOther(t *testing.T) {
 		for _, filter := range []booking.Filter{{}, {Room: "b/A"}, {Owner: "o"}} {
 			f.Empty(f.List(filter))
 		}
-		f.Zero(f.Purge(At(1000), 10))
 
 		// Tenant "a/b" with room "A" has the same hash in the constraint as "a" with "b/A".
 		both := booking.Search{Rooms: Rooms("A", "b/A"), Within: Hours(10, 11)}
 		f.Equal([]booking.Range{both.Within}, f.Free(both))
 		f.Equal(both.Rooms, f.FreeRooms(both))
 		f.False(f.Must(s.BookLinked(ctx, db, both.Rooms, both.Within, d)).Replayed)
+		f.Zero(f.Purge(At(1000), 10))
 	}
 	f.Equal(x, f.Must(owner.Get(f.Ctx, f.DB, x.ID)))
 }

@@ -145,11 +145,16 @@ exception
     return false;
 end $$;
 
--- Whether every reservation has a tenant, and some have the owner, or ended before the given time.
+-- Whether a call without a tenant would find nothing to work on, while a tenant has a reservation with the owner, or one
+-- that ended before the given time.
 create function fn.only_tenants_have(p_owner text, before timestamptz, as_of timestamptz) returns boolean
 language plpgsql stable set plan_cache_mode = force_custom_plan as $$
 begin
-  if (select id from booking.reservation where tenant = '' order by tenant, id limit 1) is not null then
+  if (select id from booking.reservation where tenant = '' order by tenant, id limit 1) is not null
+    or exists (select from booking.stock where tenant = '')
+    or exists (select from booking.sync_source where tenant = '')
+    or exists (select from booking.outbox where tenant = '')
+  then
     return false;
   end if;
   return exists (
