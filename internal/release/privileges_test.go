@@ -1,6 +1,7 @@
 package release
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -108,6 +109,7 @@ func TestTheSchemasOwnerMigratesThoughTheTablesOwnerMayCreateNothing(t *testing.
 		union select 'type ' || oid::regtype from pg_type where typnamespace = 'booking'::regnamespace and typtype in ('d', 'e')`) {
 		execute(t, db, "alter "+object+" owner to "+owner)
 	}
+	t.Cleanup(func() { must(db.Exec(context.Background(), "drop schema booking cascade")) }) // so that both roles can go
 	asAdmin := connect(t, adminURL)
 	require.NoError(t, schema.Migrate(t.Context(), asAdmin, ""))
 	syncOnce(t, asAdmin, booking.Store{}, ical.Source{Name: "site", Room: "A"}, day(1), []ical.Event{{Ref: "a", During: day(1)}})
