@@ -13,12 +13,13 @@ import (
 // two differ, the feed has changed, and Sync applies that. Any other difference is the host's work, and stays.
 // Nothing in this file or in plan.go touches the database.
 
-// An entry is the three things for one Ref.
+// An entry is the three things for one event.
 type entry struct {
 	ref   string  // its reservations have this one, also if the feed has since given the event another
 	event *Event  // with check-in times; nil if the feed lacks it
 	last  *record // nil for a new event
 	parts []*part // its reservations, of any status
+	found bool    // it is remembered, and an entry of the download has become it
 
 	fate fate
 	want spans // the time that it is to have
@@ -41,7 +42,7 @@ type fate int
 const (
 	ignored fate = iota // it is outside the window, or over
 	busy                // it is to have its time
-	missing             // it has gone from a download that is in doubt, and is taken to be as it was
+	missing             // it has gone for less than Grace, and is taken to be as it was
 	gone                // its reservations are cancelled
 )
 
@@ -54,7 +55,7 @@ type comparison struct {
 }
 
 // load sets what the database has. Reservations without a record are taken to be as the feed last had them.
-func (e *entry) load(stored storedEvent) {
+func (e *entry) load(stored storedEvent) *entry {
 	e.last, e.parts = cmp.Or(stored.Record, e.last), nil
 	for _, r := range stored.Reservations {
 		p := &part{Reservation: r.Reservation, adopted: e.last == nil || !slices.Contains(e.last.Reservations, r.ID)}
@@ -63,10 +64,11 @@ func (e *entry) load(stored storedEvent) {
 	if has := e.has(); e.last == nil && has != nil {
 		e.last = &record{During: has.hull(), TitleDigest: digest(e.parts[0].Title), Owed: spans{has.hull()}.minus(has), PlacedUntil: has.hull().end()}
 	}
+	return e
 }
 
 func (e *entry) liveParts() []*part {
-	return slices.DeleteFunc(slices.Clone(e.parts), func(p *part) bool { return !isLive(p.Reservation) })
+	return only(e.parts, func(p *part) bool { return isLive(p.Reservation) })
 }
 
 // has returns the time of the event's live reservations, wherever they are.
@@ -76,9 +78,9 @@ func (e *entry) lacks() spans { return e.want.minus(e.has()) }
 
 func (e *entry) during() span { return spanOf(e.event.During) }
 
-func (e *entry) title() string {
-	return strings.ToValidUTF8(e.event.Title[:min(len(e.event.Title), maxTextBytes)], "")
-}
+func (e *entry) title() string { return cut(e.event.Title, maxTextBytes) }
+
+func cut(text string, bytes int) string { return strings.ToValidUTF8(text[:min(len(text), bytes)], "") }
 
 func (e *entry) hasMoved() bool { return e.last == nil || e.last.During != e.during() }
 
@@ -86,17 +88,16 @@ func (e *entry) adopts() bool {
 	return slices.ContainsFunc(e.parts, func(p *part) bool { return p.adopted })
 }
 
-func (e *entry) isRenamed() bool {
-	return e.last != nil && e.event.Ref != cmp.Or(e.last.FeedRef, e.ref)
-}
+func (e *entry) isRenamed() bool { return e.last != nil && e.event.Ref != e.lastRef() }
 
-// isOver reports whether a stay has ended at some instant. One that ends at CheckOut
-// is over for all of that day, as sites drop its event at midnight.
+// isOver reports whether a stay has ended at some instant. With check-in times it is over for all of its
+// day of departure, as sites drop its event at midnight.
 func (c comparison) isOver(stay span, at int64) bool {
-	if c.source.Zone != nil && stay.end() == c.source.on(dateOf(at, c.source.Zone), c.source.CheckOut) {
-		return true
+	if stay.end() <= at || !c.source.hasCheckInTimes() {
+		return stay.end() <= at
 	}
-	return stay.end() <= at
+	departure := dateOf(stay.end(), c.source.Zone)
+	return departure.Equal(dateOf(at, c.source.Zone)) && dateOf(stay.start(), c.source.Zone).Before(departure)
 }
 
 func (c comparison) hasEnded(p *part) bool { return c.isOver(p.during(), c.now) }
@@ -107,39 +108,10 @@ func (c comparison) expects(e *entry) bool {
 	return e.last != nil && e.last.During.overlaps(c.window) && !c.isOver(e.last.During, c.now) && !c.isOver(e.last.During, c.window.start())
 }
 
-// followRenames finds the stored events that the feed now has under another Ref, as some sites make new UIDs for each download.
-// That is the Ref that it had last time, or else that of a new event at its exact time.
-func followRenames(entries []*entry) {
-	byRef, byTime := map[string]*entry{}, map[span][]*entry{}
-	var absent []*entry
-	for _, e := range entries {
-		if e.last == nil && e.event != nil {
-			byRef[e.ref] = e
-		} else if e.last != nil && e.event == nil {
-			absent = append(absent, e)
-		}
-	}
-	for _, e := range absent {
-		if arrival := byRef[e.last.FeedRef]; arrival != nil {
-			e.event, arrival.event = arrival.event, nil
-		}
-	}
-	for _, e := range entries {
-		if e.last == nil && e.event != nil && !e.event.Free {
-			byTime[e.during()] = append(byTime[e.during()], e)
-		}
-	}
-	for _, e := range absent {
-		if arrivals := byTime[e.last.During]; e.event == nil && len(arrivals) > 0 {
-			e.event, arrivals[0].event, byTime[e.last.During] = arrivals[0].event, nil, arrivals[1:]
-		}
-	}
-}
-
 // decide gives each event its fate.
 func (c comparison) decide(entries []*entry) {
-	followRenames(entries)
 	var lost []*entry
+	var sold []span // the time that is new to a busy event
 	expected := 0
 	for _, e := range entries {
 		if c.expects(e) {
@@ -153,17 +125,20 @@ func (c comparison) decide(entries []*entry) {
 			if c.expects(e) {
 				e.fate = gone
 			}
-		case e.last == nil && e.during().overlaps(c.window) && e.during().end() > c.purgedUntil,
-			e.last != nil && (e.during().overlaps(c.window) || e.last.During.overlaps(c.window)):
-			e.fate = busy
+		case e.last == nil && e.during().overlaps(c.window) && e.during().end() > c.purgedUntil:
+			e.fate, sold = busy, append(sold, e.during())
+		case e.last != nil && (e.during().overlaps(c.window) || e.last.During.overlaps(c.window)):
+			e.fate, sold = busy, append(sold, spans{e.during()}.minus(spans{e.last.During})...)
 		}
 	}
 
-	inDoubt := 2*len(lost) >= expected
+	// Rental sites drop a few stays for an hour, so a stay always waits. A deleted meeting should free its room at once.
+	inDoubt, soldAgain := 2*len(lost) >= expected, union(sold...)
 	for _, e := range lost {
+		waits := e.last.During.isStay() || inDoubt || e.last.MissingSince != 0
 		waited := time.Duration(c.now-cmp.Or(e.last.MissingSince, c.now)) * time.Microsecond
 		e.fate = gone
-		if (inDoubt || e.last.MissingSince != 0) && waited < cmp.Or(c.source.Grace, defaultGrace) {
+		if waits && waited < cmp.Or(c.source.Grace, defaultGrace) && (c.source.Room == "" || !soldAgain.overlaps(e.last.During)) {
 			e.fate, e.event = missing, e.asLastSeen()
 		}
 	}
@@ -171,7 +146,7 @@ func (c comparison) decide(entries []*entry) {
 
 // asLastSeen stands in for a missing event. Its title is known only if a reservation still has it.
 func (e *entry) asLastSeen() *Event {
-	event := &Event{Ref: cmp.Or(e.last.FeedRef, e.ref), During: e.last.During.toRange()}
+	event := &Event{Ref: e.lastRef(), During: e.last.During.toRange()}
 	for _, p := range e.parts {
 		if digest(p.Title) == e.last.TitleDigest {
 			event.Title = p.Title
@@ -212,8 +187,8 @@ func (c comparison) wanted(e *entry) spans {
 	if e.event.AllDay {
 		want, was = withTimesOfDay(want, was, is)
 	}
-	// A new Ref may be a new guest with the same dates, so it gets all of them.
-	if e.isRenamed() {
+	// Until the stay has begun, a new Ref may be a new guest with the same dates, so it gets all of them.
+	if e.isRenamed() && !c.hasBegun(e) {
 		want = want.plus(spans{is})
 	}
 	// The host cannot have put on sale what has only now become busy.
@@ -267,20 +242,8 @@ func withEnds(want spans, was, is span) spans {
 	return kept
 }
 
-// doomed returns the reservations to cancel before any other change: those of an event that has gone,
-// and an adopted one that only repeats another, as when an older program has booked the event again.
-func (c comparison) doomed(e *entry) (doomed []*part) {
-	live := e.liveParts()
-	for _, p := range live {
-		repeats := p.adopted && slices.ContainsFunc(live, func(other *part) bool {
-			return other.ID < p.ID && other.during().overlaps(p.during())
-		})
-		if !c.hasEnded(p) && (e.fate == gone || (e.fate == busy && repeats)) {
-			doomed = append(doomed, p)
-		}
-	}
-	return doomed
-}
+// doomed returns the reservations that are to be cancelled with an event that has gone.
+func (c comparison) doomed(e *entry) []*part { return slices.DeleteFunc(e.liveParts(), c.hasEnded) }
 
 // retitled returns the reservations that still have the feed's last title, if the feed has changed that.
 func (e *entry) retitled() []*part {
@@ -305,7 +268,7 @@ func (c comparison) remember(e *entry) *record {
 	if e.fate == gone {
 		return nil
 	}
-	kept := slices.DeleteFunc(slices.Clone(e.parts), func(p *part) bool { return p.dropped })
+	kept := only(e.parts, func(p *part) bool { return !p.dropped })
 	r := record{During: e.during(), TitleDigest: digest(e.title()), Owed: e.lacks(), Reservations: each(kept, func(p *part) booking.ID { return p.ID })}
 	if e.event.Ref != e.ref {
 		r.FeedRef = e.event.Ref
@@ -328,4 +291,8 @@ func each[From, To any](from []From, f func(From) To) []To {
 		to[i] = f(v)
 	}
 	return to
+}
+
+func only[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !keep(v) })
 }

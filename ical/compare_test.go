@@ -91,12 +91,17 @@ func TestTheTimeThatAnEventIsToHave(t *testing.T) {
 	}
 }
 
-func TestWhenADownloadIsInDoubt(t *testing.T) {
+func TestWhenAnEventThatHasGoneWaits(t *testing.T) {
 	kept := func(during string) *entry { return entryOf("kept", during, during, during) }
 	lost := func(during string) *entry { return entryOf("lost", "", during, during) }
 	arrived := func(during string) *entry { return entryOf("new", during, "", "") }
-	lostSince := func(ago time.Duration) *entry {
+	lasting := func(length time.Duration) *entry {
 		e := lost("20-21")
+		e.last.During[1] = e.last.During.start() + length.Microseconds()
+		return e
+	}
+	meeting := func() *entry { return lasting(12*time.Hour - time.Second) }
+	since := func(ago time.Duration, e *entry) *entry {
 		e.last.MissingSince = 10*microsADay - ago.Microseconds()
 		return e
 	}
@@ -105,22 +110,29 @@ func TestWhenADownloadIsInDoubt(t *testing.T) {
 	for name, c := range map[string]struct {
 		entries []*entry
 		grace   time.Duration
+		stock   bool
 		want    []fate
 	}{
-		"a third has gone":              {entries: []*entry{lost("20-21"), kept("21-22"), kept("22-23")}, want: []fate{gone, busy, busy}},
-		"half has gone":                 {entries: []*entry{lost("20-21"), kept("21-22")}, want: []fate{missing, busy}},
+		"a stay":                        {entries: []*entry{lasting(12 * time.Hour), kept("21-22"), kept("22-23")}, want: []fate{missing, busy, busy}},
+		"a meeting":                     {entries: []*entry{meeting(), kept("21-22"), kept("22-23")}, want: []fate{gone, busy, busy}},
+		"half has gone":                 {entries: []*entry{meeting(), kept("21-22")}, want: []fate{missing, busy}},
 		"without grace":                 {entries: []*entry{lost("20-21")}, grace: NoGrace, want: []fate{gone}},
-		"new events do not outvote":     {entries: []*entry{lost("20-21"), arrived("30-31"), arrived("31-32")}, want: []fate{missing, busy, busy}},
-		"nor do ended or distant ones":  {entries: []*entry{lost("20-21"), kept("1-2"), kept("200-201")}, want: []fate{missing, busy, ignored}},
-		"one new Ref replaces one":      {entries: []*entry{lost("20-21"), lost("20-21"), arrived("20-21")}, want: []fate{busy, missing, ignored}},
+		"new events do not outvote":     {entries: []*entry{meeting(), arrived("30-31"), arrived("31-32")}, want: []fate{missing, busy, busy}},
+		"nor do ended or distant ones":  {entries: []*entry{meeting(), kept("1-2"), kept("200-201")}, want: []fate{missing, busy, ignored}},
 		"it is marked free":             {entries: []*entry{freed}, want: []fate{gone}},
 		"it has ended, or is distant":   {entries: []*entry{lost("1-10"), lost("200-201")}, grace: NoGrace, want: []fate{ignored, ignored}},
-		"the others are back":           {entries: []*entry{lostSince(time.Hour), kept("21-22"), kept("22-23")}, want: []fate{missing, busy, busy}},
-		"each waits for its own time":   {entries: []*entry{lostSince(6 * time.Hour), lostSince(6*time.Hour - 1000)}, want: []fate{gone, missing}},
-		"the source has a longer grace": {entries: []*entry{lostSince(6 * time.Hour)}, grace: 7 * time.Hour, want: []fate{missing}},
+		"the others are back":           {entries: []*entry{since(time.Hour, meeting()), kept("21-22"), kept("22-23")}, want: []fate{missing, busy, busy}},
+		"each waits for its own time":   {entries: []*entry{since(6*time.Hour, lost("20-21")), since(6*time.Hour-1000, lost("20-21"))}, want: []fate{gone, missing}},
+		"the source has a longer grace": {entries: []*entry{since(6*time.Hour, lost("20-21"))}, grace: 7 * time.Hour, want: []fate{missing}},
+		"a night is sold again":         {entries: []*entry{lost("20-23"), lost("23-24"), arrived("22-23")}, want: []fate{gone, missing, busy}},
+		"another stay grows into it":    {entries: []*entry{lost("20-23"), entryOf("b", "22-25", "23-25", "")}, want: []fate{gone, busy}},
+		"a closure was around it":       {entries: []*entry{lost("20-23"), entryOf("b", "15-31", "15-30", "")}, want: []fate{missing, busy}},
+		"a stock has room for both":     {entries: []*entry{lost("20-23"), arrived("22-23")}, stock: true, want: []fate{missing, busy}},
 	} {
 		compared := onDay(10)
-		compared.source.Grace = c.grace
+		if compared.source.Grace = c.grace; c.stock {
+			compared.source.Room, compared.source.Stock = "", "double"
+		}
 		compared.decide(c.entries)
 		assert.Equal(t, c.want, each(c.entries, func(e *entry) fate { return e.fate }), name)
 	}

@@ -13,8 +13,12 @@
 //
 // The host is whoever changes reservations by other calls, such as a front desk.
 //
-//   - Sync applies what the feed has changed, and nothing else. What the host has changed stays. No busy
-//     time goes on sale unless the host has put it there, and a download that lacks half or more of the events cancels nobody.
+//   - Sync applies what the feed has changed, and nothing else. What the host has changed stays, and no busy
+//     time goes on sale unless the host has put it there.
+//   - A guest in the house keeps the reservation if the feed gives the stay a new UID, or leaves out the nights that have passed.
+//   - A new guest gets nothing of an earlier one's, unless the feed shows the new event just as a site would show the old one under a new UID.
+//   - With the default Grace, no single download puts a stay on sale by lacking it. The exception is a room, where a stay is
+//     cancelled at once if the download gives some of its time to another event.
 //   - A site that follows the feed of Publish sells only what can be booked: any stay made of nights that it leaves free.
 //
 // # Errors and limits

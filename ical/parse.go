@@ -222,7 +222,7 @@ func parseLine(line string) (p property, ok bool) {
 	for name, values := range head.ICalParameters {
 		switch strings.ToUpper(name) {
 		case "TZID":
-			p.tzid = strings.Join(values, ",") // Exchange leaves a name with commas unquoted
+			p.tzid = strings.TrimSpace(strings.Join(values, ",")) // Exchange leaves a name with commas unquoted
 		case "RANGE":
 			p.reach = strings.Join(values, ",")
 		case "FBTYPE":

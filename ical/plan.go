@@ -99,7 +99,7 @@ func (l *layout) join(older, newer *piece) {
 	if older.part == nil || newer.part != nil && newer.part.ID < older.part.ID {
 		older, newer = newer, older
 	}
-	if !l.isUntouched(older.part) || !l.isUntouched(newer.part) || newer.part != nil && l.hasEnded(newer.part) {
+	if !older.during.touches(newer.during) || !l.isUntouched(older.part) || !l.isUntouched(newer.part) || newer.part != nil && l.hasEnded(newer.part) {
 		return
 	}
 	older.during = older.during.hull(newer.during)

@@ -14,7 +14,8 @@ import (
 const maxPublishedDays = 10_000
 
 // Publish writes the feed for a source's site to subscribe to: what the site must not sell within a window of up to 10,000 days.
-// A site that follows it sells only what could be booked when the feed was written. Buffers and live holds count.
+// A site that follows it sells only what could be booked when the feed was written. Buffers and live holds count. So does
+// time that another site has sold and [Sync] could not book, from the moment at which it comes free.
 //
 // For a room, the feed has an event for each reservation, and leaves out the stays that the site has itself. For a stock, it has
 // an event for each day on which none can be sold, by the capacity, an allotment or a stop, whatever s.IgnoreAllotments says.
@@ -30,11 +31,16 @@ func Publish(ctx context.Context, tx booking.Querier, s booking.Store, to Source
 	// Without check-in times, a night is taken to be its whole day.
 	to.Zone = cmp.Or(to.Zone, f.DatesIn)
 	p := publisher{link: link{tx: tx, store: s, source: to}, window: spanOf(within)}
+	// This is read first, so that what a Sync takes meanwhile is in one of the two answers.
+	owed, err := call[[]debt](ctx, p.link, "owed_time", input{During: p.reach()})
+	if err != nil {
+		return err
+	}
 	closed := p.stockEvents
 	if to.Room != "" {
 		closed = p.roomEvents
 	}
-	events, err := closed(ctx)
+	events, err := closed(ctx, owed)
 	if err != nil {
 		return err
 	}
@@ -52,7 +58,7 @@ func (p publisher) reach() span {
 	return spanOf(span{p.window.start() - margin, p.window.end() + margin}.toRange())
 }
 
-func (p publisher) roomEvents(ctx context.Context) (events []outgoing, err error) {
+func (p publisher) roomEvents(ctx context.Context, owed []debt) (events []outgoing, err error) {
 	usages, err := call[[]roomUsage](ctx, p.link, "room_for_feed", input{During: p.reach()})
 	if err != nil {
 		return nil, err
@@ -68,6 +74,10 @@ func (p publisher) roomEvents(ctx context.Context) (events []outgoing, err error
 			events, busy = append(events, e), append(busy, during)
 		}
 		own = append(own, spans{u.During}.within(union(u.InFeed))...)
+	}
+	owed = only(owed, func(d debt) bool { return d.Source != p.source.Name })
+	for _, during := range union(each(owed, func(d debt) span { return d.During })...).minus(union(slices.Concat(busy, own)...)) {
+		events, busy = append(events, outgoing{id: during.uid() + "-" + digest(p.source.Room), during: during}), append(busy, during)
 	}
 	if p.source.Zone == nil {
 		return slices.DeleteFunc(events, func(e outgoing) bool { return !e.during.overlaps(p.window) }), nil
@@ -88,7 +98,7 @@ func (p publisher) overlapsWindow(dates span) bool {
 		p.source.on(time.UnixMicro(dates.start()).UTC(), p.source.CheckIn), p.source.on(time.UnixMicro(dates.end()).UTC(), p.source.CheckOut)})
 }
 
-func (p publisher) stockEvents(ctx context.Context) (events []outgoing, err error) {
+func (p publisher) stockEvents(ctx context.Context, owed []debt) (events []outgoing, err error) {
 	o, err := call[occupancy](ctx, p.link, "occupancy", input{During: p.reach()})
 	if err != nil {
 		return nil, err
@@ -97,8 +107,11 @@ func (p publisher) stockEvents(ctx context.Context) (events []outgoing, err erro
 	if err != nil {
 		return nil, err
 	}
-	// What an allotment keeps off sale counts as taken.
+	// What is owed, and what an allotment keeps off sale, count as taken.
 	taken := append(o.Taken, usage{During: p.reach()})
+	for _, d := range owed {
+		taken = append(taken, usage{During: d.During, Quantity: 1})
+	}
 	for _, a := range allotments {
 		if a.Stopped {
 			a.Quantity = 0
@@ -111,13 +124,16 @@ func (p publisher) stockEvents(ctx context.Context) (events []outgoing, err erro
 		closed = union(p.source.nightsClosedBy(closed)...)
 	}
 
-	// An event for each day keeps its UID, whatever becomes of its neighbours and of the window.
+	// An event for each day keeps its UID, whatever becomes of its neighbours and of the window. It has no SEQUENCE
+	// to go up, so one that can get another end has that in its UID.
 	stock := digest(o.Tenant + "\x00" + p.source.Stock)
 	for _, during := range closed {
 		for start := during.start(); start < during.end(); {
 			piece := span{start, min(during.end(), dateOf(start, time.UTC).Add(day).UnixMicro())}
-			if start = piece.end(); allDay && p.overlapsWindow(piece) || !allDay && piece.overlaps(p.window) {
-				events = append(events, outgoing{id: time.UnixMicro(piece.start()).UTC().Format(uidLayout) + "-" + stock, during: piece, allDay: allDay})
+			if start = piece.end(); allDay && p.overlapsWindow(piece) {
+				events = append(events, outgoing{id: piece.toRange().Start().Format(uidLayout) + "-" + stock, during: piece, allDay: true})
+			} else if !allDay && piece.overlaps(p.window) {
+				events = append(events, outgoing{id: piece.uid() + "-" + stock, during: piece})
 			}
 		}
 	}

@@ -100,6 +100,38 @@ func TestASiteThatRepeatsWhatItImportsKeepsNoCancelledStayBlocked(t *testing.T) 
 	assert.Empty(t, f.live())
 }
 
+func TestWhatASiteIsOwedIsClosedAsSoonAsItComesFree(t *testing.T) {
+	for _, from := range []ical.Source{rental, hotel} {
+		t.Run(from.Room+from.Stock, func(t *testing.T) {
+			f, other := newHotel(t, 1), from
+			other.Name = "other"
+			must(f.store.BookAll(t.Context(), f.db, []booking.Request{
+				{Rooms: roomsOf(from), Stock: from.Stock, During: nightsInJune(1, 2), Details: booking.Details{Hold: time.Minute}}}))
+			require.Len(t, f.syncTwice(from, june("a", 1, 2)).Clashes, 1)
+			assert.Equal(t, "06-01 00:00 24h", times(f.published(other, year2027, ical.Feed{})), "once, while the hold has it")
+			f.clock.Advance(time.Hour)
+			assert.Equal(t, "06-01 00:00 24h", times(f.published(other, year2027, ical.Feed{})))
+			assert.Empty(t, f.published(other, nights(0, 100), ical.Feed{}))
+			assert.Equal(t, from.Room != "", len(f.published(from, year2027, ical.Feed{})) == 0, "a room's site knows its own stay")
+
+			f.store = f.store.For("another")
+			require.NoError(t, f.store.DefineStock(t.Context(), f.db, hotel.Stock, 1))
+			assert.Empty(t, f.published(other, year2027, ical.Feed{}))
+		})
+	}
+}
+
+func TestClosedHoursOfAStockThatGetAnotherEndGetAnotherUID(t *testing.T) {
+	f := newHotel(t, 1)
+	var uids []string
+	for _, during := range []booking.Range{between("2027-01-01 09:00", "2027-01-01 10:00"), between("2027-01-01 10:00", "2027-01-01 11:00")} {
+		must(f.store.BookStock(t.Context(), f.db, channel.Stock, 1, during, booking.Details{}))
+		uids = append(uids, refs(f.published(channel, year2027, ical.Feed{}))...)
+	}
+	require.Len(t, uids, 2)
+	assert.NotEqual(t, uids[0], uids[1])
+}
+
 func TestAFeedThatReachesTheLastYearCanBeRead(t *testing.T) {
 	f := newFlat(t)
 	must(f.store.Book(t.Context(), f.db, "flat", between("2027-06-01 00:00", "9999-12-31 23:00"), booking.Details{Buffer: booking.Buffer{After: 2 * time.Hour}}))

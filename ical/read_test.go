@@ -444,3 +444,8 @@ func numbers(from, to int) string {
 	}
 	return strings.Join(list, ",")
 }
+
+func TestASpaceBeforeAZonesNameIsNoPartOfIt(t *testing.T) {
+	zone := "BEGIN:VTIMEZONE|TZID: 1|BEGIN:STANDARD|DTSTART:19700101T000000|TZOFFSETFROM:+0530|TZOFFSETTO:+0530|END:STANDARD|END:VTIMEZONE"
+	assert.Equal(t, "06-07 04:30 1h", times(read(t, file(zone, event("UID:a|DTSTART;TZID= 1:20270607T100000|DURATION:PT1H")))))
+}

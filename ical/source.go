@@ -30,8 +30,8 @@ type Source struct {
 	Zone              *time.Location
 	CheckIn, CheckOut calendar.TimeOfDay
 
-	// Grace is how long [Sync] waits before it believes that half or more of the source's events have gone
-	// at once. Until then it keeps their reservations. The default is six hours, and NoGrace believes it at once.
+	// Grace is how long [Sync] waits before it believes that a stay has gone, or that half or more of the source's events
+	// have. Until then it keeps their reservations. The default is six hours, and NoGrace believes it at once.
 	Grace time.Duration
 }
 

@@ -70,7 +70,10 @@ func (set spans) minus(others spans) (rest spans) {
 
 func (set spans) within(others spans) spans { return set.minus(set.minus(others)) }
 
-func (set spans) overlaps(s span) bool { return slices.ContainsFunc(set, s.overlaps) }
+func (set spans) overlaps(s span) bool {
+	i, _ := slices.BinarySearchFunc(set, s.start()+1, func(member span, at int64) int { return cmp.Compare(member.end(), at) })
+	return i < len(set) && set[i].overlaps(s)
+}
 
 // hull returns the shortest span that has all of a set that is not empty.
 func (set spans) hull() span { return set[0].hull(set[len(set)-1]) }

@@ -42,10 +42,12 @@ type Clash struct {
 //   - A new event is booked, whatever the allotments say. If some of its time is taken, it gets the rest, and is
 //     reported as a clash until a later Sync finds that time free.
 //   - If an event's start or end has moved, that end of its reservation moves. The reservation keeps its ID.
-//   - If an event has gone, its reservations are cancelled, wherever they now are. But if half or more of the source's
-//     events have gone at once, they are kept for the source's Grace.
+//   - If an event has gone, its reservations are cancelled, wherever they now are. But a stay, which is an event of twelve
+//     hours or more, is first kept for the source's Grace. So is any event, if half or more have gone at once. In a room,
+//     an event is not kept if the feed has given some of its time to another.
 //   - What the host has changed stays: a reservation that was extended, moved, split, edited, cancelled or deleted.
-//   - A new event at the exact time of one that has gone takes over its reservations, as some sites change their UIDs.
+//   - A new UID is a new guest. The exceptions are an event that continues a stay that has begun, and a feed that has changed
+//     all its UIDs. Those events keep their reservations. The rules are in docs/ical.md.
 //   - What has ended is never cancelled or shortened.
 //
 // Sync makes several calls, so it needs a transaction, and gives [booking.ErrInvalid] on any other Querier. Run it in
@@ -115,10 +117,11 @@ func newEntries(from Source, within booking.Range, events []Event) ([]*entry, er
 }
 
 func withFate(entries []*entry, fates ...fate) []*entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !slices.Contains(fates, e.fate) })
+	return only(entries, func(e *entry) bool { return slices.Contains(fates, e.fate) })
 }
 
-func refOf(e *entry) string { return e.ref }
+func refOf(e *entry) string  { return e.ref }
+func isStored(e *entry) bool { return e.last != nil }
 
 // begin takes the source's turn. It returns the entries, and one more for each stored event that the feed lacks, all with their fates.
 func (s *syncer) begin(ctx context.Context, within booking.Range, entries []*entry) ([]*entry, error) {
@@ -127,36 +130,26 @@ func (s *syncer) begin(ctx context.Context, within booking.Range, entries []*ent
 		return nil, err
 	}
 	s.comparison = comparison{source: s.source, window: spanOf(within), now: start.Now, purgedUntil: *cmp.Or(start.PurgedUntil, new(allTime.start()))}
-	entries = load(entries, start.Events)
+	stored := each(start.Events, func(event storedEvent) *entry { return (&entry{ref: event.Ref}).load(event) })
+	entries = s.comparison.identify(only(stored, isStored), entries)
 	s.comparison.decide(entries)
 	return entries, nil
 }
 
-// load gives each entry what is stored under its Ref, and adds an entry where there is none.
-func load(entries []*entry, stored []storedEvent) []*entry {
-	byRef := make(map[string]*entry, len(entries))
-	for _, e := range entries {
-		byRef[e.ref], e.parts = e, nil
-	}
-	for _, event := range stored {
-		e, known := byRef[event.Ref]
-		if !known {
-			e = &entry{ref: event.Ref}
-			entries = append(entries, e)
-		}
-		e.load(event)
-	}
-	return entries
-}
-
 // lock keeps the host from changing the reservations of some events, and reads them again in case the host has just done so.
 func (s *syncer) lock(ctx context.Context, entries []*entry) error {
-	stored := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.last == nil })
+	stored := only(entries, isStored)
 	if len(stored) == 0 {
 		return nil
 	}
 	events, err := call[[]storedEvent](ctx, s.link, "lock_sync", input{Refs: each(stored, refOf)})
-	load(stored, events)
+	fresh := make(map[string]storedEvent, len(events))
+	for _, event := range events {
+		fresh[event.Ref] = event
+	}
+	for _, e := range stored {
+		e.load(fresh[e.ref])
+	}
 	return err
 }
 
@@ -165,7 +158,7 @@ func (s *syncer) change(ctx context.Context, entries []*entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	if err := s.cancel(ctx, slices.Concat(each(entries, s.comparison.doomed)...)); err != nil {
+	if err := s.cancel(ctx, slices.Concat(each(withFate(entries, gone), s.comparison.doomed)...)); err != nil {
 		return err
 	}
 	for _, e := range withFate(entries, busy) {

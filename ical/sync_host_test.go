@@ -325,9 +325,5 @@ func TestReservationsThatNoSourceRemembersAreAdopted(t *testing.T) {
 	report := f.syncTwice(channel, block("a", 0, 3))
 	assert.Equal(t, ical.Report{Cancelled: report.Cancelled}, report)
 	assert.Equal(t, gone.ID, report.Cancelled[0].ID)
-
-	stay = f.move(stay, booking.Change{During: nights(0, 4)})
-	old("a", 0, 3) // as those releases booked it again
-	f.syncTwice(channel, block("a", 0, 3))
 	assert.Equal(t, []booking.Reservation{stay}, f.live())
 }

@@ -151,10 +151,12 @@ func roomsOf(s ical.Source) []string {
 // download changes the feed, and returns all of it, or now and then only some.
 func (w world) download(s *modelSource) []ical.Event {
 	s.feed = slices.DeleteFunc(s.feed, func(ical.Event) bool { return w.oneIn(8) })
+	newRef, renamesAll := func() string { return fmt.Sprint(w.random.Uint64()) }, w.oneIn(8)
 	for i, e := range s.feed {
+		if renamesAll || w.oneIn(12) {
+			s.feed[i].Ref = newRef()
+		}
 		switch w.random.IntN(12) {
-		case 4:
-			s.feed[i].Ref = fmt.Sprint(e.Ref[:1], "/", w.random.IntN(1000))
 		case 0, 1:
 			s.feed[i].During = w.withAnEndMoved(e.During)
 		case 2:
@@ -164,8 +166,8 @@ func (w world) download(s *modelSource) []ical.Event {
 		}
 	}
 	for range 2 {
-		if ref := fmt.Sprint(w.random.IntN(5)); !slices.ContainsFunc(s.feed, func(e ical.Event) bool { return e.Ref[:1] == ref }) {
-			s.feed = append(s.feed, ical.Event{Ref: ref, During: w.someDays([]int{2, 3, 8}[w.random.IntN(3)])})
+		if w.random.IntN(5) >= len(s.feed) {
+			s.feed = append(s.feed, ical.Event{Ref: newRef(), During: w.someDays([]int{2, 3, 8}[w.random.IntN(3)])})
 		}
 	}
 	if w.oneIn(5) {
@@ -176,8 +178,8 @@ func (w world) download(s *modelSource) []ical.Event {
 
 // meddle has the host change one of a source's reservations. The change may be refused.
 func (w world) meddle(tx booking.Querier, s *modelSource) {
-	ref := fmt.Sprint(w.random.IntN(5))
-	m, ctx := s.events[ref], w.Context()
+	refs := append(slices.Sorted(maps.Keys(s.events)), "none")
+	m, ctx := s.events[refs[w.random.IntN(len(refs))]], w.Context()
 	parts := m.partsIn(w.liveIn(tx))
 	if parts == nil {
 		return
@@ -284,39 +286,57 @@ func idsOf(all []booking.Reservation) (ids []booking.ID) {
 	return ids
 }
 
-// byFirstRef returns the events of a download under the Refs that their reservations have.
+// byFirstRef returns the events of a download under the Refs that their reservations have. No stay has begun in this model.
 func (s *modelSource) byFirstRef(feed []ical.Event) map[string]ical.Event {
-	events := map[string]ical.Event{}
-	for _, e := range feed {
-		events[e.Ref] = e
+	var current, missing []string
+	for _, ref := range slices.Sorted(maps.Keys(s.events)) {
+		if s.events[ref].missingSince.IsZero() {
+			current = append(current, ref)
+		} else {
+			missing = append(missing, ref)
+		}
 	}
-	for _, isSame := range []func(last, e ical.Event) bool{
-		func(last, e ical.Event) bool { return last.Ref == e.Ref },
-		func(last, e ical.Event) bool { return last.During == e.During },
-	} {
-		for _, ref := range slices.Sorted(maps.Keys(s.events)) {
-			for _, e := range feed {
-				_, found := events[ref]
-				if _, unclaimed := events[e.Ref]; !found && unclaimed && s.events[e.Ref] == nil && isSame(s.events[ref].last, e) {
-					events[ref] = e
-					delete(events, e.Ref)
-				}
+	paired := func(refs []string, isSame func(last, e ical.Event) bool) (events map[string]ical.Event, pairs int) {
+		events, left := map[string]ical.Event{}, slices.Clone(feed)
+		for _, ref := range refs {
+			if i := slices.IndexFunc(left, func(e ical.Event) bool { return isSame(s.events[ref].last, e) }); i >= 0 {
+				events[ref] = left[i]
+				left = slices.Delete(left, i, i+1)
 			}
 		}
+		for _, e := range left {
+			events[e.Ref] = e
+		}
+		return events, len(feed) - len(left)
+	}
+	all, voters := slices.Concat(current, missing), current
+	if current == nil {
+		voters = missing
+	}
+	events, kept := paired(all, func(last, e ical.Event) bool { return last.Ref == e.Ref })
+	isAlike := func(last, e ical.Event) bool { return last.During == e.During && last.Title == e.Title }
+	if _, back := paired(voters, isAlike); kept == 0 && 2*back >= len(voters) {
+		events, _ = paired(all, isAlike)
 	}
 	return events
 }
 
-// checkGone checks the events that the download lacks. It returns those that are in doubt, and adds them to the events as they last were.
+// checkGone checks the events that the download lacks. It returns those that wait for Grace, and adds them to the events as they last were.
 func (w world) checkGone(s *modelSource, events map[string]ical.Event, after []booking.Reservation, account func(*modelEvent)) (missing []string) {
 	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(s.events)), func(ref string) bool { return events[ref].Ref != "" })
-	inDoubt := 2*len(lost) >= len(s.events)
+	var soldAgain daySet
+	for ref, e := range events {
+		if m := s.events[ref]; m == nil {
+			soldAgain |= daysOf(e.During)
+		} else {
+			soldAgain |= daysOf(e.During) &^ daysOf(m.last.During)
+		}
+	}
 	for _, ref := range lost {
 		m, now := s.events[ref], w.clock.Now()
-		if account(m); inDoubt && m.missingSince.IsZero() {
-			m.missingSince = now
-		}
-		if now.Sub(m.missingSince) < 6*time.Hour {
+		atOnce := s.Room != "" && soldAgain&daysOf(m.last.During) != 0
+		account(m)
+		if m.missingSince = cmp.Or(m.missingSince, now); !atOnce && now.Sub(m.missingSince) < 6*time.Hour {
 			if m.owed != 0 && !w.hasTitle(m) {
 				m.last.Title = ""
 			}
@@ -325,7 +345,7 @@ func (w world) checkGone(s *modelSource, events map[string]ical.Event, after []b
 			continue
 		}
 		require.Empty(w, m.partsIn(after), "%v has gone", m.last)
-		w.seen[map[bool]string{true: "cancelled at once", false: "cancelled after grace"}[m.missingSince.IsZero()]]++
+		w.seen[map[bool]string{true: "cancelled at once", false: "cancelled after grace"}[atOnce]]++
 		delete(s.events, ref)
 	}
 	return missing

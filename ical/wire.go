@@ -97,6 +97,12 @@ type usage struct {
 	ID       booking.ID `json:"id"` // only in a room
 }
 
+// A debt is time that an event could not get, and takes when that comes free.
+type debt struct {
+	Source string `json:"source"`
+	During span   `json:"during"`
+}
+
 // A roomUsage is a reservation that has a room.
 type roomUsage struct {
 	During      span            `json:"during"`  // with its buffer

@@ -43,6 +43,11 @@ type outgoing struct {
 	of     booking.Reservation // zero if it is only a busy time
 }
 
+// uid names an event that has nothing but its time.
+func (s span) uid() string {
+	return s.toRange().Start().Format(uidLayout) + "-" + s.toRange().End().Format(uidLayout)
+}
+
 func eventOf(r booking.Reservation) outgoing {
 	return outgoing{id: fmt.Sprint(r.ID), during: spanOf(r.During), of: r}
 }
@@ -71,7 +76,7 @@ func WriteBusy(w io.Writer, busy []booking.Range, f Feed) error {
 		if r.IsZero() {
 			return invalid("busy", "has the zero Range")
 		} else if !seen[r] {
-			events = append(events, f.inDates(outgoing{id: r.Start().Format(uidLayout) + "-" + r.End().Format(uidLayout), during: spanOf(r)}))
+			events = append(events, f.inDates(outgoing{id: spanOf(r).uid(), during: spanOf(r)}))
 		}
 		seen[r] = true
 	}

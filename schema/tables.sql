@@ -284,7 +284,7 @@ create table booking.sync_source (
 create table booking.sync_event (
   starts_at     timestamptz not null,
   ends_at       timestamptz not null,
-  missing_since timestamptz,       -- when a download that was in doubt first lacked it
+  missing_since timestamptz,       -- when a download first lacked it, while it waits for Grace
   placed_until  timestamptz,       -- if it is owed time: the end of the time that it did get
   ref           text collate "C" not null,
   tenant        text collate "C" not null,
@@ -300,6 +300,7 @@ create table booking.sync_event (
 );
 -- Its predicate is always true.
 create index sync_event_by_end on booking.sync_event (tenant, name, room, stock, ends_at) where starts_at < ends_at;
+create index sync_event_owed on booking.sync_event (room, stock, tenant, ends_at) where owed is not null;  -- for Publish
 
 -- For joins and reports. Later versions only add columns to it. It runs with its reader's rights,
 -- so it shows nobody more than the tables would, and spells out the function status.

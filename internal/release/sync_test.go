@@ -54,7 +54,7 @@ func testSyncingThroughAnUpgrade(t *testing.T, dir string) {
 	require.Zero(t, today(feed...))
 
 	feed[2].During = days(30, 32)
-	require.Equal(t, 4, today(feed[1:]...), "in each place, one is cancelled and one moved")
+	require.Equal(t, 4, today(feed[1:]...), "in each place, one is missing and one moved")
 	before := catalog(t, db, versions)
 	previous("sync", feed[1:]...)
 	require.Equal(t, before, catalog(t, db, versions))

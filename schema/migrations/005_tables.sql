@@ -1,6 +1,8 @@
 -- Version 5. No table is rewritten, and no index is rebuilt.
 
-{{lock drift, stock}}
+{{lock drift, stock, sync_event}}
+
+create index sync_event_owed on booking.sync_event (room, stock, tenant, ends_at) where owed is not null;
 
 -- Only the functions of versions 2 and 3 used this column. It has a default, so it can stay if the application has a view,
 -- an index or anything else that depends on it. Its default and its "not null" are the only such things of our own.

@@ -41,6 +41,22 @@ begin
     from fn.rectangles_near(need, as_of) where reservation_id is not null group by starts_at, ends_at)));
 end $$;
 
+-- The time within a range that any source's events are owed in the source's room or stock.
+create function fn.owed_time(p_tenant text, p_store fn.store, p_input json) returns fn.reply
+language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
+as $$
+declare
+  q      constant fn.source_range := json_populate_record(null::fn.source_range, p_input);
+  s      constant fn.source := q.source;
+  during constant tstzrange := tstzrange(fn.instant(q.during[1]), fn.instant(q.during[2]));
+begin
+  return json_build_object('ok', array(
+    select json_build_object('source', name, 'during', fn.range_json(lower(gap), upper(gap)))
+    from booking.sync_event, unnest(owed) gap
+    where tenant = p_tenant and room = s.room and stock = s.stock and owed is not null and ends_at > lower(during) and gap && during));
+end $$;
+
 -- Each reservation that takes the source's room within a range: the time that it takes, and the time that the source's feed has for it, if any.
 -- A stay that is missing from the feed still counts as the site's, or a site that repeats what it imports would keep it alive.
 create function fn.room_for_feed(p_tenant text, p_store fn.store, p_input json) returns fn.reply
