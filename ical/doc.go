@@ -15,10 +15,12 @@
 //
 //   - Sync applies what the feed has changed, and nothing else. What the host has changed stays, and no busy
 //     time goes on sale unless the host has put it there.
-//   - A guest in the house keeps the reservation if the feed gives the stay a new UID, or leaves out the nights that have passed.
-//   - A new guest gets nothing of an earlier one's, unless the feed shows the new event just as a site would show the old one under a new UID.
-//   - With the default Grace, no single download puts a stay on sale by lacking it. The exception is a room, where a stay is
-//     cancelled at once if the download gives some of its time to another event.
+//   - A guest in the house keeps the reservation if the feed leaves out the nights that have passed, or gives the stay a new
+//     UID with the same title and the same end.
+//   - A new guest gets nothing of an earlier one's, unless one of the rules in docs/ical.md takes the new event for the old one.
+//     Each needs the same title, and a download that lacks the old UID.
+//   - With the default Grace, a stay that a download lacks keeps its nights, unless that download gives some of them to a new or
+//     moved event. Even then a stock's stay keeps them, if those rules do not take the event for it.
 //   - A site that follows the feed of Publish sells only what can be booked: any stay made of nights that it leaves free.
 //
 // # Errors and limits

@@ -33,76 +33,88 @@ func sameTitle(s sighting) sighting { return sighting{titleDigest: s.titleDigest
 
 // identify returns the download's entries, each with what is remembered of it, and then the remembered ones that it lacks.
 func (c comparison) identify(stored, download []*entry) []*entry {
-	// Where several would fit, an event that the last download had comes first, and gets the one that starts first.
+	// Where several would fit, an event that the last download had comes first, and gets the one that starts first and lasts longest.
 	lost := slices.Concat(only(stored, c.isCurrent), only(stored, func(e *entry) bool { return !c.isCurrent(e) }))
-	pairByRef(lost, download, (*entry).lastRef)
+	byFirstRef, byLastRef := byRef(lost, refOf), byRef(lost, (*entry).lastRef)
+	for _, e := range download { // a UID that is back at its time shows that the event which took its place was somebody else
+		if first := byFirstRef[e.event.Ref]; first != nil && byLastRef[e.event.Ref] == nil && e.during().overlaps(first.last.During) {
+			e.become(first)
+		}
+	}
+	for _, e := range download {
+		e.become(byLastRef[e.event.Ref])
+	}
 	arrivals := only(download, func(e *entry) bool { return e.last == nil && !e.event.Free })
-	slices.SortStableFunc(arrivals, func(a, b *entry) int { return cmp.Compare(a.during().start(), b.during().start()) })
+	slices.SortStableFunc(arrivals, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.during().start(), b.during().start()), cmp.Compare(b.during().end(), a.during().end()))
+	})
 
 	// Some sites make all their UIDs anew for each download.
 	if c.hasRenamed(stored, arrivals) {
-		pair(lost, arrivals, sameTime)
+		c.pair(lost, arrivals, sameTime)
 	}
 
-	// Booking.com sends what is left of a stay under a new UID at each midnight, and gives it one when it grows or is joined to the next.
-	begun, today := only(lost, c.hasBegun), only(arrivals, func(e *entry) bool { return c.startsByToday(e.during()) })
-	pair(begun, arrivals, sameTime)
-	pair(begun, today, sameEnd)
-	pair(begun, today, sameStart)
+	// Booking.com sends what is left of a stay under a new UID at each midnight. But if the feed and
+	// the host have both given a stay up, a new event for the rest of it is the next guest.
+	begun := only(lost, func(e *entry) bool { return c.isInHouse(e) || c.hasBegun(e) && e.last.MissingSince == 0 })
+	today := only(arrivals, func(e *entry) bool { return c.startsByToday(e.during()) })
+	c.pair(begun, arrivals, sameTime)
+	c.pair(begun, today, sameEnd)
+	// It also gives a stay a new UID when its end moves, or it is joined to the next. It does that within one download.
+	begun = only(begun, func(e *entry) bool { return e.last.MissingSince == 0 })
+	c.pair(begun, today, sameStart)
 	// Both ends can move at once. In a room, nobody but the guest in the house can be meant. And once a stay has been
 	// sent anew, the start that is remembered is no longer the feed's, so sameStart would miss that only its end has moved.
-	pair(only(begun, func(e *entry) bool {
+	c.pair(only(begun, func(e *entry) bool {
 		return c.source.Room != "" && c.isInHouse(e) || e.last.FeedRef != "" && e.last.During.end() > c.now
 	}), today, sameTitle)
 
-	// The UID that an event had at first may come back. If that event has gone on under another, the new one needs a Ref of its own.
-	for _, e := range pairByRef(lost, download, refOf) {
-		suffix := "/" + digest(fmt.Sprint(e.ref, c.now))
-		e.ref = cut(e.ref, maxTextBytes-len(suffix)) + suffix
-	}
-	for _, e := range only(download, isStored) {
-		c.keepStart(e)
+	for _, e := range download {
+		first := byFirstRef[e.event.Ref]
+		if e.become(first); e.last != nil {
+			c.keepStart(e)
+		} else if first != nil { // another event has reservations with this Ref
+			suffix := "/" + digest(fmt.Sprint(e.ref, c.now))
+			e.ref = cut(e.ref, maxTextBytes-len(suffix)) + suffix
+		}
 	}
 	return slices.Concat(download, only(stored, func(e *entry) bool { return !e.found }))
 }
 
-// pairByRef pairs each new event with the lost one that has its Ref. It returns those whose Ref is that of one found already.
-func pairByRef(lost, download []*entry, ref func(*entry) string) (taken []*entry) {
-	byRef := make(map[string]*entry, len(lost))
-	for _, e := range slices.Backward(lost) {
-		byRef[ref(e)] = e
+// byRef keeps the first of those that share a Ref.
+func byRef(entries []*entry, ref func(*entry) string) map[string]*entry {
+	index := make(map[string]*entry, len(entries))
+	for _, e := range slices.Backward(entries) {
+		index[ref(e)] = e
 	}
-	for _, e := range download {
-		if known := byRef[e.event.Ref]; e.last != nil || known == nil {
-			continue
-		} else if known.found {
-			taken = append(taken, e)
-		} else {
-			e.become(known)
-		}
-	}
-	return taken
+	return index
 }
 
-// pair gives each lost event the first arrival that is the same by key, if their times overlap.
-func pair(lost, arrivals []*entry, key func(sighting) sighting) {
+// pair gives each lost event the first arrival that is the same by key, if that can be the same guest.
+func (c comparison) pair(lost, arrivals []*entry, key func(sighting) sighting) {
 	waiting := map[sighting][]*entry{}
-	for _, e := range arrivals {
-		if e.last == nil {
-			k := key(e.sighting())
-			waiting[k] = append(waiting[k], e)
-		}
+	for _, e := range only(arrivals, func(e *entry) bool { return e.last == nil }) {
+		k := key(e.sighting())
+		waiting[k] = append(waiting[k], e)
 	}
 	for _, e := range lost {
-		if k := key(e.lastSighting()); !e.found && len(waiting[k]) > 0 && waiting[k][0].during().overlaps(e.last.During) {
+		if k := key(e.lastSighting()); !e.found && len(waiting[k]) > 0 && c.canFollow(e.last.During, waiting[k][0].during()) {
 			waiting[k][0].become(e)
 			waiting[k] = waiting[k][1:]
 		}
 	}
 }
 
+// canFollow keeps a stock's stay from being cut short by an event that may be one of today's arrivals. That would put sold nights on sale.
+func (c comparison) canFollow(was, is span) bool {
+	return is.overlaps(was) && (c.source.Room != "" || is.end() >= was.end() || is.start() <= c.now-day.Microseconds())
+}
+
+// become does nothing unless e is still new, and stored is an event that is still lost.
 func (e *entry) become(stored *entry) {
-	e.ref, e.last, e.parts, stored.found = stored.ref, stored.last, stored.parts, true
+	if e.last == nil && stored != nil && !stored.found {
+		e.ref, e.last, e.parts, stored.found = stored.ref, stored.last, stored.parts, true
+	}
 }
 
 // hasRenamed reports whether no expected event has kept its UID, and at least half are back with the same time and title.

@@ -76,7 +76,7 @@ func (p publisher) roomEvents(ctx context.Context, owed []debt) (events []outgoi
 		own = append(own, spans{u.During}.within(union(u.InFeed))...)
 	}
 	owed = only(owed, func(d debt) bool { return d.Source != p.source.Name })
-	for _, during := range union(each(owed, func(d debt) span { return d.During })...).minus(union(slices.Concat(busy, own)...)) {
+	for _, during := range union(each(owed, func(d debt) span { return d.During })...).minus(union(busy...)) {
 		events, busy = append(events, outgoing{id: during.uid() + "-" + digest(p.source.Room), during: during}), append(busy, during)
 	}
 	if p.source.Zone == nil {

@@ -121,6 +121,15 @@ func TestWhatASiteIsOwedIsClosedAsSoonAsItComesFree(t *testing.T) {
 	}
 }
 
+func TestASiteCannotSellAgainWhatItsMissingStayKeepsFromAnother(t *testing.T) {
+	f, other := newFlat(t), rental
+	other.Name = "other"
+	f.syncTwice(rental, june("a", 5, 8))
+	require.Len(t, f.syncTwice(other, june("b", 5, 8)).Clashes, 1)
+	require.Len(t, f.syncTwice(rental).Missing, 1)
+	assert.Equal(t, "06-05 00:00 72h", times(f.published(rental, year2027, ical.Feed{})))
+}
+
 func TestClosedHoursOfAStockThatGetAnotherEndGetAnotherUID(t *testing.T) {
 	f := newHotel(t, 1)
 	var uids []string

@@ -1,6 +1,7 @@
 package ical_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -55,6 +56,33 @@ func TestAGuestWhoHasLeftEarlyIsNotBookedAgainAtMidnight(t *testing.T) {
 		f.clock.Set(inJune(2+day, 0, 15))
 		f.syncTwice(rental, june(uid, 2+day, 9))
 		assert.Equal(t, []booking.Reservation{guest}, f.live())
+	}
+}
+
+func TestTheGuestWhoBuysANoShowsNightsIsBooked(t *testing.T) {
+	f, other := newFlat(t), june("other", 20, 22)
+	noShow := f.syncTwice(rental, june("ada", 1, 4), other).Booked[0]
+	f.clock.Set(inJune(2, 8, 0))
+	must(f.store.Cancel(t.Context(), f.db, noShow.ID, 1))
+	f.syncTwice(rental, other)
+	booked := f.syncTwice(rental, june("bob", 2, 4), other).Booked
+	require.Len(t, booked, 1)
+	assert.Equal(t, nightsInJune(2, 4), booked[0].During)
+}
+
+func TestAGuestInTheHouseWhomADownloadLacksKeepsTheRoomBesideAnArrival(t *testing.T) {
+	for _, departure := range []int{2, 12} {
+		t.Run(fmt.Sprint(departure), func(t *testing.T) {
+			f, other := newHotel(t, 2), june("other", 20, 22)
+			ada := f.move(f.syncTwice(hotel, june("ada", 1, 9), other).Booked[0], booking.Change{Rooms: []string{"101"}})
+			f.clock.Set(inJune(1, 17, 0))
+			assert.Empty(t, f.syncTwice(hotel, june("bob", 1, departure), other).Cancelled)
+			assert.True(t, f.live()[0].During.Contains(inJune(8, 23, 0)))
+			f.syncTwice(hotel, june("ada", 1, 9), june("bob", 1, departure), other)
+			ada.Version, ada.ChangedAt = f.live()[0].Version, f.live()[0].ChangedAt
+			assert.Equal(t, ada, f.live()[0])
+			assert.Equal(t, nightsInJune(1, departure), f.live()[1].During)
+		})
 	}
 }
 
