@@ -86,6 +86,27 @@ func TestAnOldSnapshotDoesNotMissAFirstAllotment(t *testing.T) {
 	}
 }
 
+// Starting again does not get such buyers out of the change's way, and they must not keep each other starting again.
+func TestBuyersWhoHaveSoldTheStockBeforeFinishThoughAChangeWaits(t *testing.T) {
+	f := Setup(t)
+	f.DefineStock(100)
+	allot(f, AtMost(9, 0, 24))
+	first, buyers, sold := f.Begin(), []pgx.Tx{f.Begin(), f.Begin(), f.Begin()}, make(chan error)
+	f.Must(f.Buying(1, 0, 24)(first))
+	for _, tx := range buyers {
+		f.Must(f.Buying(1, 50, 51)(tx))
+		done := f.WaitingIn(tx, nil, f.Buying(1, 0, 24))
+		go func() { sold <- errors.Join(Failure(done()), tx.Commit(f.Ctx)) }()
+	}
+	allotted := f.Waiting(nil, allotting(f, AtMost(5, 0, 24)))
+	f.NoError(first.Commit(f.Ctx))
+	for range buyers {
+		f.NoError(<-sold)
+	}
+	f.Must(allotted())
+	f.Equal([]int{1}, f.Left(Hours(0, 24)))
+}
+
 func TestAWaitingAllotLetsOtherSalesThrough(t *testing.T) {
 	f := Setup(t)
 	f.DefineStock(1000)

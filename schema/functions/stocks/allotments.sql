@@ -42,18 +42,25 @@ end $$;
 -- Once the time is up, this passes over those that rivals have, and returns them.
 --
 -- The update changes nothing. Unlike a lock, it makes a rival with an older snapshot fail with 40001, where it would count too few.
+--
+-- A buyer who queues here shares the stock's lock, so a change to the stock would have to wait for the whole queue. So one who
+-- has had to wait starts again if a change is waiting, and then queues behind that. One who finds the allotments free goes
+-- on, as those are the sales that a waiting change lets through. The restarts are limited, because they cannot give up a
+-- lock that the transaction has from an earlier call.
 create function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[]) returns fn.allotment[]
 language plpgsql as $$
 declare
-  a      fn.allotment;
-  ends   timestamptz[];
-  missed fn.allotment[];
+  goes_on boolean := fn.out_of_time(c.wait) or fn.change_is_waiting(p_tenant, p_stock);  -- for as long as it need not wait
+  a       fn.allotment;
+  ends    timestamptz[];
+  missed  fn.allotment[];
 begin
   foreach a in array wanted loop
     continue when a.quantity = 0;
-    if fn.out_of_time(c.wait) then
+    if goes_on then
       perform from booking.allotment where stock = p_stock and tenant = p_tenant and ends_at = a.ends_at for no key update skip locked;
-      if not found then
+      goes_on := found or fn.out_of_time(c.wait);
+      if goes_on and not found then
         missed := missed || a;
         continue;
       end if;
@@ -62,7 +69,10 @@ begin
   end loop;
   if ends is not null then
     update booking.allotment set starts_at = starts_at
-    where stock = p_stock and tenant = p_tenant and ends_at between ends[1] and ends[cardinality(ends)] and (ends_at = any (ends)) is true;
+    where stock = p_stock and tenant = p_tenant and ends_at between ends[1] and ends[cardinality(ends)] and (ends_at in (select unnest(ends))) is true;
+    if not goes_on and (c.wait).losses < fn.brief_tries() and fn.change_is_waiting(p_tenant, p_stock) then
+      perform fn.try_again(fn.busy_stock(null, p_stock));
+    end if;
   end if;
   return missed;
 end $$;

@@ -33,7 +33,7 @@ $$;
 
 -- New buyers queue behind this wait, so it is cut into slices even without a limit. They get through between those.
 -- If the slices of two calls overlapped there would be no such gap, so the calls first take turns, on a key that buyers
--- never ask for. One whose transaction has sold the stock goes straight on, as the others are waiting for it.
+-- never wait for. One whose transaction has sold the stock goes straight on, as the others are waiting for it.
 create function fn.take_stock_lock(c fn.caller, p_stock text) returns void
 language plpgsql as $$
 declare
@@ -45,6 +45,18 @@ begin
   end if;
   perform fn.limit_wait(c.wait, 'named');
   perform fn.await_lock(key, shared => false);
+end $$;
+
+-- Whether another transaction has its turn in take_stock_lock. It keeps no lock.
+create function fn.change_is_waiting(p_tenant text, p_stock text) returns boolean
+language plpgsql as $$
+declare
+  is_free boolean;
+begin
+  is_free := pg_try_advisory_xact_lock_shared(~fn.stock_key(p_tenant, p_stock));
+  raise sqlstate 'BK003';
+exception when sqlstate 'BK003' then
+  return not is_free;
 end $$;
 
 -- Raises 40001 if Allot or DefineStock has written the stock's row since the snapshot. As in require_row_current, it keeps no lock.
