@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -48,6 +49,8 @@ const (
 type Batcher struct {
 	db    Querier
 	slots chan struct{} // an element for each request in the main queue
+
+	byTenant atomic.Bool // a schema has refused a statement for several tenants, as one on Citus does
 
 	// A request that has to wait for a rival moves from the main queue to the aside queue. Requests there are
 	// retried in shared statements too, so that any number can wait without using up the pool's connections.
@@ -86,11 +89,16 @@ func (b *Batcher) Book(ctx context.Context, s Store, q Request) (Reservation, er
 		return Reservation{}, err
 	}
 	for t := newTicket(ctx, s, checked); ; t.sent = true {
+		if b.byTenant.Load() {
+			t.group.tenant = s.tenant
+		}
 		o, err := b.share(t)
 		if err != nil {
 			return Reservation{}, err
 		} else if o.next == answer {
 			return o.Reservation, o.Err
+		} else if o.next == keepTenantsApart {
+			b.byTenant.Store(true)
 		}
 		// If a batch took what the request wanted, and this was not its first try, send it alone, so that it cannot starve.
 		t.alone = o.next == runAlone || o.next == queueAgain && t.sent
@@ -277,7 +285,7 @@ type ticket struct {
 
 // A group is what the requests of one statement must have in common.
 type group struct {
-	schema           string
+	schema, tenant   string
 	ignoreAllotments bool
 	frozen           bool
 	now              int64
@@ -296,6 +304,7 @@ const (
 	queueAgain
 	setAside
 	runAlone
+	keepTenantsApart
 )
 
 var choiceSeed = maphash.MakeSeed()
@@ -384,10 +393,16 @@ func (b *batch) send(db Querier) []outcome {
 		set.Add(t.member)
 	}
 	s = s.By("", "") // each request has its own actor and reason
-	all, err := send[[]reply[wire.Reservation]](b.ctx, s, db, true, "book_batch", append(setArgs(set), s.storeArg())...)
+	var tenant *string
+	if s.tenant == b.tickets[0].store.tenant && s.tenant == b.tickets[len(b.tickets)-1].store.tenant {
+		tenant = &s.tenant
+	}
+	all, err := send[[]reply[wire.Reservation]](b.ctx, s, db, true, "book_batch", append([]argument{arg("", tenant), s.storeArg()}, setArgs(set)...)...)
 	outcomes := make([]outcome, len(b.tickets))
 	for i, t := range b.tickets {
 		switch {
+		case all.Refused == "several_tenants":
+			outcomes[i].next = keepTenantsApart
 		case all.Refused != "" || mayBeOneRequests(err):
 			outcomes[i].next = runAlone
 		case err != nil:

@@ -44,28 +44,12 @@ language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, false)::fn.book_set)
 $$;
 
--- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant.
-create function fn.book_batch(p_store fn.store, p_requests json, p_wishes json) returns fn.reply
-language plpgsql as $$
-declare
-  share   record;
-  reply   json;
-  replies json[];
-begin
-  if not booking.distributed() then
-    return fn.book_each(null, p_store, p_requests, p_wishes);
-  end if;
-  for share in
-    select q ->> 'tenant' as tenant, json_agg(q order by n) as requests, count(*)::integer as size
-    from json_array_elements(p_requests) with ordinality request (q, n) group by 1 order by min(n)
-  loop
-    -- Citus delegates a call in FROM, and only if no variable of a type of ours is in the statement's scope.
-    execute format('select * from fn.book_each($1, %L, $2, $3)', p_store) into reply using share.tenant, share.requests, p_wishes;
-    replies := replies || case when reply -> 'ok' is null then array_fill(fn.refusal('busy'), array[share.size])
-      else array(select json_array_elements(reply -> 'ok')) end;
-  end loop;
-  return json_build_object('ok', replies);
-end $$;
+-- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant. p_tenant is null if they
+-- have several. Citus could only send those to its workers one after another, so there the Batcher is told to keep them apart.
+create function fn.book_batch(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
+language sql as $$
+  select case when p_tenant is null and booking.distributed() then fn.refusal('several_tenants') else fn.book_each(p_tenant, p_store, p_requests, p_wishes) end
+$$;
 
 create function fn.move(p_tenant text, p_store fn.store, p_move json) returns fn.reply
 language sql as $$
