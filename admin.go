@@ -3,6 +3,7 @@ package booking
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +27,7 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 }
 
 // Purge deletes up to limit of the tenant's reservations that ended before the given time, with their history and
-// idempotency keys, and returns how many. Call it again until it returns 0. A Store without a tenant purges only
+// idempotency keys, and returns how many. Call it again until it returns 0, or use [Store.PurgeInBatches]. A Store without a tenant purges only
 // reservations that have no tenant. If no reservation, stock, notice or calendar lacks a tenant, and a tenant has
 // reservations that have ended, it gives [ErrInvalid].
 //
@@ -38,10 +39,45 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 // Each call also deletes all the allotments and stops that are over and ended by the given time. They do not count
 // towards the limit or the result.
 func (s Store) Purge(ctx context.Context, tx Querier, before time.Time, limit int) (int, error) {
-	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
-		return 0, err
+	batch, err := s.purgeAfter(ctx, tx, before, limit, nil)
+	return batch.Purged, err
+}
+
+// PurgeInBatches does what repeating [Store.Purge] would, a statement for each thousand, and looks at each reservation once.
+// The exception is the date that has a series' key, to which it comes back when the other dates have gone. It returns
+// how many it has deleted, also with an error, and gives that total to progress, which may be nil, after each batch.
+//
+// On a connection pool each batch commits at once. After [ErrCommitUnknown], the total may lack the last batch.
+func (s Store) PurgeInBatches(ctx context.Context, db Querier, before time.Time, progress func(purged int)) (int, error) {
+	const size = 1000
+	var after *string
+	for total := 0; ; {
+		batch, err := s.purgeAfter(ctx, db, before, size, after)
+		if err != nil {
+			return total, err
+		}
+		if total += batch.Purged; progress != nil {
+			progress(total)
+		}
+		if batch.Purged < size {
+			return total, nil
+		}
+		after = new(string(batch.Place))
 	}
-	return write[int](ctx, s, tx, s.withTenantCheck("purge"), arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)))
+}
+
+// A purgedBatch is how many reservations a statement has deleted, and how far it has come.
+type purgedBatch struct {
+	Purged int             `json:"purged"`
+	Place  json.RawMessage `json:"place"`
+}
+
+func (s Store) purgeAfter(ctx context.Context, tx Querier, before time.Time, limit int, place *string) (purgedBatch, error) {
+	if err := cmp.Or(checkInstant("before", before), checkPositive("limit", limit)); err != nil {
+		return purgedBatch{}, err
+	}
+	return write[purgedBatch](ctx, s, tx, s.withTenantCheck("purge"),
+		arg("p_before", before.UnixMicro()), arg("p_limit", int64(limit)), arg("p_after", place).as("json"))
 }
 
 // withTenantCheck names the entry point of a job for one tenant. A Store without a tenant has its own, which first looks at the other tenants.

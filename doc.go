@@ -80,7 +80,7 @@
 // # Housekeeping
 //
 // No background job is needed for correctness. [Store.Reap] records expired holds,
-// [Store.Purge] deletes old reservations, and [Store.Verify] checks the tables for overlaps
+// [Store.PurgeInBatches] deletes old reservations, and [Store.Verify] checks the tables for overlaps
 // and for edits by hand, which [Store.RepairDrift] mends. The command cmd/booking runs each
 // of them. [Store.Delete], [Store.DeleteOwner] and [Store.DeleteTenant] erase personal data.
 //

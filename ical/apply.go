@@ -12,6 +12,7 @@ import (
 // A syncer makes the changes of one call of Sync, and keeps its entries and its Report up to date.
 type syncer struct {
 	link
+	since      int64 // it reads and adopts what ends after this
 	comparison comparison
 	report     Report
 }

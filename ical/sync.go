@@ -125,7 +125,11 @@ func isStored(e *entry) bool { return e.last != nil }
 
 // begin takes the source's turn. It returns the entries, and one more for each stored event that the feed lacks, all with their fates.
 func (s *syncer) begin(ctx context.Context, within booking.Range, entries []*entry) ([]*entry, error) {
-	start, err := call[syncStart](ctx, s.link, "begin_sync", input{Since: spanOf(within).start(), Refs: each(entries, refOf)})
+	s.since = spanOf(within).start()
+	for _, e := range only(entries, func(e *entry) bool { return e.event.During.Overlaps(within) }) {
+		s.since = min(s.since, e.during().start())
+	}
+	start, err := call[syncStart](ctx, s.link, "begin_sync", input{Since: s.since, Refs: each(entries, refOf)})
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +146,7 @@ func (s *syncer) lock(ctx context.Context, entries []*entry) error {
 	if len(stored) == 0 {
 		return nil
 	}
-	events, err := call[[]storedEvent](ctx, s.link, "lock_sync", input{Refs: each(stored, refOf)})
+	events, err := call[[]storedEvent](ctx, s.link, "lock_sync", input{Since: s.since, Refs: each(stored, refOf)})
 	fresh := make(map[string]storedEvent, len(events))
 	for _, event := range events {
 		fresh[event.Ref] = event

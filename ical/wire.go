@@ -24,7 +24,7 @@ type link struct {
 // An input has the fields of every function's argument. Each function reads those that it needs.
 type input struct {
 	Source  wireSource         `json:"source"`
-	Since   int64              `json:"since,omitzero"`
+	Since   int64              `json:"since"`
 	During  span               `json:"during,omitzero"`
 	Refs    []string           `json:"refs,omitzero"`
 	Records map[string]*record `json:"records,omitzero"` // nil forgets an event

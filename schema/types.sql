@@ -213,6 +213,10 @@ create type fn.filter as (
   as_of       timestamptz
 );
 
+-- How far a purge has come. It goes through the cancelled reservations, whose span here is -1, and then through each span
+-- of the rest. If it has had to leave the date that has a series' key, it then goes through them again for such dates only.
+create type fn.purge_place as (keys_only boolean, has_left_a_key boolean, span integer, instant timestamptz, id bigint);
+
 -- An outside calendar, as package ical sends it. One of room and stock is ''.
 create type fn.source as (name text, owner text, room text, stock text);
 
@@ -286,7 +290,7 @@ create type fn.repair_tenant as ();
 
 create type fn.begin_sync as (source fn.source, since bigint, refs text[]);
 
-create type fn.lock_sync as (source fn.source, refs text[]);
+create type fn.lock_sync as (source fn.source, since bigint, refs text[]);
 
 -- The records are an object by ref.
 create type fn.save_sync as (source fn.source, records json);

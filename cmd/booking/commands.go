@@ -104,11 +104,12 @@ func repair(flags *flag.FlagSet, j *job) action {
 func reap(flags *flag.FlagSet, j *job) action {
 	by := recordedBy(flags, j)
 	return func(ctx context.Context) (result, error) {
-		err := j.inBatches(func() (int, error) {
+		for {
 			holds, err := by().Reap(ctx, j.db, batchSize)
-			return len(holds), err
-		})
-		return reaped{Reaped: j.done.Load()}, err
+			if done := j.done.Add(int64(len(holds))); len(holds) == 0 || err != nil {
+				return reaped{Reaped: done}, err
+			}
+		}
 	}
 }
 
@@ -117,16 +118,6 @@ func recordedBy(flags *flag.FlagSet, j *job) func() booking.Store {
 	actor := flags.String("actor", "booking "+flags.Name(), "`who` is making the change, for the history")
 	reason := flags.String("reason", "", "`why`, for the history")
 	return func() booking.Store { return j.store.By(*actor, *reason) }
-}
-
-// inBatches repeats a batch until it finds nothing to do.
-func (j *job) inBatches(batch func() (int, error)) error {
-	for {
-		n, err := batch()
-		if j.done.Add(int64(n)); n == 0 || err != nil {
-			return err
-		}
-	}
 }
 
 // everyTenant lists the tenants that may have something to purge: reservations, allotments and stops, or what Sync remembers.
@@ -156,7 +147,9 @@ func purge(flags *flag.FlagSet, j *job) action {
 			return nil, errors.New("-tenant and -all-tenants exclude each other")
 		}
 		purgeOne := func(s booking.Store) error {
-			return j.inBatches(func() (int, error) { return s.Purge(ctx, j.db, before, batchSize) })
+			earlier := j.done.Load()
+			_, err := s.PurgeInBatches(ctx, j.db, before, func(purged int) { j.done.Store(earlier + int64(purged)) })
+			return err
 		}
 		var err error
 		if *all {

@@ -132,15 +132,16 @@ func (them theirs) probes(ctx context.Context) map[string]probe {
 			return of(s.Left(ctx, tx, booking.Search{Stock: "S"}, []booking.Range{during}))
 		},
 
-		"Reap":         func(s S, tx Tx) outcome { return of(s.Reap(ctx, tx, 9)) },
-		"Drain":        func(s S, tx Tx) outcome { return of(s.Drain(ctx, tx, 9)) },
-		"Purge":        func(s S, tx Tx) outcome { return of(s.Purge(ctx, tx, At(99), 9)) },
-		"Delete":       func(s S, tx Tx) outcome { return of(0, s.Delete(ctx, tx, id)) },
-		"DeleteOwner":  func(s S, tx Tx) outcome { return of(s.DeleteOwner(ctx, tx, "owner", 9)) },
-		"DeleteTenant": func(s S, tx Tx) outcome { return of(s.DeleteTenant(ctx, tx, 9)) },
-		"Verify":       func(s S, tx Tx) outcome { return of(s.Verify(ctx, tx)) },
-		"CheckDrift":   func(s S, tx Tx) outcome { return of(s.CheckDrift(ctx, tx)) },
-		"RepairDrift":  func(s S, tx Tx) outcome { return of(s.RepairDrift(ctx, tx)) },
+		"Reap":           func(s S, tx Tx) outcome { return of(s.Reap(ctx, tx, 9)) },
+		"Drain":          func(s S, tx Tx) outcome { return of(s.Drain(ctx, tx, 9)) },
+		"Purge":          func(s S, tx Tx) outcome { return of(s.Purge(ctx, tx, At(99), 9)) },
+		"PurgeInBatches": func(s S, tx Tx) outcome { return of(s.PurgeInBatches(ctx, tx, At(99), nil)) },
+		"Delete":         func(s S, tx Tx) outcome { return of(0, s.Delete(ctx, tx, id)) },
+		"DeleteOwner":    func(s S, tx Tx) outcome { return of(s.DeleteOwner(ctx, tx, "owner", 9)) },
+		"DeleteTenant":   func(s S, tx Tx) outcome { return of(s.DeleteTenant(ctx, tx, 9)) },
+		"Verify":         func(s S, tx Tx) outcome { return of(s.Verify(ctx, tx)) },
+		"CheckDrift":     func(s S, tx Tx) outcome { return of(s.CheckDrift(ctx, tx)) },
+		"RepairDrift":    func(s S, tx Tx) outcome { return of(s.RepairDrift(ctx, tx)) },
 		"DriftQuery": func(s S, tx Tx) outcome {
 			var n int
 			err := tx.QueryRow(ctx, s.DriftQuery()).Scan(&n)

@@ -120,31 +120,6 @@ begin
   return to_json(deleted);
 end $$;
 
--- Whether a table of the application's has a foreign key to one of ours.
-create function fn.has_outside_keys() returns boolean
-language plpgsql stable set enable_seqscan = on as $$
-declare
-  ours constant oid[] := array(
-    select c.oid from pg_class c join pg_namespace n on n.oid = relnamespace where nspname = 'booking' and relname = any (fn.tables()));
-begin
-  return exists (select from pg_constraint where confrelid = any (ours) and conrelid <> all (ours));
-end $$;
-
--- Whether the application's foreign keys let a locked reservation go. It tries, and takes the deletion back:
--- a subtransaction that is kept for each reservation would slow the whole server.
-create function fn.can_be_deleted(p_tenant text, p_id bigint) returns boolean
-language plpgsql as $$
-begin
-  set constraints all immediate;
-  delete from booking.reservation where tenant = p_tenant and id = p_id;
-  raise sqlstate 'BK003';
-exception
-  when sqlstate 'BK003' then
-    return true;
-  when integrity_constraint_violation then
-    return false;
-end $$;
-
 -- Whether a call without a tenant would find nothing to work on, while a tenant has a reservation with the owner, or one
 -- that ended before the given time.
 create function fn.only_tenants_have(p_owner text, before timestamptz, as_of timestamptz) returns boolean

@@ -79,7 +79,9 @@ begin
     ref := r -> 'details' ->> 'ref';
     if ref is not null then
       e := fn.remembered(p_tenant, q.source, ref);
-      if taken.reservation_id = any (fn.reservations_of_event(p_tenant, q.source, ref, e.reservations)) then
+      if taken.reservation_id = any (e.reservations)
+        or r -> 'details' ->> 'owner' = (q.source).owner and r ->> 'stock' is null and fn.is_stray(p_tenant, q.source, taken.reservation_id, ref)
+      then
         known := case when e.ref is null then r -> 'during' else fn.range_json(e.starts_at, e.ends_at) end;
       end if;
     end if;

@@ -15,6 +15,7 @@ declare
   r      booking.reservation;
   locked fn.draft[] := '{}'::fn.draft[];
   share  record;
+  one    json;
   reaped json[];
 begin
   for expired in
@@ -32,68 +33,50 @@ begin
   for share in select tenant, array_agg(hold) as holds, array_agg(id) as ids from unnest(locked) hold group by tenant loop
     c.tenant := share.tenant;
     perform fn.end_all(c, share.holds, 'expired', as_of);
-    reaped := reaped || fn.reservations_json(c.tenant, share.ids, as_of);
+    foreach one in array fn.reservations_json(c.tenant, share.ids, as_of) loop
+      reaped := reaped || one;
+    end loop;
   end loop;
   return json_build_object('ok', array(
     select hold from unnest(reaped) hold order by (hold ->> 'held_until')::bigint, (hold ->> 'id')::bigint));
 end $$;
 
--- Deletes reservations that ended before p_before, and never one that blocks
--- time yet to come. An expired hold is left until Reap has returned it to the application. Allotments, stops
--- and what Sync remembers go too once they have passed, and are not counted.
-create function fn.purge(p_tenant text, p_store fn.store, p_before bigint, p_limit bigint)
+-- Deletes reservations that ended before p_before, and never one that blocks time yet to come. It starts after the place that
+-- an earlier call has returned, if it is given one. Allotments, stops and what Sync remembers go too, and are not counted.
+create function fn.purge(p_tenant text, p_store fn.store, p_before bigint, p_limit bigint, p_after json)
 returns fn.reply language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan set jit = off
 as $$
 declare
-  before       constant timestamptz := fn.instant(p_before);
-  cutoff       constant timestamptz := least(before, fn.clock(fn.instant(p_store.frozen_now)));
-  referenced   constant boolean := fn.has_outside_keys();
-  ended        record;
-  keyed_series bigint;
-  purged       bigint := 0;
+  before constant timestamptz := fn.instant(p_before);
+  cutoff constant timestamptz := least(before, fn.clock(fn.instant(p_store.frozen_now)));
+  batch  record := fn.purge_after(p_tenant, before, cutoff, p_limit, json_populate_record(fn.first_purge_place(keys_only => false), p_after));
+  purged bigint := batch.purged;
 begin
-  for ended in
-    (select id, version from booking.reservation where tenant = p_tenant and cancelled_at < before order by cancelled_at)
-    union all
-    select r.* from fn.spans() span, lateral (
-      select id, version from booking.reservation r
-      where tenant = p_tenant and booking.span(starts_at, ends_at) = span and starts_at < cutoff and ends_at < cutoff
-        and (stock is null or ends_at + buffer_after < cutoff)
-        and cancelled_at is null and held_until is null
-        and cutoff > all (select ends_at from booking.reservation_room where tenant = p_tenant and reservation_id = r.id)
-      order by starts_at) r
-  loop
-    select case when series_skipped is not null then series_id end into keyed_series from booking.reservation
-    where tenant = p_tenant and id = ended.id and version = ended.version for update skip locked;
-    continue when not found;
-    -- A series keeps its key for as long as it has other dates.
-    continue when keyed_series is not null and exists (
-      select from booking.reservation where tenant = p_tenant and series_id = keyed_series and id <> ended.id);
-    continue when referenced and not fn.can_be_deleted(p_tenant, ended.id);
-    delete from booking.reservation where tenant = p_tenant and id = ended.id;
-    purged := purged + 1;
-    exit when purged = p_limit;
-  end loop;
+  if purged < p_limit and (batch.place).has_left_a_key and not (batch.place).keys_only then
+    batch := fn.purge_after(p_tenant, before, cutoff, p_limit - purged, fn.first_purge_place(keys_only => true));
+    purged := purged + batch.purged;
+  end if;
   perform fn.purge_allotments(p_tenant, cutoff);
   if purged < p_limit then
     perform fn.purge_sources(p_tenant, cutoff, fn.clock(fn.instant(p_store.frozen_now)));
   end if;
-  return json_build_object('ok', purged);
+  return json_build_object('ok', json_build_object('purged', purged, 'place', batch.place));
 end $$;
 
 -- Go calls the next two for a Store without a tenant. They refuse a caller who has forgotten Store.For, and would take 0 to mean
 -- that all is deleted. That takes a look at every tenant, which a call that Citus has sent to one worker cannot have.
+-- They use "execute" because Citus sends on only a call in FROM that has no variable of a type of ours in its scope.
 
-create function fn.purge_without_tenant(p_scope text, p_store fn.store, p_before bigint, p_limit bigint) returns fn.reply
+create function fn.purge_without_tenant(p_scope text, p_store fn.store, p_before bigint, p_limit bigint, p_after json) returns fn.reply
 language plpgsql as $$
 declare
   reply json;
 begin
-  if fn.only_tenants_have(null, fn.instant(p_before), fn.clock(fn.instant(p_store.frozen_now))) then
+  if p_after is null and fn.only_tenants_have(null, fn.instant(p_before), fn.clock(fn.instant(p_store.frozen_now))) then
     return fn.tenant_forgotten('that ended by then');
   end if;
-  execute format('select * from fn.purge($1, %L, $2, $3)', p_store) into reply using p_scope, p_before, p_limit;  -- for Citus, as in book_batch
+  execute format('select * from fn.purge($1, %L, $2, $3, $4)', p_store) into reply using p_scope, p_before, p_limit, p_after;
   return reply;
 end $$;
 
@@ -157,7 +140,7 @@ declare
   repairs json[] := '{}'::json[];
 begin
   foreach tenant in array fn.drifted_tenants(p_scope) loop
-    execute format('select * from fn.repair_tenant($1, %L)', p_store) into reply using tenant;  -- for Citus, as in book_batch
+    execute format('select * from fn.repair_tenant($1, %L)', p_store) into reply using tenant;  -- for Citus, as above
     if reply -> 'ok' is null then
       raise sqlstate 'BK003';
     end if;

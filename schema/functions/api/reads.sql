@@ -118,17 +118,17 @@ begin
   if not found then
     return fn.refusal('unknown_stock', json_build_object('stock', p_stock));
   end if;
+  -- Each allotment and stop adds to a running total at its start, and takes the same away at its end. -1 is the whole stock.
   return json_build_object('ok', array(
-    with allotted as (
-      select multirange(tstzrange(starts_at, ends_at) * within) as during, quantity
-      from unnest(fn.allotments_near(p_tenant, p_stock, lower(within), upper(within))))
-    select json_build_object('during', fn.range_json(lower(piece), upper(piece)), 'quantity', quantity, 'stopped', piece && stopped) from (
-      select unnest(during - stopped), quantity from allotted
-      union all
-      select unnest(during * stopped), quantity from allotted
-      union all
-      select unnest(stopped - coalesce(range_agg(during), '{}')), -1 from allotted) pieces (piece, quantity)
-    order by piece));
+    select json_build_object('during', fn.range_json(at, until), 'quantity', quantity, 'stopped', stops > 0) from (
+      select at, lead(at) over by_time as until, sum(sum(sign * quantity)) over by_time - 1 as quantity, sum(sum(sign * stops)) over by_time as stops
+      from (
+        select tstzrange(starts_at, ends_at) * within, quantity + 1, 0 from unnest(fn.allotments_near(p_tenant, p_stock, lower(within), upper(within)))
+        union all
+        select unnest(stopped), 0, 1
+      ) terms (during, quantity, stops), lateral (values (lower(during), 1), (upper(during), -1)) edges (at, sign)
+      group by at window by_time as (order by at)) pieces
+    where quantity >= 0 or stops > 0 order by at));
 end $$;
 
 -- For each range, how many rooms are free throughout it, or how much of the stock is.

@@ -10,57 +10,67 @@ begin
   return e;
 end $$;
 
--- The IDs of an event's reservations: those that are remembered, and those that it adopts. A reservation is adopted if it has the source's
--- owner and its room or stock, and no source remembers it. Programs before version 4 remembered nothing, and left such reservations.
-create function fn.reservations_of_event(p_tenant text, s fn.source, p_ref text, remembered bigint[]) returns bigint[]
-language plpgsql stable as $$
+-- Whether the source adopts a live reservation that has its owner and room or stock: it does if no source remembers it.
+-- Programs before version 4 remembered nothing, and left such reservations. Only for those does this look at other sources' events.
+create function fn.is_stray(p_tenant text, s fn.source, p_id bigint, p_ref text) returns boolean
+language plpgsql stable strict as $$
 begin
-  return array(
-    select id from booking.reservation r
-    where tenant = p_tenant and ref = p_ref and (id = any (remembered) or
-      owner = s.owner and cancelled_at is null and coalesce(stock, '') = s.stock
-      and (s.room = '' or exists (select from booking.reservation_room where tenant = p_tenant and reservation_id = r.id and room = s.room offset 0))
-      and not exists (select from booking.sync_event where ref = p_ref and tenant = p_tenant and r.id = any (reservations) offset 0)) is true
-    order by starts_at, id);
-end $$;
-
--- What is remembered of an event, and its reservations. Null if it has neither.
-create function fn.event_json(p_tenant text, s fn.source, p_ref text, as_of timestamptz) returns json
-language plpgsql stable as $$
-declare
-  e   constant booking.sync_event := fn.remembered(p_tenant, s, p_ref);
-  ids constant bigint[] := fn.reservations_of_event(p_tenant, s, p_ref, e.reservations);
-begin
-  if e.ref is null and ids = '{}' then
-    return null;
+  if p_id = any ((fn.remembered(p_tenant, s, p_ref)).reservations) then
+    return false;
   end if;
-  return json_build_object('ref', p_ref, 'reservations', fn.reservations_json(p_tenant, ids, as_of),
-    'record', case when e.ref is not null then json_build_object(
-      'during', fn.range_json(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
-      'owed', array(select fn.range_json(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', fn.micros(e.placed_until),
-      'missing_since', fn.micros(e.missing_since), 'feed_ref', e.feed_ref) end);
+  return not exists (select from booking.sync_event where ref = p_ref and tenant = p_tenant and p_id = any (reservations));
 end $$;
 
-create function fn.events_json(p_tenant text, s fn.source, refs text[], as_of timestamptz) returns json
-language plpgsql stable as $$
+-- Each of the given refs, and each of a stray that ends after some instant, with its record and all its reservations' IDs in order.
+create function fn.events_of(p_tenant text, s fn.source, refs text[], since timestamptz, as_of timestamptz)
+returns table (event_ref text, e booking.sync_event, ids bigint[]) language plpgsql stable as $$
+declare
+  f          constant fn.filter := row(p_tenant, nullif(s.room, ''), s.owner, null, nullif(s.stock, ''), null, '{held,confirmed}',
+    since, 'infinity', '-infinity', 0, 2000000000, as_of);
+  owned      constant bigint[] := case when f.room is not null then fn.list_by_room(f) else fn.list_by_stock(f) end;
+  r          record;
+  strays     bigint[];
+  stray_refs text[];
 begin
-  return to_json(array(select event from unnest(refs) ref, fn.event_json(p_tenant, s, ref, as_of) event where event is not null));
+  for r in
+    select id, ref from unnest(owned) wanted, lateral (select id, ref, stock from booking.reservation where tenant = p_tenant and id = wanted offset 0) own
+    where coalesce(stock, '') = s.stock
+  loop
+    if fn.is_stray(p_tenant, s, r.id, r.ref collate "default") then
+      strays := strays || r.id;
+      stray_refs := stray_refs || r.ref;
+    end if;
+  end loop;
+  for event_ref, ids in
+    select ref, array_agg(id) from unnest(stray_refs || refs, strays) wanted (ref, id) group by ref order by ref collate "C"
+  loop
+    e := fn.remembered(p_tenant, s, event_ref);
+    ids := array(
+      select id from unnest(ids || e.reservations) wanted, lateral (select id, starts_at from booking.reservation where tenant = p_tenant and id = wanted offset 0) part
+      order by starts_at, id);
+    continue when e.ref is null and ids = '{}';
+    return next;
+  end loop;
 end $$;
 
--- The refs of the source's events, and of the reservations that it might adopt, that end after some instant.
-create function fn.refs_since(p_tenant text, s fn.source, since timestamptz, as_of timestamptz) returns text[]
+create function fn.events_json(p_tenant text, s fn.source, refs text[], since timestamptz, as_of timestamptz) returns json
 language plpgsql stable as $$
 declare
-  f     constant fn.filter := row(p_tenant, nullif(s.room, ''), s.owner, null, nullif(s.stock, ''), null, '{held,confirmed}',
-    since, 'infinity', '-infinity', 0, 2000000000, as_of);
-  owned constant bigint[] := case when f.room is not null then fn.list_by_room(f) else fn.list_by_stock(f) end;
+  event  record;
+  e      booking.sync_event;
+  one    json;
+  events json[] := '{}'::json[];
 begin
-  return array(
-    select ref from booking.sync_event
-    where tenant = p_tenant and name = s.name and room = s.room and stock = s.stock and starts_at < ends_at and ends_at > since order by ends_at)
-  || array(
-    select r.ref from unnest(owned) wanted, lateral (select ref from booking.reservation where tenant = p_tenant and id = wanted offset 0) r
-    where r.ref is not null);
+  for event in select * from fn.events_of(p_tenant, s, refs, since, as_of) loop
+    e := event.e;
+    one := json_build_object('ref', event.event_ref, 'reservations', fn.reservations_json(p_tenant, event.ids, as_of),
+      'record', case when e.ref is not null then json_build_object(
+        'during', fn.range_json(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
+        'owed', array(select fn.range_json(lower(part), upper(part)) from unnest(e.owed) part), 'placed_until', fn.micros(e.placed_until),
+        'missing_since', fn.micros(e.missing_since), 'feed_ref', e.feed_ref) end);
+    events := events || one;  -- with the subquery in this statement, it would copy the whole list each time
+  end loop;
+  return to_json(events);
 end $$;
 
 -- Takes the source's turn until the transaction ends, and reads the feed's events and all others that are not over.
@@ -69,44 +79,34 @@ create function fn.do_begin_sync(c fn.caller, o fn.begin_sync) returns json
 language plpgsql as $$
 declare
   s      constant fn.source := o.source;
+  since  constant timestamptz := fn.instant(o.since);
   as_of  timestamptz := fn.clock(c.frozen_now);
   purged timestamptz;
+  refs   text[];
 begin
   insert into booking.sync_source (tenant, name, room, stock, synced_at) values (c.tenant, s.name, s.room, s.stock, as_of)
   on conflict (tenant, name, room, stock) do update set synced_at = excluded.synced_at
   returning purged_until into purged;
   as_of := fn.clock(c.frozen_now);
-  return json_build_object('now', fn.micros(as_of), 'purged_until', fn.micros(purged), 'events', fn.events_json(c.tenant, s,
-    array(select distinct unnest(o.refs || fn.refs_since(c.tenant, s, fn.instant(o.since), as_of)) collate "C" order by 1) collate "default", as_of));
-end $$;
-
-create function fn.reservations_of_events(p_tenant text, s fn.source, refs text[]) returns bigint[]
-language plpgsql stable as $$
-declare
-  ref text;
-  id  bigint;
-  ids bigint[] := '{}'::bigint[];
-begin
-  foreach ref in array refs loop
-    foreach id in array fn.reservations_of_event(p_tenant, s, ref, (fn.remembered(p_tenant, s, ref)).reservations) loop
-      ids := ids || id;
-    end loop;
-  end loop;
-  return ids;
+  refs := o.refs || array(
+    select ref from booking.sync_event
+    where tenant = c.tenant and name = s.name and room = s.room and stock = s.stock and starts_at < ends_at and ends_at > since order by ends_at);
+  return json_build_object('now', fn.micros(as_of), 'purged_until', fn.micros(purged), 'events', fn.events_json(c.tenant, s, refs, since, as_of));
 end $$;
 
 -- Locks the reservations of some events, and reads those events again.
 create function fn.do_lock_sync(c fn.caller, o fn.lock_sync) returns json
 language plpgsql as $$
 declare
-  ids constant bigint[] := fn.reservations_of_events(c.tenant, o.source, o.refs);
+  since  constant timestamptz := fn.instant(o.since);
+  locked constant bigint[] := array(select unnest(ids) from fn.events_of(c.tenant, o.source, o.refs, since, fn.clock(c.frozen_now)));
 begin
-  perform fn.lock_reservations(c.tenant, ids);
+  perform fn.lock_reservations(c.tenant, locked);
   -- Whoever held those locks may have split one.
-  if exists (select unnest(fn.reservations_of_events(c.tenant, o.source, o.refs)) except select unnest(ids)) then
+  if exists (select unnest(ids) from fn.events_of(c.tenant, o.source, o.refs, since, fn.clock(c.frozen_now)) except select unnest(locked)) then
     perform fn.try_again(fn.refusal('busy'));
   end if;
-  return fn.events_json(c.tenant, o.source, o.refs, fn.clock(c.frozen_now));
+  return fn.events_json(c.tenant, o.source, o.refs, since, fn.clock(c.frozen_now));
 end $$;
 
 -- Stores the given records, and forgets each event that is given without one. Their reservations are locked.
@@ -153,8 +153,8 @@ begin
     where tenant = s.tenant and name = s.name and room = s.room and stock = s.stock and starts_at < ends_at and ends_at < cutoff order by ends_at
   loop
     continue when exists (
-      select from booking.reservation
-      where tenant = s.tenant and ref = e.ref and (id = any (e.reservations) and cancelled_at is null and ends_at >= cutoff) is true);
+      select from unnest(e.reservations) wanted, lateral (
+        select from booking.reservation where tenant = s.tenant and id = wanted and (cancelled_at is null and ends_at >= cutoff) is true offset 0) r);
     delete from booking.sync_event where ref = e.ref and tenant = s.tenant and name = s.name and room = s.room and stock = s.stock;
     latest := e.ends_at;
   end loop;

@@ -94,6 +94,7 @@ create function fn.list_by_room(f fn.filter) returns bigint[]
 language plpgsql stable as $$
 declare
   first_instant constant timestamptz := greatest(f.starts_at, f.after_start);
+  horizon       constant timestamptz := f.ends_at + interval '3 hours';
 begin
   return array(
     with matching as not materialized (
@@ -107,14 +108,14 @@ begin
       select reservation_id, starts_at, booking.span(starts_at, ends_at) as span
       from in_room where not active or held_until is not null
     ), candidates as (
-      -- Confirmed rows are disjoint, so they end in the order in which they start,
-      -- and none after the first that reaches the window's end can be inside it.
+      -- Confirmed rows are disjoint, so they end in the order in which they start. As in live_rows,
+      -- one that ends beyond the horizon can be in the window only if it is the first long one.
       (select reservation_id from confirmed
-       where ends_at > first_instant
-         and ends_at <= coalesce((select ends_at from confirmed where ends_at >= f.ends_at order by ends_at limit 1), 'infinity')
-         and 'confirmed' = any (coalesce(f.statuses, '{confirmed}'))
+       where ends_at > first_instant and ends_at <= horizon and 'confirmed' = any (coalesce(f.statuses, '{confirmed}'))
        -- Read one extra row: the first may reach the window only with its buffer, or be the row at the cursor.
        order by ends_at limit f.page_size + 1)
+      union
+      (select reservation_id from confirmed where ends_at - starts_at > interval '3 hours' and ends_at > horizon order by held_until, ends_at limit 1)
       union
       -- Holds and ended reservations may overlap, and buffers may put their rows out
       -- of order. A page's worth of matches still says how far there is to read.

@@ -40,6 +40,7 @@ declare
   n        integer;
   wish     fn.wish;
   own      fn.claim[];
+  claim    fn.claim;
   lost     text[];
   splits   boolean;
 begin
@@ -52,7 +53,11 @@ begin
     lost := array(select blocker ->> 'room' from unnest(fn.find_conflicts(c.tenant, own, '{}')))
       || case when fn.picks(wish) then fn.rooms_claimed(kept, expired[n]) end;
     splits := wish.group_list is not null and lost && fn.rooms_of(expired[n]);  -- a group is kept whole or not at all
-    kept := kept || array(select claim from unnest(own) claim where room = any (wish."with") or room <> all (lost) and not splits);
+    foreach claim in array coalesce(own, '{}') loop
+      if claim.room = any (wish."with") or claim.room <> all (lost) and not splits then
+        kept := kept || claim;
+      end if;
+    end loop;
   end loop;
   return fn.decide_together(c, expired, wishes, verdicts, turns, kept);
 end $$;

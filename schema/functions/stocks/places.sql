@@ -127,10 +127,11 @@ create function fn.offers_of(rectangles fn.rectangle[], refusal json, copies int
 language plpgsql immutable as $$
 declare
   offers fn.offer[] := array_fill(row(null, null, refusal)::fn.offer, array[copies]);
-  x      fn.rectangle;
+  n      integer;
+  own    fn.rectangle[];
 begin
-  for x in select * from unnest(rectangles) loop
-    offers[x.copy] := row(null, offers[x.copy].rectangles || x, null);
+  for n, own in select x.copy, array_agg(x) from unnest(rectangles) x group by x.copy loop
+    offers[n] := row(null, own, null);
   end loop;
   return offers;
 end $$;
