@@ -26,6 +26,10 @@ func nights(from, to int) booking.Range {
 	return booking.MustRange(year2027.Start().AddDate(0, 0, from), year2027.Start().AddDate(0, 0, to))
 }
 
+func minutes(from, to int) booking.Range {
+	return booking.MustRange(year2027.Start().Add(time.Duration(from)*time.Minute), year2027.Start().Add(time.Duration(to)*time.Minute))
+}
+
 func block(ref string, from, to int) ical.Event {
 	return ical.Event{Ref: ref, During: nights(from, to)}
 }

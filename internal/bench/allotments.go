@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/booking/booking"
 )
@@ -19,7 +23,7 @@ func (b *bench) measureAllotments(ctx context.Context) (findings, error) {
 	return b.comparePairs(ctx, allotmentsName, []pair{
 		{"stays of 1 to 5 nights under nightly allotments, 32 callers, against the same without", 1 / 0.75, soldStays(nightsAYear), soldStays(0)},
 		{"the same stays, against a counter row for each night", 0, soldStays(nightsAYear), countedStays},
-		{"Allot of 365 nights, against 36", 15, allotNights(nightsAYear), allotNights(nightsAYear / 10)},
+		{"StopSelling beside 20 buyers of 100 ms each on one night, against one buyer", 3, stopARush, oneSlowBuyer},
 	})
 }
 
@@ -29,12 +33,36 @@ func nightly(nights int) []booking.Allotment {
 	})
 }
 
-// allotNights replaces the allotments that are there, as a change of season does.
-func allotNights(nights int) job {
-	return func(ctx context.Context, w workbench) (func() error, error) {
-		allot := func() error { return w.Allot(ctx, w.db, hall, nightly(nights)) }
-		return allot, errors.Join(w.DefineStock(ctx, w.db, hall, doubles), allot())
+func oneSlowBuyer(ctx context.Context, w workbench) (func() error, error) {
+	return func() error {
+		return pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error {
+			_, err := w.BookStock(ctx, tx, hall, 1, hours(0, 24), booking.Details{})
+			if err == nil {
+				time.Sleep(100 * time.Millisecond)
+			}
+			return err
+		})
+	}, errors.Join(w.DefineStock(ctx, w.db, hall, doubles), w.Allot(ctx, w.db, hall, nightly(1)))
+}
+
+// stopARush has buyers queue for a night until it is stopped, or its allotment is sold.
+func stopARush(ctx context.Context, w workbench) (func() error, error) {
+	buy, err := oneSlowBuyer(ctx, w)
+	errs := make([]error, 20)
+	var buyers sync.WaitGroup
+	for i := range errs {
+		buyers.Go(func() {
+			for errs[i] == nil {
+				errs[i] = buy()
+			}
+		})
 	}
+	time.Sleep(300*time.Millisecond + rand.N(100*time.Millisecond))
+	w.afterwards(func() error {
+		buyers.Wait()
+		return errors.Join(slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, booking.ErrSoldOut) })...)
+	})
+	return func() error { return w.StopSelling(ctx, w.db, hall, hours(0, 24)) }, err
 }
 
 // guests books the same random stays in every job, from all the connections at once.

@@ -17,8 +17,7 @@ const (
 
 func (b *bench) measureAvailable(ctx context.Context) (findings, error) {
 	return b.comparePairs(ctx, availableName, []pair{
-		{"Available of 20 stocks for one stay, against 20 calls of Left", 0.5, availableOf(func(int) int { return roomTypes }), leftOfEachType},
-		{"Available of 1,000 requests, against 100", 15, availableOf(func(size int) int { return size }), availableOf(func(size int) int { return size / 10 })},
+		{"Available of 20 stocks for one stay, against 20 calls of Left", 0.5, availableOfEachType, leftOfEachType},
 	})
 }
 
@@ -36,18 +35,15 @@ func openHotel(ctx context.Context, w workbench) (err error) {
 	return errors.Join(err, failure(w.BookAll(ctx, w.db, times(w.size/2, stayIn))))
 }
 
-func availableOf(requests func(size int) int) job {
-	return func(ctx context.Context, w workbench) (func() error, error) {
-		asked := times(requests(w.size), stayIn)
-		return func() error {
-			for range searches {
-				if available, err := w.Available(ctx, w.db, asked); err != nil || slices.Contains(available, false) {
-					return errors.Join(err, errors.New("a room that is free is not available"))
-				}
+func availableOfEachType(ctx context.Context, w workbench) (func() error, error) {
+	return func() error {
+		for range searches {
+			if available, err := w.Available(ctx, w.db, times(roomTypes, stayIn)); err != nil || slices.Contains(available, false) {
+				return errors.Join(err, errors.New("a room that is free is not available"))
 			}
-			return nil
-		}, openHotel(ctx, w)
-	}
+		}
+		return nil
+	}, openHotel(ctx, w)
 }
 
 func leftOfEachType(ctx context.Context, w workbench) (func() error, error) {

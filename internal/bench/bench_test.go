@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -127,13 +128,11 @@ func TestRunReports(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,series,import,stocks,ticket-rush,seat-rush,large,orders,allotments,available,outbox,growth -repeats 2 -chart "+file), &out, io.Discard))
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario everyday,import,stocks,ticket-rush,seat-rush,large,orders,allotments,available,outbox -repeats 2 -chart "+file), &out, io.Discard))
 	assert.Regexp(t, `\| textbook +\| +\d+ \(\d+-\d+\) \| +8 \| +0 \|`, out.String())
 	assert.Regexp(t, `booking against textbook: 0.9x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
-	assert.Regexp(t, `MoveSeries +\| +\d+ \(\d+-\d+\)`, out.String())
 	assert.Regexp(t, `beside small sales, against alone: at most 5x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
 	assert.Regexp(t, `four Confirms in a transaction: at most 0.667x +\| [\d.]+x \(.*\) +\| (met|short)`, out.String())
-	assert.Regexp(t, `Move: time +\| [\d.]+x \(.*\) +\| no target`, out.String())
 	assert.Regexp(t, `BookEach against textbook +\| [\d.]+x +\| no target`, out.String())
 	assert.Regexp(t, `Book with the outbox on: time +\| [\d.]+x \(.*\) +\| no target`, out.String())
 	assert.Regexp(t, `ticket-rush +\| stock-batcher-keyed +\| +\d+ \(.*\) \| +5 \|`, out.String())
@@ -147,6 +146,30 @@ func TestRunReports(t *testing.T) {
 	}
 	require.NoError(t, xml.Unmarshal(data, &svg))
 	assert.Subset(t, svg.Labels, []string{"booking", "booking-pool", "textbook", "textbook-cte"})
+}
+
+func TestEveryRowOfGrowthRuns(t *testing.T) {
+	testdb.Large(t)
+	t.Parallel()
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), tiny(t, "-scenario growth"), &out, io.Discard))
+	assert.Regexp(t, `80 dates in a series +\| MoveSeries +\| +15x \| +[\d.]+x \| +(\d\d|[5-9])\.\dx \|`, out.String(), "it reads more pages for more dates")
+}
+
+func TestEveryCallThatReachesTheServerHasARowOfGrowth(t *testing.T) {
+	source := func(pattern string) (all string) {
+		for _, file := range must(filepath.Glob(pattern)) {
+			all += string(must(os.ReadFile(file)))
+		}
+		return all
+	}
+	rows := source("growth_*.go")
+	calls := regexp.MustCompile(`(?m)^func (?:\(s Store\) )?([A-Z]\w*)\(ctx context.Context, \w+ (?:booking\.)?Querier`).
+		FindAllStringSubmatch(source("../../*.go")+source("../../ical/*.go"), -1)
+	require.Greater(t, len(calls), 50)
+	for _, call := range calls {
+		assert.True(t, strings.Contains(rows, "."+call[1]+"(g.ctx, tx") || strings.Contains(rows, "."+call[1]+"(g.ctx, db"), "%s has no row", call[1])
+	}
 }
 
 func TestRatioAgainstItsTarget(t *testing.T) {
@@ -168,13 +191,12 @@ func TestRatioAgainstItsTarget(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for args, want := range map[string]string{
-		"-scenario rush":                        `"rush" is not one of burst,`,
-		"-attempts -1":                          "cannot be negative",
-		"-repeats 0":                            "must be above 0",
-		"-earlier 9":                            "at least 10",
-		"burst":                                 `"burst" is not a flag`,
-		"-scenario everyday -strategy slots":    "none of these strategies",
-		"-scenario growth -strategy optimistic": "none of these strategies",
+		"-scenario rush":                     `"rush" is not one of burst,`,
+		"-attempts -1":                       "cannot be negative",
+		"-repeats 0":                         "must be above 0",
+		"-earlier 9":                         "at least 10",
+		"burst":                              `"burst" is not a flag`,
+		"-scenario everyday -strategy slots": "none of these strategies",
 	} {
 		_, err := parseOptions(strings.Fields(args), io.Discard)
 		assert.ErrorContains(t, err, want, args)

@@ -5,163 +5,183 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"runtime"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/internal/testdb"
+	"github.com/booking/booking/schema"
 )
+
+// The table of growth runs each call at a size and at ten times that. It counts what the
+// server does for it, as the clock is too noisy, and so needs a server on Linux.
 
 const (
-	growthName     = "growth"
-	growthFactor   = 10
-	growthAttempts = 1000
-	shortHistory   = 100_000 // at most
+	growthName   = "growth"
+	growthFactor = 10
 
-	// The scenarios with a long history share their sites, which are slow to load.
-	historyOwner = "history"
+	work   = 15  // the highest ratio where the size is the call's work
+	unread = 1.5 // and where the call has no need to read it
 )
 
-var operations = [...]string{"Book", "Move", "one-day Free"}
+// A dimension is a size that the cost of some calls can depend on. Its function stores what that takes, and measures them.
+type dimension struct {
+	name    string
+	most    int // 0 for as many as -earlier says
+	measure func(*rig)
+}
 
-// growth compares the library on a short history and on a long one.
+// A rig is a schema, and a size. Its calls commit, except those that it measures. Its methods panic on an error.
+type rig struct {
+	booking.Store
+	ctx   context.Context
+	db    *pgxpool.Pool
+	bench *bench
+	n     int
+	yield func(*row) bool
+}
+
+// A row is a call at one size, on a connection of its own.
+type row struct {
+	name      string
+	limit     float64
+	call      func(pgx.Tx)
+	conn      *pgx.Conn
+	relations []uint32
+	ms, pages sample
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+type rigFailure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(rigFailure{err})
+	}
+}
+
+// rows empties the tables, and yields each call of a dimension when the tables are ready for it.
+func (g rig) rows(d dimension, n int) iter.Seq[*row] {
+	return func(yield func(*row) bool) {
+		must(g.db.Exec(g.ctx, `set local search_path = `+g.Schema+`; drop table if exists invoice;
+			truncate reservation, pool, stock, allotment, outbox, sync_source, sync_event restart identity cascade`))
+		check(schema.SetOutbox(g.ctx, g.db, g.Schema, false))
+		if d.most > 0 { // another tenant's bookings, so that the indexes are as deep at the small size as at the large one
+			check(g.bench.fill(g.ctx, &site{schema: g.Schema, layout: libraryTables, rooms: roomNames(doubles), earlier: min(g.bench.earlier, 1000)}))
+			g.Store = g.For(growthName)
+		}
+		g.n, g.yield = n, yield
+		g.at(-1)
+		d.measure(&g)
+	}
+}
+
+func (g *rig) row(name string, limit float64, call func(tx pgx.Tx)) {
+	r := row{name: name, limit: limit, call: call, conn: must(pgx.ConnectConfig(g.ctx, g.db.Config().ConnConfig))}
+	defer r.conn.Close(g.ctx)
+	check(r.conn.QueryRow(g.ctx, "select array_agg(oid) from pg_class where relnamespace = $1::text::regnamespace", g.Schema).Scan(&r.relations))
+	g.yield(&r)
+}
+
+// warmUp has the call's plans made, and returns the functions in which it spends most of its time.
+func (r *row) warmUp(ctx context.Context) (profile string) {
+	tx := must(r.conn.Begin(ctx))
+	must(tx.Exec(ctx, "set local track_functions = 'all'"))
+	r.call(tx)
+	check(tx.QueryRow(ctx, `select string_agg(funcname || to_char(100 * share, ' FM990%'), ', ') from (
+		select funcname, self_time / sum(self_time) over () as share from pg_stat_xact_user_functions order by 2 desc limit 3) top`).Scan(&profile))
+	check(tx.Rollback(ctx))
+	return profile
+}
+
+// run measures the call once, and rolls it back.
+func (r *row) run(ctx context.Context) {
+	const counters = `select split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::float8 / 1e6, sum(pg_stat_get_xact_blocks_fetched(oid))
+		from unnest($1::oid[]) oid`
+	var ms, pages [2]float64
+	tx := must(r.conn.Begin(ctx))
+	check(tx.QueryRow(ctx, counters, r.relations).Scan(&ms[0], &pages[0]))
+	r.call(tx)
+	check(tx.QueryRow(ctx, counters, r.relations).Scan(&ms[1], &pages[1]))
+	check(tx.Rollback(ctx))
+	r.ms, r.pages = append(r.ms, ms[1]-ms[0]), append(r.pages, max(pages[1]-pages[0], 1))
+}
+
+// at sets the clock to an hour.
+func (g *rig) at(n int) { g.Now = func() time.Time { return hour(n).Start() } }
+
 type growth struct {
-	attempts     int
-	small, large *subject
-}
-
-type subject struct {
-	*site
-	pool *pgxpool.Pool
-	cost // a median for each repeat
-}
-
-// A cost is milliseconds and bytes, by operation.
-type cost struct{ latency, allocated [len(operations)]sample }
-
-func (o options) wantsGrowth() bool {
-	return slices.Contains(o.scenarios, growthName) && (o.wants(inTransaction) || o.wants(onBarePool))
+	rows  table
+	short int
 }
 
 func (b *bench) measureGrowth(ctx context.Context) (_ findings, err error) {
-	rooms := roomNames(cmp.Or(b.size.units, everydaySize.units))
-	g := growth{
-		attempts: cmp.Or(b.size.attempts, growthAttempts),
-		small:    &subject{site: b.site(historyOwner, site{layout: libraryTables, rooms: rooms, earlier: min(b.earlier/growthFactor, shortHistory)})},
-		large:    &subject{site: b.site(historyOwner, site{layout: libraryTables, rooms: rooms, earlier: b.earlier})},
-	}
-	if err := b.load(ctx, []*site{g.small.site, g.large.site}); err != nil {
-		return g, err
-	}
-	for _, s := range []*subject{g.small, g.large} {
-		if s.pool, err = b.connect(ctx, s.site, 1, nil, nil); err != nil {
-			return g, err
-		}
-		defer s.pool.Close()
-	}
-	if _, err := b.grow(ctx, g, warmUpsPerConnection, 0); err != nil {
-		return g, err
-	}
-	for repeat := range b.repeats {
-		b.progress.Printf("%s %d/%d", growthName, repeat+1, b.repeats)
-		costs, err := b.grow(ctx, g, g.attempts, repeat+1)
-		if err != nil {
-			return g, err
-		}
-		for i, s := range []*subject{g.small, g.large} {
-			for op := range operations {
-				s.latency[op] = append(s.latency[op], costs[i].latency[op].median())
-				s.allocated[op] = append(s.allocated[op], costs[i].allocated[op].median())
+	defer func() {
+		if stopped := recover(); stopped != nil {
+			failure, ok := stopped.(rigFailure)
+			if !ok {
+				panic(stopped)
 			}
+			err = failure.error
 		}
+	}()
+	var rigs [2]rig
+	for i, name := range []string{"growth_small", "growth_large"} {
+		rigs[i] = rig{Store: booking.Store{Schema: name}, ctx: ctx, db: b.admin, bench: b}
+		check(schema.Migrate(ctx, b.admin, name))
 	}
-	return g, nil
+	f := &growth{rows: table{{"size", "call", "at most", "processor", "pages", "memory", "ms", "MB", "outcome"}}}
+	for _, d := range dimensions {
+		if !strings.Contains(d.name, b.row) {
+			continue
+		}
+		most := cmp.Or(d.most, b.earlier)
+		most = min(most, cmp.Or(growthFactor*b.size.attempts, most))
+		size := fmt.Sprint(most, " ", d.name)
+		b.progress.Printf("%s: %s", growthName, size)
+		next, _ := iter.Pull(rigs[0].rows(d, most/growthFactor))
+		for large := range rigs[1].rows(d, most) {
+			small, _ := next()
+			f.compare(ctx, size, small, large, b.repeats)
+		}
+		next() // which ends it
+	}
+	return f, nil
 }
 
-// grow alternates between the two sites call by call, so that both meet the same noise.
-func (b *bench) grow(ctx context.Context, g growth, attempts, seed int) (costs [2]cost, err error) {
-	if _, err := b.admin.Exec(ctx, "checkpoint"); err != nil {
-		return costs, err
+// compare runs the two sizes in turn, so that both meet the same noise.
+func (f *growth) compare(ctx context.Context, size string, small, large *row, repeats int) {
+	small.warmUp(ctx)
+	profile := large.warmUp(ctx)
+	for len(large.ms) < repeats || len(large.ms) < 7*repeats && large.ms.sum() < 500 {
+		small.run(ctx)
+		large.run(ctx)
 	}
-	random := rand.New(rand.NewPCG(2, uint64(seed)))
-	period := booking.MustRange(epoch, hour(2*attempts).End())
-	by := b.nextPeriod(period.Duration()).Sub(epoch)
-	subjects := []*subject{g.small, g.large}
-	for n := range attempts {
-		room, during, past := g.large.rooms[random.IntN(len(g.large.rooms))], shift(hour(2*n), by), random.Float64()
-		for turn := range subjects {
-			i := (turn + n) % len(subjects)
-			if err := subjects[i].exercise(ctx, &costs[i], room, during, past); err != nil {
-				return costs, err
-			}
-		}
+	peak := func(r *row) float64 { return float64(must(testdb.PeakMegabytes(ctx, r.conn))) }
+	ratios, outcome := sample{large.ms.over(small.ms).median(), large.pages.over(small.pages).median(), peak(large) / peak(small)}, "met"
+	if slices.Max(ratios) > large.limit {
+		f.short, outcome = f.short+1, "short: "+profile
 	}
-	for _, s := range subjects {
-		found, err := b.audit(ctx, s.site, shift(period, by), slices.Repeat([]attempt{{answered: true}}, attempts))
-		if err = cmp.Or(err, trial{audit: found}.fault()); err != nil {
-			return costs, err
-		}
-	}
-	return costs, nil
+	f.rows = append(f.rows, slices.Concat([]string{size, large.name, fmt.Sprint(large.limit, "x")},
+		times(len(ratios), func(i int) string { return fmt.Sprintf("%.1fx", ratios[i]) }),
+		[]string{fmt.Sprintf("%.1f", large.ms.median()), fmt.Sprint(peak(large)), outcome}))
 }
 
-// exercise books a room, moves the booking, and asks about a day that lies the
-// fraction past of the way back through the earlier bookings.
-func (s *subject) exercise(ctx context.Context, c *cost, room string, during booking.Range, past float64) error {
-	store := s.store()
-	dayEnd := epoch.Add(-time.Duration(past * float64(max(s.history()-day, 0)))).Truncate(day)
-	var r booking.Reservation
-	calls := [len(operations)]func() error{
-		func() (err error) {
-			r, err = store.Book(ctx, s.pool, room, during, booking.Details{Title: title})
-			return err
-		},
-		func() error {
-			_, err := store.Move(ctx, s.pool, r.ID, r.Version, booking.Change{During: shift(during, 30*time.Minute)})
-			return err
-		},
-		func() error {
-			_, err := store.Free(ctx, s.pool, booking.Search{Rooms: []string{room}, Within: booking.MustRange(dayEnd.Add(-day), dayEnd)})
-			return err
-		},
-	}
-	var before, after runtime.MemStats
-	for op, call := range calls {
-		runtime.ReadMemStats(&before)
-		start := time.Now()
-		if err := call(); err != nil {
-			return fmt.Errorf("%s: %w", operations[op], err)
-		}
-		took := time.Since(start)
-		runtime.ReadMemStats(&after)
-		c.latency[op] = append(c.latency[op], milliseconds(took))
-		c.allocated[op] = append(c.allocated[op], float64(after.TotalAlloc-before.TotalAlloc))
-	}
-	return nil
+func (f *growth) print(w io.Writer) {
+	fmt.Fprintf(w, "\n### %s\n\nThe server's processor time, pages read and peak memory at a size, against a tenth of it. A row that falls short names its costliest functions.\n\n", growthName)
+	f.rows.print(w, 2)
 }
 
-func (g growth) print(w io.Writer) {
-	fmt.Fprintf(w, "\n### %s\n\nOne caller on a bare pool makes each call %d times, on a short and on a long history.\n\n", growthName, g.attempts)
-	t := table{{"call", "earlier bookings", "p50 ms", "Go bytes allocated"}}
-	for op, name := range operations {
-		for _, s := range []*subject{g.small, g.large} {
-			t = append(t, []string{name, fmt.Sprint(s.earlier), s.latency[op].spread("%.3f"), s.allocated[op].spread("%.0f")})
-		}
-	}
-	t.print(w, 1)
-}
-
-func (g growth) goals() (goals []goal) {
-	compare := func(what string, large, small sample) goal {
-		return shown(growthName, what, large.over(small).spread("%.2fx"))
-	}
-	for op, name := range operations {
-		goals = append(goals,
-			compare(name+": time", g.large.latency[op], g.small.latency[op]),
-			compare(name+": Go memory", g.large.allocated[op], g.small.allocated[op]))
-	}
-	return goals
+func (f *growth) goals() []goal {
+	rows := len(f.rows) - 1
+	return []goal{{growthName, "every row within its ratio", fmt.Sprintf("%d of %d", rows-f.short, rows), metIf(f.short == 0)}}
 }

@@ -26,11 +26,8 @@ func (b *bench) measureLarge(ctx context.Context) (findings, error) {
 	return b.comparePairs(ctx, largeName, []pair{
 		{"70 of 100 places for a month beside small sales, against alone", besideAStream, besideSales(seventy), seventy},
 		{"an import of 1,000 stays beside small sales, against alone", besideAStream, besideSales(stays), stays},
-		{"a cart of 1,000 picks that all overlap, against 100", 25, overlapping(1, false), overlapping(10, false)},
-		{"a cart of 1,000 sales that all overlap, against 100", 25, overlapping(1, true), overlapping(10, true)},
 		{"a cart of 1,000 lines of ten rooms with a sale, against without", aboutTheSame, linkedCart(true), linkedCart(false)},
 		{"sales from a million lowered to 100, against always 100", aboutTheSame, salesAfterLowering(1_000_000), salesAfterLowering(100)},
-		{"a move in a pool of 10,000 with RoomBuffers, against 1,000", 15, bufferedMove(10), bufferedMove(1)},
 	})
 }
 
@@ -94,21 +91,6 @@ func besideSales(j job) job {
 	}
 }
 
-// overlapping is a cart whose ranges all differ and all overlap, and that takes all of a pool or a stock.
-func overlapping(fraction int, ofStock bool) job {
-	return func(ctx context.Context, w workbench) (func() error, error) {
-		n := w.size / fraction
-		cart := times(n, func(i int) booking.Request {
-			if ofStock {
-				return booking.Request{Stock: hall, During: hours(i, n+i)}
-			}
-			return booking.Request{From: booking.Choice{Pool: hall}, During: hours(i, n+i)}
-		})
-		return func() error { return failure(w.BookAll(ctx, w.db, cart)) },
-			cmp.Or(w.DefineStock(ctx, w.db, hall, n), w.DefinePool(ctx, w.db, hall, roomNames(n)))
-	}
-}
-
 func linkedCart(withSale bool) job {
 	return func(ctx context.Context, w workbench) (func() error, error) {
 		cart := times(w.size, func(i int) booking.Request { return booking.Request{Rooms: roomNames(10), During: hour(i)} })
@@ -128,23 +110,5 @@ func salesAfterLowering(from int) job {
 			return err
 		}
 		return sell, cmp.Or(w.DefineStock(ctx, w.db, hall, from), sell(), w.DefineStock(ctx, w.db, hall, 100))
-	}
-}
-
-func bufferedMove(factor int) job {
-	return func(ctx context.Context, w workbench) (func() error, error) {
-		rooms, d := roomNames(w.size*factor), booking.Details{RoomBuffers: map[string]booking.Buffer{}}
-		for _, room := range rooms {
-			d.RoomBuffers[room] = booking.Buffer{After: time.Minute}
-		}
-		r, err := w.Book(ctx, w.db, "elsewhere", hour(0), d)
-		if err == nil { // all but the last room are taken, so that the move has to go through them
-			err = bookEach(ctx, w.Store, w.db, times(len(rooms)/10, func(i int) booking.Request {
-				return booking.Request{Rooms: rooms[10*i : min(10*i+10, len(rooms)-1)], During: hour(0)}
-			}))
-		}
-		return func() error {
-			return failure(w.Move(ctx, w.db, r.ID, r.Version, booking.Change{From: booking.Choice{Pool: hall}}))
-		}, cmp.Or(err, w.DefinePool(ctx, w.db, hall, rooms))
 	}
 }

@@ -32,12 +32,12 @@ func main() {
 }
 
 type options struct {
-	url                   string
-	scenarios, strategies []string
-	size                  size // a zero field leaves the scenario's own
-	earlier, repeats      int
-	cap                   time.Duration
-	cpuProfile, chart     string
+	url                    string
+	scenarios, strategies  []string
+	size                   size // a zero field leaves the scenario's own
+	earlier, repeats       int
+	cap                    time.Duration
+	cpuProfile, chart, row string
 }
 
 func parseOptions(args []string, stderr io.Writer) (options, error) {
@@ -50,10 +50,11 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.IntVar(&o.size.attempts, "attempts", 0, "attempts in each repeat (default the scenario's own)")
 	flags.IntVar(&o.size.units, "units", 0, "rooms, in the scenarios that have many (default the scenario's own)")
 	flags.IntVar(&o.size.connections, "connections", 0, "concurrent callers (default the scenario's own)")
-	flags.IntVar(&o.earlier, "earlier", 200_000, "earlier bookings in everyday, outbox and growth, and notices in the backlog")
+	flags.IntVar(&o.earlier, "earlier", 200_000, "earlier bookings in everyday, outbox and growth")
 	flags.IntVar(&o.repeats, "repeats", 1, "how often each strategy runs each scenario")
 	flags.DurationVar(&o.cap, "cap", 3*time.Second, "the longest that a baseline may take over one repeat")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "write the Go side's CPU profile to `file`, with the labels scenario and strategy")
+	flags.StringVar(&o.row, "row", "", "in growth, only the sizes whose names have this `text`")
 	flags.StringVar(&o.chart, "chart", "", "write an SVG chart to `file`")
 	if err := flags.Parse(args); err != nil {
 		return o, err
@@ -101,7 +102,6 @@ type findings interface {
 
 func (o options) studies() []study {
 	return []study{
-		{name: seriesName, wanted: slices.Contains(o.scenarios, seriesName), measure: (*bench).measureSeries},
 		{name: importName, wanted: o.wantsImport(), measure: (*bench).measureImport},
 		{name: stocksName, wanted: o.wantsStocks(), measure: (*bench).measureStocks},
 		{name: seatsName, wanted: slices.Contains(o.scenarios, seatsName), measure: (*bench).measureSeatRush},
@@ -110,7 +110,7 @@ func (o options) studies() []study {
 		{name: allotmentsName, wanted: slices.Contains(o.scenarios, allotmentsName), measure: (*bench).measureAllotments},
 		{name: availableName, wanted: slices.Contains(o.scenarios, availableName), measure: (*bench).measureAvailable},
 		{name: outboxName, wanted: slices.Contains(o.scenarios, outboxName), measure: (*bench).measureOutbox},
-		{name: growthName, wanted: o.wantsGrowth(), measure: (*bench).measureGrowth},
+		{name: growthName, wanted: slices.Contains(o.scenarios, growthName), measure: (*bench).measureGrowth},
 	}
 }
 

@@ -18,7 +18,6 @@ const ordersName = "orders"
 func (b *bench) measureOrders(ctx context.Context) (findings, error) {
 	return b.comparePairs(ctx, ordersName, []pair{
 		{"ConfirmAll of four lines, against four Confirms in a transaction", 1 / 1.5, payments(confirmAll), payments(confirmEach)},
-		{"an order of 1,000 lines, against 100", 15, largeOrder(1), largeOrder(10)},
 		{"four together in a hall of 2,000, 90% sold from the front, against Count: 4", 3, fourSeats(together, fromTheFront), fourSeats(anyFour, fromTheFront)},
 		{"the same, 90% sold at random", 3, fourSeats(together, atRandom), fourSeats(anyFour, atRandom)},
 	})
@@ -61,13 +60,6 @@ func payments(confirm func(context.Context, workbench, pgx.Tx, []booking.ID) err
 			}
 			return err
 		}, err
-	}
-}
-
-func largeOrder(fraction int) job {
-	return func(ctx context.Context, w workbench) (func() error, error) {
-		ids, err := holdLines(ctx, w, w.size/fraction)
-		return func() error { return failure(w.ConfirmAll(ctx, w.db, ids)) }, err
 	}
 }
 

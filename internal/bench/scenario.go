@@ -130,7 +130,7 @@ func scenarioNames() (names []string) {
 	for _, sc := range scenarios {
 		names = append(names, sc.name)
 	}
-	return append(names, seriesName, importName, stocksName, rushName, seatsName, largeName, ordersName, allotmentsName, availableName, outboxName, growthName)
+	return append(names, importName, stocksName, rushName, seatsName, largeName, ordersName, allotmentsName, availableName, outboxName, growthName)
 }
 
 // plan returns the scenarios as the flags have narrowed and resized them.

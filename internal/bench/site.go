@@ -27,6 +27,9 @@ const (
 	// Tables start with a few bookings even where history is not the subject:
 	// a plan made for an empty table would handicap the baselines.
 	fewEarlier = 5000
+
+	// The scenarios with a long history share their sites, which are slow to load.
+	historyOwner = "history"
 )
 
 // Earlier bookings end before the epoch, and trials book after it.

@@ -86,8 +86,8 @@ var sales = []sale{
 
 // stockFindings are rows of figures, and the targets that they meet or miss.
 type stockFindings struct {
-	loads, times table
-	targets      []goal
+	loads   table
+	targets []goal
 }
 
 func (o options) wantsStocks() bool {
@@ -99,10 +99,6 @@ func (f *stockFindings) goals() []goal { return f.targets }
 func (f *stockFindings) print(w io.Writer) {
 	fmt.Fprintf(w, "\n### %s\n\nCallers buy one place each, all for the same time.\n\n", stocksName)
 	f.loads.print(w, 2)
-	if f.times != nil {
-		fmt.Fprint(w, "\nOne caller alone:\n\n")
-		f.times.print(w, 1)
-	}
 }
 
 func (b *bench) measureStocks(ctx context.Context) (findings, error) {
@@ -146,10 +142,7 @@ func (b *bench) measureStocks(ctx context.Context) (findings, error) {
 			f.targets = append(f.targets, r.compare(entries[0], baseline, s.factor))
 		}
 	}
-	if !slices.Contains(b.scenarios, stocksName) {
-		return f, nil
-	}
-	return f, b.timeLoneBuyer(ctx, at, f)
+	return f, nil
 }
 
 // newStock defines a stock, and a counter of the same name.
