@@ -86,6 +86,8 @@ func (g rig) rows(d dimension, n int) iter.Seq[*row] {
 }
 
 func (g *rig) row(name string, limit float64, call func(tx pgx.Tx)) {
+	// This clears away what the last row has rolled back. It leaves the statistics stale, as plans must be right even so.
+	must(g.db.Exec(g.ctx, fmt.Sprintf("vacuum %[1]s.reservation, %[1]s.reservation_room, %[1]s.reservation_stock", g.Schema)))
 	r := row{name: name, limit: limit, call: call, conn: must(pgx.ConnectConfig(g.ctx, g.db.Config().ConnConfig))}
 	defer r.conn.Close(g.ctx)
 	check(r.conn.QueryRow(g.ctx, "select array_agg(oid) from pg_class where relnamespace = $1::text::regnamespace", g.Schema).Scan(&r.relations))

@@ -58,11 +58,6 @@ func (g *rig) store(requests []booking.Request) (ids []booking.ID) {
 	return ids
 }
 
-// vacuum takes what was cancelled or rolled back out of the indexes.
-func (g *rig) vacuum() {
-	must(g.db.Exec(g.ctx, fmt.Sprintf("vacuum %[1]s.reservation, %[1]s.reservation_room, %[1]s.reservation_stock", g.Schema)))
-}
-
 func refused(want, got error) {
 	if !errors.Is(got, want) {
 		check(fmt.Errorf("the answer is %v, and not %w", got, want)) //nolint:errorlint // it may be nil
@@ -170,7 +165,6 @@ func (g *rig) largeCarts() {
 		{"sales that overlap and differ", func(i int) booking.Request { return booking.Request{Stock: hall, During: hours(i, g.n+i)} }},
 	} {
 		g.row("BookAll of "+cart.name, work, func(tx pgx.Tx) { must(g.BookAll(g.ctx, tx, times(g.n, cart.request))) })
-		g.vacuum()
 	}
 	clashing := times(g.n, func(i int) booking.Request { return in("A", i/2) })
 	g.row("BookEach, of which half clash", work, func(tx pgx.Tx) { must(g.BookEach(g.ctx, tx, clashing)) })
@@ -224,7 +218,6 @@ func (g *rig) halfSold() {
 	for set := range slices.Chunk(times(g.n, func(i int) booking.ID { return ids[2*i] }), 1000) {
 		must(g.CancelAll(g.ctx, g.db, set))
 	}
-	g.vacuum()
 	g.sale("BookStock of one", unread, 1, hour(0))
 	g.row("BookStock, sold out", work, func(tx pgx.Tx) {
 		refused(booking.ErrSoldOut, failure(g.BookStock(g.ctx, tx, hall, g.n+1, hour(0), bare)))

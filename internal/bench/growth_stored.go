@@ -92,7 +92,6 @@ func (g *rig) manyVersions() {
 	for n := range g.n {
 		move(g.db, n+1)
 	}
-	g.vacuum()
 	g.row("Move", unread, func(tx pgx.Tx) { move(tx, 0) })
 	g.row("History", work, func(tx pgx.Tx) { must(g.History(g.ctx, tx, id)) })
 }

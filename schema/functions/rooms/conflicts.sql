@@ -31,7 +31,8 @@ begin
       union all
       (select * from long where held_until is null order by held_until, ends_at limit 1)
       union all
-      (select * from long where held_until > p_as_of order by held_until, ends_at)
+      -- As a plain comparison, this would let the planner read all the room's holds from reservation_room_unconfirmed.
+      (select * from long where (held_until, ends_at) > (p_as_of, 'infinity') order by held_until, ends_at)
     ) near
     where starts_at < p_ends_at and fn.live(active, held_until, p_as_of);
 end $$;
