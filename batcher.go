@@ -393,11 +393,9 @@ func (b *batch) send(db Querier) []outcome {
 		set.Add(t.member)
 	}
 	s = s.By("", "") // each request has its own actor and reason
-	var tenant *string
-	if s.tenant == b.tickets[0].store.tenant && s.tenant == b.tickets[len(b.tickets)-1].store.tenant {
-		tenant = &s.tenant
-	}
-	all, err := send[[]reply[wire.Reservation]](b.ctx, s, db, true, "book_batch", append([]argument{arg("", tenant), s.storeArg()}, setArgs(set)...)...)
+	several := b.tickets[0].store.tenant != b.tickets[len(b.tickets)-1].store.tenant
+	all, err := send[[]reply[wire.Reservation]](b.ctx, s, db, true, "book_batch",
+		slices.Concat([]argument{arg("", s.tenant), s.storeArg()}, setArgs(set), []argument{arg("p_several", several)})...)
 	outcomes := make([]outcome, len(b.tickets))
 	for i, t := range b.tickets {
 		switch {

@@ -44,11 +44,13 @@ language sql as $$
   select fn.run_attempts(fn.new_caller(p_tenant, p_store, chooses => true), row(p_requests, p_wishes, false)::fn.book_set)
 $$;
 
--- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant. p_tenant is null if they
--- have several. Citus could only send those to its workers one after another, so there the Batcher is told to keep them apart.
-create function fn.book_batch(p_tenant text, p_store fn.store, p_requests json, p_wishes json) returns fn.reply
+-- book_each for requests that name their own tenants, actors and reasons, and come grouped by tenant. If they have several, Citus
+-- could only send them to its workers one after another, so there the Batcher is told to keep them apart. Even then
+-- p_tenant is one of them, as Citus crashes on a null in the argument that chooses the worker.
+create function fn.book_batch(p_tenant text, p_store fn.store, p_requests json, p_wishes json, p_several boolean) returns fn.reply
 language sql as $$
-  select case when p_tenant is null and booking.distributed() then fn.refusal('several_tenants') else fn.book_each(p_tenant, p_store, p_requests, p_wishes) end
+  select case when p_several and booking.distributed() then fn.refusal('several_tenants')
+    else fn.book_each(case when not p_several then p_tenant end, p_store, p_requests, p_wishes) end
 $$;
 
 create function fn.move(p_tenant text, p_store fn.store, p_move json) returns fn.reply
