@@ -32,14 +32,16 @@ func TestSoakForFairnessToAStop(t *testing.T) {
 
 func TestTheSoakForFairnessToAStopCanFail(t *testing.T) {
 	t.Parallel()
-	db := sabotaged(t, `create or replace function fn.change_is_waiting(p_tenant text, p_stock text) returns boolean language sql as 'select false'`)
+	db := sabotaged(t, `create or replace function fn.change_is_waiting(keys bigint[]) returns boolean language sql as 'select false'`)
 	require.ErrorIs(t, stopARush(patience(t), openPool(t, db.Config().ConnString(), func(*pgx.ConnConfig) {}), 0), errStopWaitedForTheQueue)
 }
 
 // stopARush stops a night for which buyers queue, some with a lone sale and some with a cart, and counts the sales that get in meanwhile.
+// In every other round it stops the carts' other stock, for which nobody queues.
 func stopARush(ctx context.Context, db *pgxpool.Pool, round int) error {
 	s, night := booking.Store{}.For(fmt.Sprint(round)), booking.MustRange(time.Unix(0, 0), time.Unix(86_400, 0))
-	if err := errors.Join(s.DefineStock(ctx, db, "S", 9999), s.Allot(ctx, db, "S", []booking.Allotment{{During: night, Quantity: 999}})); err != nil {
+	if err := errors.Join(s.DefineStock(ctx, db, "S", 9999), s.DefineStock(ctx, db, "P", 9999),
+		s.Allot(ctx, db, "S", []booking.Allotment{{During: night, Quantity: 999}})); err != nil {
 		return err
 	}
 	var sold, stoppedAt atomic.Int64 // the second is how many were sold when the stop was asked for
@@ -51,14 +53,14 @@ func stopARush(ctx context.Context, db *pgxpool.Pool, round int) error {
 			case <-ctx.Done():
 			}
 			stoppedAt.Store(sold.Load())
-			return s.StopSelling(ctx, db, "S", night)
+			return s.StopSelling(ctx, db, []string{"S", "P"}[round%2], night)
 		}
 		for err == nil {
 			err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
-				if caller%2 == 0 {
+				if round%2 == 0 && caller%2 == 0 {
 					_, err = s.BookStock(ctx, tx, "S", 1, night, booking.Details{})
 				} else {
-					_, err = s.BookAll(ctx, tx, []booking.Request{{Stock: "S", During: night}, {Stock: "S", During: night}})
+					_, err = s.BookAll(ctx, tx, []booking.Request{{Stock: "S", During: night}, {Stock: "P", During: night}})
 				}
 				if err != nil {
 					return err

@@ -43,14 +43,14 @@ end $$;
 --
 -- The update changes nothing. Unlike a lock, it makes a rival with an older snapshot fail with 40001, where it would count too few.
 --
--- A buyer who queues here shares the stock's lock, so a change to the stock would have to wait for the whole queue. So one who
--- has had to wait starts again if a change is waiting, and then queues behind that. One who finds the allotments free goes
--- on, as those are the sales that a waiting change lets through. The restarts are limited, because they cannot give up a
--- lock that the transaction has from an earlier call.
-create function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[]) returns fn.allotment[]
+-- A buyer who queues here shares the locks of all its stocks, whose keys are given, so a change to any of them would have to wait for
+-- the whole queue. So one who has had to wait starts again if a change is waiting, and then queues behind that. One who finds the
+-- allotments free goes on, as those are the sales that a waiting change lets through. The restarts are limited, because they
+-- cannot give up a lock that the transaction has from an earlier call.
+create function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[], keys bigint[]) returns fn.allotment[]
 language plpgsql as $$
 declare
-  goes_on boolean := fn.out_of_time(c.wait) or fn.change_is_waiting(p_tenant, p_stock);  -- for as long as it need not wait
+  goes_on boolean := fn.out_of_time(c.wait) or fn.change_is_waiting(keys);  -- for as long as it need not wait
   a       fn.allotment;
   ends    timestamptz[];
   missed  fn.allotment[];
@@ -70,7 +70,7 @@ begin
   if ends is not null then
     update booking.allotment set starts_at = starts_at
     where stock = p_stock and tenant = p_tenant and ends_at between ends[1] and ends[cardinality(ends)] and (ends_at in (select unnest(ends))) is true;
-    if not goes_on and (c.wait).losses < fn.brief_tries() and fn.change_is_waiting(p_tenant, p_stock) then
+    if not goes_on and (c.wait).losses < fn.brief_tries() and fn.change_is_waiting(keys) then
       perform fn.try_again(fn.busy_stock(null, p_stock));
     end if;
   end if;
@@ -91,8 +91,12 @@ declare
   a      fn.allotment;
   limits fn.allotment[];
   missed fn.allotment[];
+  keys   bigint[];
 begin
-  for wanted in select tenant, stock from unnest(drafts) where stock is not null group by 1, 2 order by fn.stock_key(tenant, stock) loop
+  for wanted in select tenant, stock, fn.stock_key(tenant, stock) as key from unnest(drafts) where stock is not null group by 1, 2 order by 3 loop
+    if wanted.key is distinct from keys[cardinality(keys)] then
+      keys := keys || wanted.key;
+    end if;
     continue when fn.share_stock_lock(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock);
     select wanted.tenant, wanted.stock, lower(fn.all_time()), upper(fn.all_time()) into a.tenant, a.stock, a.starts_at, a.ends_at;
     missed := missed || a;  -- as if one allotment covered the whole stock
@@ -109,7 +113,7 @@ begin
   loop
     limits := fn.allotments_near(fn.tenant_of(c.tenant, wanted.tenant), wanted.stock, lower(wanted.during), upper(wanted.during));
     continue when limits is null;
-    missed := missed || fn.lock_allotments(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock, limits);
+    missed := missed || fn.lock_allotments(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock, limits, keys);
   end loop;
   if missed is null then
     return null;
@@ -204,7 +208,7 @@ declare
 begin
   if locked and limits is null then
     return;
-  elsif not locked or fn.lock_allotments(c, need.tenant, need.stock, limits) is not null then
+  elsif not locked or fn.lock_allotments(c, need.tenant, need.stock, limits, array[fn.stock_key(need.tenant, need.stock)]) is not null then
     perform fn.refuse_with(fn.busy_stock(need.reservation_id, need.stock));
   end if;
   perform fn.refuse_with((fn.count_allowed(c, need, limits, 1, array[need.reservation_id], null)).refusal);

@@ -47,13 +47,17 @@ begin
   perform fn.await_lock(key, shared => false);
 end $$;
 
--- Whether another transaction has its turn in take_stock_lock. It keeps no lock.
-create function fn.change_is_waiting(p_tenant text, p_stock text) returns boolean
+-- Whether another transaction has its turn in take_stock_lock, for any of some keys. It keeps no lock.
+create function fn.change_is_waiting(keys bigint[]) returns boolean
 language plpgsql as $$
 declare
+  key     bigint;
   is_free boolean;
 begin
-  is_free := pg_try_advisory_xact_lock_shared(~fn.stock_key(p_tenant, p_stock));
+  foreach key in array keys loop
+    is_free := pg_try_advisory_xact_lock_shared(~key);
+    exit when not is_free;
+  end loop;
   raise sqlstate 'BK003';
 exception when sqlstate 'BK003' then
   return not is_free;
