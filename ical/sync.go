@@ -125,11 +125,14 @@ func isStored(e *entry) bool { return e.last != nil }
 
 // begin takes the source's turn. It returns the entries, and one more for each stored event that the feed lacks, all with their fates.
 func (s *syncer) begin(ctx context.Context, within booking.Range, entries []*entry) ([]*entry, error) {
-	s.since = spanOf(within).start()
-	for _, e := range only(entries, func(e *entry) bool { return e.event.During.Overlaps(within) }) {
-		s.since = min(s.since, e.during().start())
+	read := func(since int64) (syncStart, error) {
+		s.since = since
+		return call[syncStart](ctx, s.link, "begin_sync", input{Since: since, Refs: each(entries, refOf)})
 	}
-	start, err := call[syncStart](ctx, s.link, "begin_sync", input{Since: s.since, Refs: each(entries, refOf)})
+	start, err := read(spanOf(within).start())
+	if since := s.sinceForAdoption(within, entries, start.Events); err == nil && since < s.since {
+		start, err = read(since)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +141,23 @@ func (s *syncer) begin(ctx context.Context, within booking.Range, entries []*ent
 	entries = s.comparison.identify(only(stored, isStored), entries)
 	s.comparison.decide(entries)
 	return entries, nil
+}
+
+// sinceForAdoption reaches back to the start of each event that is new and began before the window, as the source may have to adopt parts of it
+// that have ended. Doing that for every event would make each Sync read the source's history for as long as one long event lasts.
+func (s *syncer) sinceForAdoption(within booking.Range, entries []*entry, stored []storedEvent) int64 {
+	since, remembered := s.since, map[string]bool{}
+	for _, event := range stored {
+		if event.Record != nil {
+			remembered[cmp.Or(event.Record.FeedRef, event.Ref)] = true
+		}
+	}
+	for _, e := range entries {
+		if !remembered[e.ref] && !e.event.Free && e.event.During.Overlaps(within) {
+			since = min(since, e.during().start())
+		}
+	}
+	return since
 }
 
 // lock keeps the host from changing the reservations of some events, and reads them again in case the host has just done so.

@@ -157,6 +157,9 @@ func (b *bench) measureGrowth(ctx context.Context) (_ findings, err error) {
 		}
 		next() // which ends it
 	}
+	if len(f.rows) == 1 {
+		return nil, fmt.Errorf("no size of the table of growth has %q in its name", b.row)
+	}
 	return f, nil
 }
 

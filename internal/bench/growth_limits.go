@@ -38,6 +38,7 @@ var dimensions = []dimension{
 	{"notices", 10_000, (*rig).manyNotices},
 	{"other tenants", 1000, (*rig).manyTenants},
 	{"events in a feed", 1000, (*rig).largeFeed},
+	{"past events of a source", 3000, (*rig).pastEvents},
 	{"sources that share a Ref", 300, (*rig).sharedRefs},
 }
 
@@ -169,7 +170,9 @@ func (g *rig) largeCarts() {
 	clashing := times(g.n, func(i int) booking.Request { return in("A", i/2) })
 	g.row("BookEach, of which half clash", work, func(tx pgx.Tx) { must(g.BookEach(g.ctx, tx, clashing)) })
 	g.row("Available", work, func(tx pgx.Tx) { must(g.Available(g.ctx, tx, clashing)) })
-	ids := g.store(times(g.n, func(i int) booking.Request { return booking.Request{Rooms: []string{"B"}, Stock: hall, During: hour(i)} }))
+	ids := g.store(times(g.n, func(i int) booking.Request {
+		return booking.Request{Rooms: []string{"B"}, Stock: hall, During: hour(i)}
+	}))
 	g.row("MoveAll of sales with rooms", work, func(tx pgx.Tx) {
 		must(g.MoveAll(g.ctx, tx, times(g.n, func(i int) booking.Relocation {
 			return booking.Relocation{ID: ids[i], Version: latest, To: booking.Change{During: hour(i + 1)}}

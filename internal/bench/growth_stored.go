@@ -74,6 +74,8 @@ func (g *rig) keptReservations() {
 		insert into %[1]s.invoice select id from %[1]s.reservation where id %% 2 = 0`, g.Schema)))
 	g.at(g.n)
 	g.row("PurgeInBatches", work, func(tx pgx.Tx) { must(g.PurgeInBatches(g.ctx, tx, g.Now(), nil)) })
+	must(g.db.Exec(g.ctx, "alter table "+g.Schema+".invoice alter constraint invoice_id_fkey deferrable initially deferred"))
+	g.row("Purge of all, under a deferred key", work, func(tx pgx.Tx) { must(g.Purge(g.ctx, tx, g.Now(), g.n)) })
 }
 
 func (g *rig) expiredHolds() {
@@ -158,4 +160,17 @@ func (g *rig) sharedRefs() {
 	g.row("Sync and Publish", unread, func(tx pgx.Tx) {
 		check(errors.Join(g.sync(tx, from, events, 0), ical.Publish(g.ctx, tx, g.Store, from, hours(0, 4*events), io.Discard, ical.Feed{})))
 	})
+}
+
+// pastEvents has one event that began before all the others, and is not over.
+func (g *rig) pastEvents() {
+	from := ical.Source{Name: "site", Stock: hall}
+	check(g.DefineStock(g.ctx, g.db, hall, 2))
+	check(pgx.BeginFunc(g.ctx, g.db, func(tx pgx.Tx) error { return g.sync(tx, from, g.n, 0) }))
+	g.at(4*g.n + 1)
+	sync := func(tx pgx.Tx) error {
+		return failure(ical.Sync(g.ctx, tx, g.Store, from, hour(4*g.n+1), []ical.Event{{Ref: "term", During: hours(0, 4*g.n+9)}}))
+	}
+	check(pgx.BeginFunc(g.ctx, g.db, sync))
+	g.row("Sync of a long event, unchanged", unread, func(tx pgx.Tx) { check(sync(tx)) })
 }

@@ -189,7 +189,8 @@ func TestEachMethodCallsTheFunctionOfItsName(t *testing.T) {
 	f := Setup(t)
 	var want []string
 	for method := range reflect.TypeFor[booking.Store]().Methods() {
-		if method.Type.NumIn() > 2 && method.Type.In(2) == reflect.TypeFor[booking.Querier]() && method.Name != "Reservations" { // which calls List
+		if method.Type.NumIn() > 2 && method.Type.In(2) == reflect.TypeFor[booking.Querier]() &&
+			method.Name != "Reservations" && method.Name != "PurgeInBatches" { // which repeat List and Purge
 			want = append(want, strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(method.Name, "_$0")))
 		}
 	}

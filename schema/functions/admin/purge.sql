@@ -31,6 +31,7 @@ end $$;
 -- returned it to the application.
 --
 -- Without sorts, only the reservations that were cancelled at one instant are put in order, and not all that are left.
+-- It deletes only at the end, because can_be_deleted runs the deferred checks of all earlier deletions each time.
 create function fn.purge_after(p_tenant text, before timestamptz, cutoff timestamptz, most bigint, inout place fn.purge_place, out purged bigint)
 language plpgsql set enable_sort = off as $$
 declare
@@ -38,8 +39,9 @@ declare
   last         constant fn.purge_place := place;
   ended        record;
   keyed_series bigint;
+  doomed       bigint[] := '{}'::bigint[];
+  doomed_id    bigint;
 begin
-  purged := 0;
   for ended in
     (select -1 as span, cancelled_at as instant, id, version from booking.reservation
      where last.span < 0 and tenant = p_tenant and cancelled_at >= last.instant and cancelled_at < before
@@ -66,10 +68,13 @@ begin
       continue;
     end if;
     continue when referenced and not fn.can_be_deleted(p_tenant, ended.id);
-    delete from booking.reservation where tenant = p_tenant and id = ended.id;
-    purged := purged + 1;
-    exit when purged = most;
+    doomed := doomed || ended.id;
+    exit when cardinality(doomed) = most;
   end loop;
+  foreach doomed_id in array doomed loop
+    delete from booking.reservation where tenant = p_tenant and id = doomed_id;
+  end loop;
+  purged := cardinality(doomed);
 end $$;
 
 create function fn.first_purge_place(keys_only boolean) returns fn.purge_place
