@@ -33,11 +33,15 @@ func sameTitle(s sighting) sighting { return sighting{titleDigest: s.titleDigest
 
 // identify returns the download's entries, each with what is remembered of it, and then the remembered ones that it lacks.
 func (c comparison) identify(stored, download []*entry) []*entry {
-	// Where several would fit, an event that the last download had comes first, and gets the one that starts first and lasts longest.
-	lost := slices.Concat(only(stored, c.isCurrent), only(stored, func(e *entry) bool { return !c.isCurrent(e) }))
+	// Where several would fit, an event that the last download had comes first, and then one that the host has not cancelled.
+	// After that the remembered events and the new ones are in the same order, so that two guests are not crossed.
+	lost := slices.Clone(stored)
+	slices.SortStableFunc(lost, func(a, b *entry) int { return byTime(a.last.During, b.last.During) })
+	lost = withFirst(withFirst(lost, func(e *entry) bool { return len(e.liveParts()) > 0 }), c.isCurrent)
 	byFirstRef, byLastRef := byRef(lost, refOf), byRef(lost, (*entry).lastRef)
-	for _, e := range download { // a UID that is back at its time shows that the event which took its place was somebody else
-		if first := byFirstRef[e.event.Ref]; first != nil && byLastRef[e.event.Ref] == nil && e.during().overlaps(first.last.During) {
+	for _, e := range download { // a UID that is back at its time and with its title shows that the event which took its place was somebody else
+		first := byFirstRef[e.event.Ref]
+		if first != nil && byLastRef[e.event.Ref] == nil && e.during().overlaps(first.last.During) && sameTitle(e.sighting()) == sameTitle(first.lastSighting()) {
 			e.become(first)
 		}
 	}
@@ -45,18 +49,18 @@ func (c comparison) identify(stored, download []*entry) []*entry {
 		e.become(byLastRef[e.event.Ref])
 	}
 	arrivals := only(download, func(e *entry) bool { return e.last == nil && !e.event.Free })
-	slices.SortStableFunc(arrivals, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.during().start(), b.during().start()), cmp.Compare(b.during().end(), a.during().end()))
-	})
+	slices.SortStableFunc(arrivals, func(a, b *entry) int { return byTime(a.during(), b.during()) })
+
+	// If the feed and the host have both given up a stay that has begun, a new event for its nights is the next guest.
+	lost = only(lost, func(e *entry) bool { return !c.hasBegun(e) || c.isInHouse(e) || e.last.MissingSince == 0 })
 
 	// Some sites make all their UIDs anew for each download.
 	if c.hasRenamed(stored, arrivals) {
 		c.pair(lost, arrivals, sameTime)
 	}
 
-	// Booking.com sends what is left of a stay under a new UID at each midnight. But if the feed and
-	// the host have both given a stay up, a new event for the rest of it is the next guest.
-	begun := only(lost, func(e *entry) bool { return c.isInHouse(e) || c.hasBegun(e) && e.last.MissingSince == 0 })
+	// Booking.com sends what is left of a stay under a new UID at each midnight.
+	begun := only(lost, c.hasBegun)
 	today := only(arrivals, func(e *entry) bool { return c.startsByToday(e.during()) })
 	c.pair(begun, arrivals, sameTime)
 	c.pair(begun, today, sameEnd)
@@ -79,6 +83,16 @@ func (c comparison) identify(stored, download []*entry) []*entry {
 		}
 	}
 	return slices.Concat(download, only(stored, func(e *entry) bool { return !e.found }))
+}
+
+// byTime puts first what starts first, and then what lasts longest.
+func byTime(a, b span) int {
+	return cmp.Or(cmp.Compare(a.start(), b.start()), cmp.Compare(b.end(), a.end()))
+}
+
+// withFirst moves some entries to the front, and otherwise keeps the order.
+func withFirst(entries []*entry, isFirst func(*entry) bool) []*entry {
+	return slices.Concat(only(entries, isFirst), only(entries, func(e *entry) bool { return !isFirst(e) }))
 }
 
 // byRef keeps the first of those that share a Ref.

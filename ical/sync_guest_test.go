@@ -177,3 +177,60 @@ func TestALastSyncDisconnectsOneFlatAndNoOther(t *testing.T) {
 	assert.Len(t, f.syncTwice(last).Cancelled, 1)
 	assert.Equal(t, kept, f.live())
 }
+
+func TestANoShowThatTheHostHasCancelledDoesNotTakeTheEventOfAGuestInTheHouse(t *testing.T) {
+	f, other := newHotel(t, 2), june("other", 20, 22)
+	booked := f.syncTwice(hotel, june("ada", 1, 4), june("bob", 1, 4), other).Booked
+	must(f.store.Cancel(t.Context(), f.db, booked[0].ID, 1))
+	bob := f.move(booked[1], booking.Change{Rooms: []string{"101"}})
+	for _, hour := range []int{0, 7} { // the second is after the Grace
+		f.clock.Set(inJune(2, hour, 15))
+		f.syncTwice(hotel, june("bob2", 2, 4), other)
+		assert.Equal(t, []booking.Reservation{bob, booked[2]}, f.live())
+	}
+}
+
+func TestTwoGuestsWhoBothStayLongerUnderNewUIDsAreNotCrossed(t *testing.T) {
+	f, other := newHotel(t, 3), june("other", 20, 22)
+	f.syncTwice(hotel, june("a", 1, 3), june("b", 1, 9), other)
+	f.clock.Set(inJune(1, 17, 0))
+	report := f.syncTwice(hotel, june("c", 1, 4), june("d", 1, 10), other)
+	moved := map[string]booking.Range{}
+	for _, r := range report.Moved {
+		moved[r.Ref] = r.During
+	}
+	assert.Equal(t, map[string]booking.Range{"a": nightsInJune(1, 4), "b": nightsInJune(1, 10)}, moved)
+	assert.Len(t, f.live(), 3)
+}
+
+func TestAGuestsFirstUIDThatIsUsedAgainWithAnotherTitleIsANewGuest(t *testing.T) {
+	f, other := newHotel(t, 2), june("other", 20, 22)
+	f.syncTwice(hotel, titled("Ada", june("u1", 1, 4)), other)
+	f.clock.Set(inJune(1, 17, 0))
+	ada := f.syncTwice(hotel, titled("Ada", june("u2", 1, 6)), other).Moved[0]
+	report := f.syncTwice(hotel, titled("Ada", june("u2", 1, 6)), titled("Bob", june("u1", 1, 4)), other)
+	require.Len(t, report.Booked, 1)
+	assert.Equal(t, "Bob", report.Booked[0].Title)
+	assert.Contains(t, f.live(), ada)
+}
+
+func TestTheGuestWhoBuysTheNightsOfAFlatsOnlyStayAfterANoShowIsBooked(t *testing.T) {
+	f := newFlat(t)
+	ada := f.syncTwice(rental, june("ada", 1, 4)).Booked[0]
+	f.clock.Set(inJune(1, 18, 0))
+	must(f.store.Cancel(t.Context(), f.db, ada.ID, 1))
+	f.syncTwice(rental)
+	assert.Len(t, f.syncTwice(rental, june("bob", 1, 4)).Booked, 1)
+}
+
+func TestAPartThatEndedBeforeTheWindowIsAdoptedWithItsEvent(t *testing.T) {
+	f := newHotel(t, 9)
+	for _, during := range []booking.Range{booking.MustRange(inJune(1, 15, 0), inJune(3, 15, 0)), nightsInJune(3, 9)} {
+		must(f.store.BookStock(t.Context(), f.db, hotel.Stock, 1, during, booking.Details{Owner: hotel.Owner(), Ref: "a"}))
+	}
+	f.clock.Set(inJune(5, 12, 0))
+	tx := must(f.db.Begin(t.Context()))
+	report := must(ical.Sync(t.Context(), tx, f.store, hotel, nightsInJune(4, 30), []ical.Event{june("a", 1, 9)}))
+	require.NoError(t, tx.Commit(t.Context()))
+	assert.Empty(t, append(report.Booked, report.Moved...))
+}
