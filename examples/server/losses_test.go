@@ -218,7 +218,7 @@ func TestThePageKeepsTheUsersPlace(t *testing.T) {
 	assert.Equal(t, "My draft,A,B,09:00,10:00", form())
 
 	t.Log("free time on another day is where the chosen booking moves to")
-	b.press(kb.Enter)
+	b.enter("#submit", kb.Enter)
 	b.hears("Not booked: " + blocker + "09:00–10:30, is in the way.")
 	b.shows(long)
 	b.enter(buttonOf(long), kb.Enter)

@@ -45,7 +45,7 @@ func TestThePageWorksByKeyboard(t *testing.T) {
 	assert.Equal(t, html, b.eval(`document.querySelector('`+buttonOf(mine)+` strong').textContent`))
 
 	b.enter(buttonOf(planning), kb.Enter+kb.Escape)
-	b.focusIsOn("#title")
+	b.focusIsOn(buttonOf(planning))
 	b.enter(buttonOf(planning), kb.Enter)
 	b.setTime("#to", "1008A"+kb.Enter)
 	b.hears("Not moved: “" + html + "” in A+B, 10:07–11:52, is in the way.")

@@ -21,7 +21,8 @@ let busy = false; // there is one action at a time
 let loads = 0;
 let touches = 0; // counts changes to the form, so that a slow reply does not undo later ones
 
-const describe = (reservation) => board.describe(reservation, day);
+// describe names the day, unless it is the one that is shown and the one that the reservation had before.
+const describe = (reservation, before = reservation) => board.describe(reservation, dayOf(before.during.start) === day ? day : null);
 
 // The chosen rooms include those of a reservation that the board does not have.
 function chosenRooms() {
@@ -67,6 +68,8 @@ function render() {
   $("later").textContent = extraDays() ? `(+${extraDays()} d)` : "";
   $("editing").hidden = !selected;
   $("title").disabled = Boolean(selected);
+  $("whole-title").textContent = $("title").value;
+  $("whole-title").hidden = !selected || $("title").scrollWidth <= $("title").clientWidth;
   board.draw(day, reservations, { selected: selected?.id, blocker, onChoose: choose });
   board.drawDraft(day, chosenRooms(), drafting ? chosenTimes() : null);
 }
@@ -124,10 +127,11 @@ function select(reservation) {
   render();
 }
 
-// backToDraft also returns to the day of the booking that was set aside.
+// backToDraft also returns to the day of the booking that was set aside. If there is one, the focus stays out of its fields, where Enter would book it.
 function backToDraft() {
   if (setAside && setAside.day !== day) goTo(setAside.day);
   select(null);
+  $(drafting ? "heading" : "title").focus();
 }
 
 // A tap leaves the board where it is, though the form above it changes: a second tap must hit the same spot.
@@ -145,13 +149,15 @@ function choose(reservation, byPointer) {
   $("heading").focus({ preventScroll: byPointer }); // on a control, stray typing would change the booking
 }
 
-// aimAt sets the form to move the chosen reservation to another start, with the same length. One that lies within a day goes on doing so.
+// aimAt sets the form to move the chosen reservation to another start, with the same length and as many rooms. One that lies within a day goes on doing so.
 function aimAt(room, minute) {
   const length = ($("to").valueAsNumber - $("from").valueAsNumber) / 60_000;
   const start = length > 0 ? Math.min(minute, minutesInDay - length) : minute;
   const end = length > 0 ? start + length : start + length + minutesInDay;
+  const width = roomBoxes.filter((box) => box.checked).length || 1;
+  const column = Math.min(board.rooms.indexOf(room), board.rooms.length - width);
   keepingTheBoardStill(() => {
-    fill(chosenRooms().includes(room) ? chosenRooms() : [room], clockAt(start), clockAt(end));
+    fill(chosenRooms().includes(room) ? chosenRooms() : board.rooms.slice(column, column + width), clockAt(start), clockAt(end));
     say("Press Move to put the chosen booking here.");
     edited();
   });
@@ -168,11 +174,13 @@ function startAt(room, minute) {
   $("title").focus({ preventScroll: true });
 }
 
-function leave() {
+// Escape also goes back to the booking, however far down the board it is.
+function leave(event) {
   if (!selected) return;
+  const { id } = selected;
   backToDraft();
   say("");
-  $("title").focus();
+  if (event.key === "Escape") board.buttonOf(id)?.focus();
 }
 
 function edited() {
@@ -187,15 +195,20 @@ function submit() {
   if (!$("day").validity.valid) throw new Error("the day at the top is not a real date");
   if (rooms.length === 0) throw new Error("choose at least one room");
   if (selected && timesAreUnchanged()) return api.move(selected, { rooms }); // the form would lose any seconds
-  if (clockOf(start) !== $("from").value || endClockOf(end) !== $("to").value) throw new Error("the clocks skip that time on this day");
+  if (clockOf(start) !== $("from").value || ![clockOf(end), endClockOf(end)].includes($("to").value)) throw new Error("the clocks skip that time on this day");
   if (end <= start) throw new Error("the end must be after the start");
   if (selected) return api.move(selected, { from: start, to: end, ...(String(rooms) !== String(selected.rooms) && { rooms }) });
 
   const title = $("title").value;
+  if (!title.trim()) throw new Error("the title is blank");
   const fitting = new TextEncoder().encodeInto(title, new Uint8Array(maxTitleBytes)).read;
   if (fitting < title.length) throw new Error(`the title is too long; shorten it to ${[...title.slice(0, fitting)].length} characters`);
   key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
-  return api.book({ title, rooms, from: start, to: end }, key);
+  return api.book({ title, rooms, from: start, to: end }, key).catch((error) => {
+    if (error.error !== "cancelled") throw error;
+    key = null; // an earlier try has booked it, and that booking has been cancelled since
+    return submit();
+  });
 }
 
 // cancel asks about the reservation as it is now, and not as it was drawn. It gives null if the user thinks again.
@@ -235,15 +248,9 @@ async function explain(done, error, subject) {
   if (!current) return refused(error.message);
 
   const live = ["held", "confirmed"].includes(current.status);
-  if (selected?.id === current.id) {
-    if (live) {
-      select(current);
-    } else {
-      backToDraft();
-      $("title").focus();
-    }
-  }
-  if (live) return refused(`someone else changed it first, and it is now ${describe(current)}`);
+  if (selected?.id === current.id && live) select(current);
+  else if (selected?.id === current.id) backToDraft();
+  if (live) return refused(`someone else changed it first, and it is now ${describe(current, subject)}`);
   const ended = `${describe(current)}, has already ${current.status === "expired" ? "expired" : "been cancelled"}`;
   return done === "Cancelled" ? `Nothing to cancel: ${ended}.` : refused(ended);
 }
@@ -271,12 +278,8 @@ async function attempt(done, action) {
 
 // succeed makes the form ready for the next title, unless the user has gone on to something else.
 function succeed(done, reservation, subject, untouched) {
-  if (untouched || selected?.id === reservation.id) {
-    backToDraft();
-    $("title").focus();
-  }
-  const changedDay = subject && dayOf(subject.during.start) !== dayOf(reservation.during.start);
-  say(`${done} ${changedDay ? board.describe(reservation) : describe(reservation)}.${drafting ? " What is in the form now is not saved yet." : ""}`, "done");
+  if (untouched || selected?.id === reservation.id) backToDraft();
+  say(`${done} ${describe(reservation, subject ?? reservation)}.${drafting ? " What is in the form now is not saved yet." : ""}`, "done");
 }
 
 $("form").addEventListener("submit", (event) => {
@@ -301,10 +304,10 @@ addEventListener("popstate", () => {
   if (selected) select(null); // or its next Move would take it to this day
   showDayInAddress();
 });
-document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave());
+document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave(event));
 document.addEventListener("visibilitychange", () => document.hidden || load());
 // Whoever has taken a chosen reservation to another day is looking for a place for it.
-board.onFreeClick((room, minute) => {
+board.onFreeClick(() => day, (room, minute) => {
   if (selected && dayOf(selected.during.start) !== day) aimAt(room, minute);
   else startAt(room, minute);
 });

@@ -1,6 +1,6 @@
 // The day's grid: a column for each room, with time running down.
 
-import { clockAt, clockOf, minuteOf, minutesInDay, span } from "./time.js";
+import { at, clockAt, clockMinuteOf, clockOf, lengthOf, minuteOf, span } from "./time.js";
 
 export const rooms = ["A", "B", "C"];
 const longestQuote = 80; // letters of a title in a message
@@ -12,7 +12,7 @@ const [section, hours, grid, bookings, draft, scroller, notice, earlier, later] 
 // Text goes in through textContent alone, so a title is never read as HTML.
 const element = (tag, className, textContent = "") => Object.assign(document.createElement(tag), { className, textContent });
 
-export const nameOf = (reservation) => reservation.title || (reservation.status === "held" ? "On hold" : "Untitled");
+export const nameOf = (reservation) => reservation.title.trim() || (reservation.status === "held" ? "On hold" : "Untitled");
 
 // quoted shortens a name for a message, and keeps one that is written from right to left from turning the rest around.
 function quoted(name) {
@@ -30,14 +30,14 @@ function boxes(day, taken, during, make) {
   const [start, end] = [minuteOf(during.start, day), minuteOf(during.end, day)];
   return (joined ? columns.slice(0, 1) : columns).map((column) => {
     const box = make();
-    box.classList.toggle("short", ((end - start) / minutesInDay) * grid.offsetHeight < twoLines);
+    box.classList.toggle("short", ((end - start) / lengthOf(day)) * grid.offsetHeight < twoLines);
     const place = { column, width: joined ? columns.length : 1, start, length: end - start };
     for (const [name, value] of Object.entries(place)) box.style.setProperty(`--${name}`, value);
     return box;
   });
 }
 
-const buttonOf = (id) => bookings.querySelector(`[data-id="${id}"]`);
+export const buttonOf = (id) => bookings.querySelector(`[data-id="${id}"]`);
 
 // stretch makes the hours tall enough that no booking covers the next in its room.
 function stretch(day, reservations) {
@@ -46,11 +46,13 @@ function stretch(day, reservations) {
     .map((reservation) => minuteOf(reservation.during.start, day))
     .map((start, i, starts) => (i > 0 ? Math.abs(start - starts[i - 1]) : 60)));
   const position = scroller.scrollTop / grid.offsetHeight;
+  section.style.setProperty("--hours", lengthOf(day) / 60);
   section.style.setProperty("--closest", Math.max(1, Math.min(60, ...gaps)));
   scroller.scrollTop = Math.round(position * grid.offsetHeight);
 }
 
 export function draw(day, reservations, { selected, blocker, onChoose }) {
+  hours.replaceChildren(...Array.from({ length: lengthOf(day) / 60 }, (_, hour) => element("span", "", clockAt(clockMinuteOf(at(day), hour * 60)))));
   stretch(day, reservations);
   const focused = document.activeElement.dataset.id;
   bookings.replaceChildren(...reservations.flatMap((reservation) => boxes(day, reservation.rooms, reservation.during, () => {
@@ -112,12 +114,12 @@ export function reveal(id) {
   }
 }
 
-// onFreeClick reports the room and the quarter of an hour under a click on free time.
-export function onFreeClick(listener) {
+// onFreeClick reports the room and the clock's quarter of an hour under a click on free time.
+export function onFreeClick(shownDay, listener) {
   grid.addEventListener("click", (event) => {
     if (event.target !== grid) return;
     const room = rooms[Math.floor((event.offsetX / grid.offsetWidth) * rooms.length)];
-    listener(room, Math.floor(((event.offsetY / grid.offsetHeight) * minutesInDay) / 15) * 15);
+    listener(room, clockMinuteOf(at(shownDay()), Math.floor(((event.offsetY / grid.offsetHeight) * lengthOf(shownDay())) / 15) * 15));
   });
 }
 
@@ -125,5 +127,4 @@ scroller.addEventListener("scroll", countHidden);
 addEventListener("resize", countHidden);
 earlier.addEventListener("click", () => reveal(above()[0]?.dataset.id));
 later.addEventListener("click", () => reveal(below()[0]?.dataset.id));
-for (let minute = 0; minute < minutesInDay; minute += 60) hours.append(element("span", "", clockAt(minute)));
 scroller.scrollTop = (grid.offsetHeight / 24) * 7.75;

@@ -19,17 +19,20 @@ export function addDays(day, count) {
   return dayOf(date.setDate(date.getDate() + count));
 }
 
-// minuteOf places an instant on a day by the wall clock, clipped to that day.
-export function minuteOf(instant, day = dayOf(instant)) {
-  const date = new Date(instant);
-  if (dayOf(date) !== day) return dayOf(date) < day ? 0 : minutesInDay;
+// minuteOf counts the minutes that pass from a day's start to an instant, clipped to that day. So a day may have 23 or 25 hours.
+export const lengthOf = (day) => (at(addDays(day, 1)) - at(day)) / 60_000;
+export const minuteOf = (instant, day) => Math.min(Math.max(0, (new Date(instant) - at(day)) / 60_000), lengthOf(day));
+
+// clockMinuteOf is what the wall clock shows some minutes after an instant.
+export function clockMinuteOf(instant, later = 0) {
+  const date = new Date(new Date(instant).getTime() + later * 60_000);
   return date.getHours() * 60 + date.getMinutes();
 }
 
-export const clockOf = (instant) => clockAt(minuteOf(instant));
+export const clockOf = (instant) => clockAt(clockMinuteOf(instant));
 
-// endClockOf calls a day's end 00:00, also where the clocks skip that time.
-export const endClockOf = (instant) => (dayOf(new Date(instant) - 1) === dayOf(instant) ? clockOf(instant) : "00:00");
+// An end is named by the clock that leads up to it. So it is 02:00 where the clocks jump from that to 03:00.
+export const endClockOf = (instant) => clockAt(clockMinuteOf(instant, -1) + 1);
 
 // lastDay is the day that a range ends on. Midnight belongs to the day before.
 export const lastDay = ({ end }) => dayOf(Date.parse(end) - 1);
