@@ -1,3 +1,2 @@
-// Package recipes has the manual's longer examples, one to a file, for you to copy. Each has
-// checked output, and concurrency_test.go runs them with many callers at once.
+// Package recipes has the manual's outbox worker and tracer, each with checked output, for you to copy.
 package recipes

@@ -29,7 +29,7 @@ func TestCoverage(t *testing.T) {
 	require.NoError(t, err)
 	defer cluster.Close()
 	dir := t.TempDir()
-	suite := exec.CommandContext(t.Context(), "go", "test", "-count=1", "../suite/...", "../../examples/recipes")
+	suite := exec.CommandContext(t.Context(), "go", "test", "-count=1", "../suite/...", "../../examples/hotel", "../../examples/boxoffice")
 	suite.Env = append(os.Environ(), pgserver.EnvURL+"="+cluster.URL(), fixture.EnvProfile+"="+dir)
 	out, err := suite.CombinedOutput()
 	require.NoError(t, err, string(out))

@@ -2,6 +2,8 @@ package admin
 
 import (
 	"database/sql"
+	"os"
+	"regexp"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 
 	"github.com/booking/booking"
 	. "github.com/booking/booking/internal/suite/fixture"
+	"github.com/booking/booking/internal/testdb"
 )
 
 func TestTheViewAgreesWithList(t *testing.T) {
@@ -66,4 +69,26 @@ func TestARangeIsATstzrange(t *testing.T) {
 		f.Invalid("range", f.DB.QueryRow(f.Ctx, "select tstzrange "+bad).Scan(r))
 	}
 	f.Invalid("range", f.DB.QueryRow(f.Ctx, "select 1").Scan(r))
+}
+
+func TestTheManualsJoinReadsOneTenantsReservationsByIndex(t *testing.T) {
+	f := Setup(t)
+	join := regexp.MustCompile("(?s)```sql\n(select o.id.*?)```").FindSubmatch(Read(os.ReadFile("../../../docs/schema.md"))(f, func() {}))
+	f.NotNil(join)
+	var requests []booking.Request
+	for hour := range 500 {
+		requests = append(requests, Asking("A", float64(hour), float64(hour+1)))
+	}
+	mine, others := f.All(f.S.For("mine").BookAll(f.Ctx, f.DB, requests)), f.All(f.S.For("other").BookAll(f.Ctx, f.DB, requests))
+	f.Exec("create table orders as select -id as id, tenant, id as reservation_id from booking.reservation; create index on orders (reservation_id); analyze")
+	ids := []booking.ID{mine[7].ID, others[7].ID}
+
+	var order booking.ID
+	var during booking.Range
+	rows, _ := f.DB.Query(f.Ctx, string(join[1]), "mine", ids)
+	f.Equal("SELECT 1", Read(pgx.ForEachRow(rows, []any{&order, new([]string), &during}, func() error { return nil }))(f, func() {}).String())
+	f.Equal([]any{-mine[7].ID, mine[7].During}, []any{order, during})
+	if !testdb.OnCitus() {
+		f.NotContains(Scalar[string](f, f.DB, "explain (format json) "+string(join[1]), "mine", ids), "Seq Scan")
+	}
 }

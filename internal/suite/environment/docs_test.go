@@ -1,9 +1,11 @@
 package environment
 
 import (
+	"go/build"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +30,16 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 				linked, _ := os.ReadFile(target)
 				assert.Regexp(t, "(?im)^#+ "+strings.ReplaceAll(link[2], "-", "[ -]")+"$", string(linked), "%s: %s", page, link[0])
 			}
+		}
+	}
+}
+
+func TestTheExampleBusinessesAndTheirTestsImportNothingInternal(t *testing.T) {
+	for _, business := range []string{"adoption", "boxoffice", "classes", "clinic", "hotel", "exampletest"} {
+		found, err := build.ImportDir("../../../examples/"+business, 0)
+		require.NoError(t, err)
+		for _, path := range slices.Concat(found.Imports, found.TestImports, found.XTestImports) {
+			assert.NotContains(t, path, "/internal/", business)
 		}
 	}
 }

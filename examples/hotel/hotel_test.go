@@ -1,0 +1,131 @@
+package hotel_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/booking/booking"
+	. "github.com/booking/booking/examples/exampletest"
+	"github.com/booking/booking/examples/hotel"
+)
+
+// where says which stocks and rooms a stay has at an instant.
+func where(f fixture, tenant, ref string, t time.Time) (places []string) {
+	filter := booking.Filter{Ref: ref, Within: booking.MustRange(t, t.Add(time.Second)), Statuses: []booking.Status{booking.Confirmed}}
+	for r, err := range f.store.For(tenant).Reservations(ctx, f.db, filter) {
+		Check(err)
+		places = append(places, strings.Join(append([]string{r.Stock}, r.Rooms...), " "))
+	}
+	return places
+}
+
+func TestAFullNightIsSoldNoFurtherAndAnOverbookingCanBeSeenAndMovedBack(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Check(h.Season(ctx, "double", march(25), march(31), 1))
+	Must(h.Book(ctx, double("Ada", 25, 27)))
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, double("Bob", 25, 27))), booking.ErrSoldOut)
+	Check(h.Season(ctx, "double", march(25), march(31), booking.WholeStock))
+	Must(h.Book(ctx, double("Bob", 25, 27)))
+
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, double("Cy", 26, 27))), booking.ErrSoldOut)
+	assert.ErrorIs(t, h.OutOfOrder(ctx, "101", march(26), march(27)), booking.ErrSoldOut)
+	assert.Len(t, Must(h.Sync(ctx, "rentals", "double", feed(double("Dee", 25, 26)))).Clashes, 1)
+	var published strings.Builder
+	Check(h.Publish(ctx, "another site", "double", &published))
+	assert.Equal(t, 2, strings.Count(published.String(), "BEGIN:VEVENT"))
+	assert.Contains(t, published.String(), "DTSTART;VALUE=DATE:20270326")
+
+	cy := Must(h.Record(ctx, double("Cy", 26, 27)))
+	assert.Equal(t, []booking.Reservation{cy}, Must(h.Overbookings(ctx)))
+	assert.ErrorIs(t, ErrorOf(h.ChangeType(ctx, "Cy", cy.Title)), booking.ErrSoldOut)
+	Check(h.End(ctx, "Bob"))
+	assert.Equal(t, "double [] until 27 Mar 15:00", describe(Must(h.ChangeType(ctx, "Cy", cy.Title))))
+	assert.Empty(t, Must(h.Overbookings(ctx)))
+}
+
+func TestAfterAChangeOfRoomOnlyTheLastPartGrowsAndOnlyItsTypeIsTaken(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Must(h.Book(ctx, double("Ada", 24, 27)))
+	h.clock.Set(at(24, 16, Berlin))
+	Must(h.CheckIn(ctx, "Ada"))
+	h.clock.Set(at(25, 16, Berlin))
+	Must(h.ChangeRoom(ctx, "Ada", "201"))
+	assert.Equal(t, "suite [201] until 29 Mar 15:00", describe(Must(h.Extend(ctx, "Ada", march(29)))))
+
+	suite := double("Bob", 26, 27)
+	suite.Type = "suite"
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, suite)), booking.ErrSoldOut)
+	Must(h.Book(ctx, double("Cy", 25, 29)))
+	Must(h.Book(ctx, double("Dee", 25, 29)))
+	assert.Equal(t, []string{"double 101"}, where(h, "adler", "Ada", at(25, 3, Berlin)))
+}
+
+func TestOnlyTheNewNightsOfAnExtensionGoToAnotherRoom(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Must(h.Book(ctx, double("Ada", 24, 26)))
+	h.clock.Set(at(24, 16, Berlin))
+	Must(h.CheckIn(ctx, "Ada"))
+	Check(h.OutOfOrder(ctx, "101", march(26), march(28)))
+	h.clock.Set(at(26, 9, Berlin))
+	Must(h.Extend(ctx, "Ada", march(28)))
+	h.clock.Set(at(26, 15, Berlin))
+	assert.Equal(t, "double [102] until 28 Mar 15:00", describe(Must(h.CheckIn(ctx, "Ada"))))
+	for _, day := range []int{25, 26} {
+		assert.Equal(t, []string{"double 101"}, where(h, "adler", "Ada", at(day, 3, Berlin)))
+	}
+}
+
+func TestANightRunsFromCheckInToCheckInAndBelongsToOneHotel(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	other := Must(hotel.Open(ctx, h.db, h.store, "other", Berlin, hotel.Types{"double": {"101"}}))
+	Check(h.SetStopped(ctx, "double", march(26), march(27), true))
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, double("Bob", 26, 27))), booking.ErrSoldOut)
+	Must(h.Book(ctx, double("Cy", 27, 28)))
+	h.clock.Set(at(26, 0, Berlin).Add(30 * time.Minute))
+	for _, house := range []*hotel.Hotel{h.Hotel, other} {
+		Must(house.Book(ctx, double("Ada", 25, 26))) // she leaves on the morning before the stopped night
+		Must(house.CheckIn(ctx, "Ada"))
+	}
+	assert.Equal(t, []int{1, 0}, []int{Must(h.Occupancy(ctx, march(25))), Must(h.Occupancy(ctx, march(26)))})
+	assert.ErrorIs(t, ErrorOf(h.Extend(ctx, "Ada", march(27))), booking.ErrSoldOut)
+	Check(h.SetStopped(ctx, "double", march(26), march(27), false))
+	Must(h.Extend(ctx, "Ada", march(27)))
+}
+
+func TestASiteThatCancelsAStayUnderWayLeavesTheNightsThatWereSlept(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Must(h.Sync(ctx, "rentals", "double", feed(double("Ada", 24, 29))))
+	h.clock.Set(at(24, 15, Berlin))
+	Must(h.CheckIn(ctx, "Ada"))
+	for _, day := range []int{25, 26} { // the second is after the Grace
+		h.clock.Set(at(day, 16, Berlin))
+		Must(h.Sync(ctx, "rentals", "double", feed()))
+	}
+	assert.Equal(t, []int{1, 0}, []int{Must(h.Occupancy(ctx, march(25))), Must(h.Occupancy(ctx, march(26)))})
+}
+
+func TestBadInputChangesNothing(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	ada := Must(h.Book(ctx, double("Ada", 24, 26)))
+	assert.ErrorIs(t, ErrorOf(h.CheckIn(ctx, "Ada")), hotel.ErrNotDue)
+	h.clock.Set(at(24, 16, Berlin))
+	assert.ErrorIs(t, h.End(ctx, ""), booking.ErrInvalid)
+	assert.ErrorIs(t, h.End(ctx, "Bob"), hotel.ErrNoStay)
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, double("", 25, 26))), booking.ErrInvalid)
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, double("Bob", 22, 23))), booking.ErrInvalid)
+	assert.ErrorIs(t, ErrorOf(h.Book(ctx, double("Ada", 27, 28))), booking.ErrKeyReused)
+	assert.ErrorIs(t, ErrorOf(h.Extend(ctx, "Ada", march(25))), booking.ErrInvalid)
+	assert.ErrorIs(t, ErrorOf(h.ChangeRoom(ctx, "Ada", "999")), hotel.ErrNoRoom)
+	assert.ErrorIs(t, h.OutOfOrder(ctx, "999", march(25), march(26)), hotel.ErrNoRoom)
+	require.Equal(t, []booking.Reservation{ada}, Must(h.store.For("adler").List(ctx, h.db, booking.Filter{})).Reservations)
+}
