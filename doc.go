@@ -56,7 +56,7 @@
 // [Store.DefineStock], and sell it with [Store.BookStock]. [Store.Move] can give such a
 // reservation another stock, or a room at check-in. [Store.Allot] sets an allotment, which is
 // a lower limit on sales for some dates, such as a season. [Store.StopSelling] closes a night.
-// A Store with IgnoreAllotments is bound by neither, and nor is a calendar that is synced.
+// Allotments and stops do not apply to a Store with IgnoreAllotments, or to ical.Sync.
 //
 // A quantity of 0 means:
 //
@@ -96,19 +96,62 @@
 //
 // # Promises
 //
-//   - A room never has two live (held or confirmed) reservations that overlap.
-//   - A sale for a future time never exceeds its stock's capacity, or an allotment that
-//     binds it. [ErrSoldOut] means that too little was left.
-//   - A call does to the library's tables what it names, once, or fails, on every driver and behind a pooler.
-//     After any error but [ErrCommitUnknown], a write has not happened.
-//   - A tenant's Store sees and changes only that tenant.
-//   - Time that is cancelled, deleted or no longer held can be booked at once.
-//   - Bookings of one room wait for each other only if their times overlap, or they have
-//     the same idempotency key or allotment.
-//   - At READ COMMITTED, transactions that each make one call do not deadlock, except
-//     rarely beside MoveAll, MoveSeries and Swap.
+// A rival is another open transaction that wants the same room, stock, reservation or key.
+// A set is the requests or moves of one call, such as BookAll. docs/correctness.md says why
+// these promises hold, how they are tested, and what their caveats are.
 //
-// docs/correctness.md has the promises in full, and says how each is tested.
+// What can be booked:
+//
+//   - A room never has two live (held or confirmed) reservations that overlap. A constraint
+//     on the table reservation_room enforces this, also for plain SQL on that table.
+//   - A stock is never oversold, and never refuses a quantity that fits. Once you lower its
+//     capacity, bookings of earlier times are limited only by the highest that it has had.
+//   - An allotment or a stop is exact. Sales and calls of Allot behave as if they ran one at
+//     a time, and no sale exceeds the allotment that then binds it.
+//   - An allotment evicts nobody, and a live hold can always be confirmed or extended.
+//     Confirming an expired hold is a new sale.
+//   - A [Choice] gets the best free room, unless a rival is taking that room for an overlapping
+//     time. When many rivals want rooms from one choice, a few good rooms may be skipped.
+//   - [ErrSoldOut] was true at one instant of the call, counting the earlier requests of its
+//     set. The choices of a BookAll are tried in several orders, but not in all.
+//   - Time that is cancelled, deleted or expired can be booked at once, with no background job.
+//
+// Waiting:
+//
+//   - A call waits for a rival whose time overlaps its own, for up to Store.MaxWait, and gets
+//     the room if the rival rolls back.
+//   - Calls for times that do not overlap do not wait for each other, even in one room, unless
+//     they share a reservation, an idempotency key, an allotment or a synced event.
+//   - Calls that change one stock's capacity, allotments or stops wait for each other. A stop
+//     or an allotment also waits for the stock's open sales, but not for buyers who are still
+//     queueing. docs/stocks.md has the two exceptions, and says how long a new sale is delayed.
+//   - A stream of small sales does not starve a large one, unless their transactions stay open
+//     for half of deadlock_timeout. A set is not protected in this way.
+//   - A call gives [ErrBusy] only if you set MaxWait or a timeout in the session, and only
+//     while a rival or a lock on a whole table is in its way.
+//   - At READ COMMITTED, transactions that each make one call do not deadlock, except rarely
+//     beside MoveAll, MoveSeries and Swap.
+//
+// Errors:
+//
+//   - A call does to the library's tables what it names, once, or fails. That holds for every
+//     driver, wrapper, query mode and pooler. After any error but [ErrCommitUnknown], a write
+//     has not happened.
+//   - A refusal leaves no row, lock, savepoint or changed setting behind. But if BookEach books
+//     some of its requests, the allotments of the refused ones stay locked too.
+//   - A statement timeout always stops a call. A cancel does too, unless the server loses it.
+//
+// The rest:
+//
+//   - Ten times the work costs the server at most fifteen times as much, and what a call has no
+//     need to read does not slow it. docs/performance.md lists the calls that fall short of that.
+//   - A tenant's Store sees and changes only that tenant, in every call.
+//   - Through a [Batcher], each caller gets an answer that it could have got alone. A request
+//     that waits for a rival does not hold up the others.
+//   - Each committed version gives one notice, if the outbox is on, and a reservation's notices
+//     come in the order of its versions.
+//   - All of this holds with any search_path and time zone, and at every isolation level.
+//     Above READ COMMITTED a call may give [ErrSerialization].
 //
 // # Limits
 //

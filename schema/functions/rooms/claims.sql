@@ -1,4 +1,4 @@
--- Taking rooms. Every write that takes one does so through insert_claims, apart from the short path, which repeats its steps.
+-- Taking rooms. Most writes do that through insert_claims. The short path repeats its steps, and doubt.sql inserts rows to probe for rivals.
 --
 -- An exclusion constraint inserts first and checks afterwards, so two plain
 -- INSERTs of one slot each wait for the other until deadlock_timeout. With ON
