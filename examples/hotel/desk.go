@@ -1,7 +1,9 @@
 package hotel
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
@@ -14,19 +16,21 @@ import (
 
 // The front desk's refusals, besides the library's.
 var (
-	ErrNoStay = errors.New("hotel: there is no such stay, or it is over")
-	ErrNotDue = errors.New("hotel: the stay has not begun")
-	ErrNoRoom = errors.New("hotel: no such room is free now")
-	errNoRef  = &booking.InvalidError{Field: "Ref", Reason: "is empty"}
+	ErrNoStay     = errors.New("hotel: there is no such stay, or it is over")
+	ErrNotDue     = errors.New("hotel: the stay has not begun")
+	ErrNoRoom     = errors.New("hotel: no such room is free now")
+	ErrOverbooked = errors.New("hotel: the stay's last night is overbooked")
 )
 
 // atDesk runs fn in a transaction, which an error takes back whole. A hotel's changes take turns, and its sales go on beside them.
 func (h *Hotel) atDesk(ctx context.Context, fn func(pgx.Tx) error) error {
 	return booking.RetryPolicy{Tx: pgx.TxOptions{IsoLevel: pgx.ReadCommitted}}.Do(ctx, h.db, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock(hashtextextended($1, 0))", "desk/"+h.tenant); err != nil {
+		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock(hashtext('desk'), hashtext($1))", h.tenant); err != nil {
+			return err
+		} else if err := fn(tx); err != nil {
 			return err
 		}
-		return fn(tx)
+		return h.moveBack(ctx, tx)
 	})
 }
 
@@ -34,7 +38,7 @@ func (h *Hotel) atDesk(ctx context.Context, fn func(pgx.Tx) error) error {
 // It first splits off what has passed, so fn cannot rewrite who slept where.
 func (h *Hotel) change(ctx context.Context, ref string, fn func(tx pgx.Tx, rest []booking.Reservation, begun bool) error) (rest []booking.Reservation, err error) {
 	if ref == "" {
-		return nil, errNoRef // a Filter without a Ref would match every stay
+		return nil, ErrNoStay // a Filter without a Ref would match every stay
 	}
 	err = h.atDesk(ctx, func(tx pgx.Tx) (err error) {
 		toCome := booking.Filter{Ref: ref, Within: h.fromNow()}
@@ -63,29 +67,35 @@ func (h *Hotel) cut(ctx context.Context, tx pgx.Tx, part booking.Reservation, at
 	return h.store.Split(ctx, tx, part.ID, part.Version, at)
 }
 
-// give gives a part whichever of some rooms stays free the longest. If that room is needed before the part ends, the remainder
-// becomes a part without a room, and the guest checks in again when it begins.
-func (h *Hotel) give(ctx context.Context, tx pgx.Tx, part booking.Reservation, rooms []string) error {
-	best, until := "", part.During.Start()
+// give gives the first of some parts whichever of some rooms stays free the longest, and lets the next parts keep it.
+// Once that room is needed for something else, the rest of the stay has no room, and the guest checks in again when it begins.
+func (h *Hotel) give(ctx context.Context, tx pgx.Tx, parts []booking.Reservation, rooms []string) error {
+	if len(rooms) == 0 {
+		return ErrNoRoom
+	}
+	best, until := "", parts[0].During.Start()
+	free, err := h.store.FreeByRoom(ctx, tx, booking.Search{Rooms: rooms, Within: booking.MustRange(until, parts[len(parts)-1].During.End())})
 	for _, room := range rooms {
-		free, err := h.store.Free(ctx, tx, booking.Search{Rooms: []string{room}, Within: part.During})
-		if err != nil {
-			return err
-		} else if len(free) > 0 && free[0].Contains(part.During.Start()) && free[0].End().After(until) {
-			best, until = room, free[0].End()
+		if len(free[room]) > 0 && free[room][0].Contains(parts[0].During.Start()) && free[room][0].End().After(until) {
+			best, until = room, free[room][0].End()
 		}
 	}
 	if best == "" {
-		return ErrNoRoom
+		return cmp.Or(err, ErrNoRoom)
 	}
-	part, _, err := h.cut(ctx, tx, part, until)
-	if err == nil {
-		_, err = h.staff().Move(ctx, tx, part.ID, part.Version, booking.Change{Rooms: []string{best}})
+	for _, part := range parts {
+		if part.Stock != parts[0].Stock || len(part.Rooms) > 0 || !part.During.Start().Before(until) {
+			break
+		} else if part, _, err = h.cut(ctx, tx, part, until); err != nil {
+			return err
+		} else if _, err = h.staff().Move(ctx, tx, part.ID, part.Version, booking.Change{Rooms: []string{best}}); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-// CheckIn gives a guest a room of the stay's type. Unless the stay is overbooked, one is always free.
+// CheckIn gives a guest a room of the stay's type, from check-in time on. Unless tonight is overbooked, one is always free.
 func (h *Hotel) CheckIn(ctx context.Context, ref string) ([]booking.Reservation, error) {
 	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, begun bool) error {
 		if !begun {
@@ -93,54 +103,28 @@ func (h *Hotel) CheckIn(ctx context.Context, ref string) ([]booking.Reservation,
 		} else if len(rest[0].Rooms) > 0 {
 			return nil
 		}
-		return h.give(ctx, tx, rest[0], h.types[rest[0].Stock])
+		return h.give(ctx, tx, rest, h.types[rest[0].Stock])
 	})
 }
 
-// ChangeRoom moves a guest to a room, and the rest of the stay to that room's type.
-func (h *Hotel) ChangeRoom(ctx context.Context, ref, room string) ([]booking.Reservation, error) {
-	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, begun bool) error {
-		if !begun {
-			return ErrNotDue
-		} else if err := h.retype(ctx, tx, rest, h.typeOf(room)); err != nil {
-			return err
-		}
-		return h.give(ctx, tx, rest[0], []string{room})
-	})
-}
-
-// ChangeType moves the rest of a stay to another type, or to Overbooked. A guest who has a room gets one of the new type.
-func (h *Hotel) ChangeType(ctx context.Context, ref, roomType string) ([]booking.Reservation, error) {
-	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, _ bool) error {
+// Move changes the rest of a stay to a type. A guest who has a room gets one of that type: the one that is named, or any if that is "".
+func (h *Hotel) Move(ctx context.Context, ref, roomType, room string) ([]booking.Reservation, error) {
+	rooms := slices.DeleteFunc(slices.Clone(h.types[roomType]), func(r string) bool { return room != "" && r != room })
+	if len(rooms) == 0 {
+		return nil, ErrNoRoom
+	}
+	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, _ bool) (err error) {
 		hadRoom := len(rest[0].Rooms) > 0
-		if err := h.retype(ctx, tx, rest, roomType); err != nil || !hadRoom {
-			return err
+		for i, part := range rest {
+			if rest[i], err = h.staff().Move(ctx, tx, part.ID, part.Version, booking.Change{Stock: roomType, NoRooms: true}); err != nil {
+				return err
+			}
 		}
-		return h.give(ctx, tx, rest[0], h.types[roomType])
+		if !hadRoom {
+			return nil
+		}
+		return h.give(ctx, tx, rest, rooms)
 	})
-}
-
-// retype moves parts to a stock, in place, and takes their rooms back.
-func (h *Hotel) retype(ctx context.Context, tx pgx.Tx, parts []booking.Reservation, stock string) (err error) {
-	if stock == "" {
-		return ErrNoRoom
-	}
-	for i, part := range parts {
-		if parts[i], err = h.staff().Move(ctx, tx, part.ID, part.Version, booking.Change{Stock: stock, NoRooms: true}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// typeOf returns "" for a room that the hotel does not have.
-func (h *Hotel) typeOf(room string) string {
-	for roomType, rooms := range h.types {
-		if slices.Contains(rooms, room) {
-			return roomType
-		}
-	}
-	return ""
 }
 
 // Extend sells further nights. The last part grows, and keeps its room for as long as that is free.
@@ -153,12 +137,14 @@ func (h *Hotel) Extend(ctx context.Context, ref string, departure calendar.Date)
 		last := rest[len(rest)-1]
 		if !end.After(last.During.End()) {
 			return &booking.InvalidError{Field: "departure", Reason: "is not after the stay's end"}
+		} else if last.Stock == Overbooked {
+			return ErrOverbooked
 		}
 		longer, err := h.store.Move(ctx, tx, last.ID, last.Version, booking.Change{During: booking.MustRange(last.During.Start(), end), NoRooms: true})
 		if err != nil || len(last.Rooms) == 0 {
 			return err
 		}
-		return h.give(ctx, tx, longer, last.Rooms)
+		return h.give(ctx, tx, []booking.Reservation{longer}, last.Rooms)
 	})
 }
 
@@ -175,19 +161,18 @@ func (h *Hotel) End(ctx context.Context, ref string) error {
 	return err
 }
 
-// OutOfOrder takes a room, and one of its type. If a guest has the room, it gives booking.ErrAlreadyBooked.
-// If the type is full, it gives booking.ErrSoldOut, until a stay has been moved to another type or to Overbooked.
-func (h *Hotel) OutOfOrder(ctx context.Context, room string, from, until calendar.Date) error {
-	return h.atDesk(ctx, func(tx pgx.Tx) error {
-		nights, err := h.nights(from, until)
-		if err != nil {
-			return err
-		} else if h.typeOf(room) == "" {
-			return ErrNoRoom
+// OutOfOrder takes a room, and one of its type's stock, until it is over or End is called with its Ref. It counts against a season as a guest does.
+// If a guest has the room, it gives booking.ErrAlreadyBooked. If the type is full, it gives booking.ErrSoldOut.
+func (h *Hotel) OutOfOrder(ctx context.Context, roomType, room string, during booking.Range) (ref string, err error) {
+	if !slices.Contains(h.types[roomType], room) {
+		return "", ErrNoRoom
+	}
+	ref = "repair/" + rand.Text()
+	return ref, h.atDesk(ctx, func(tx pgx.Tx) error {
+		toCome, err := h.toCome(during.Start(), during.End())
+		if err == nil {
+			_, err = h.staff().BookAll(ctx, tx, []booking.Request{{Rooms: []string{room}, Stock: roomType, During: toCome, Details: booking.Details{Ref: ref}}})
 		}
-		_, err = h.staff().BookAll(ctx, tx, []booking.Request{
-			{Rooms: []string{room}, Stock: h.typeOf(room), During: nights, Details: booking.Details{Title: "Out of order"}},
-		})
 		return err
 	})
 }

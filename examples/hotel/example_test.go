@@ -25,6 +25,10 @@ func at(day, hour int, zone *time.Location) time.Time {
 	return time.Date(2027, time.March, day, hour, 0, 0, 0, zone)
 }
 
+func nights(from, until int) booking.Range {
+	return booking.MustRange(at(from, 15, Berlin), at(until, 15, Berlin))
+}
+
 func double(guest string, arrival, departure int) hotel.Stay {
 	return hotel.Stay{Ref: guest, Guest: guest, Type: "double", Arrival: march(arrival), Departure: march(departure)}
 }
@@ -68,12 +72,12 @@ func Example() {
 	defer story.End()
 	h := open(story)
 
-	Must(h.Book(ctx, double("Ada", 25, 29))) // the clocks go forward on the 28th
-	Must(h.Book(ctx, double("Bob", 25, 27)))
-	story.Log("Cy asks for the 26th:", ErrorOf(h.Book(ctx, double("Cy", 26, 27))))
+	Check(h.Book(ctx, double("Ada", 25, 29))) // the clocks go forward on the 28th
+	Check(h.Book(ctx, double("Bob", 25, 27)))
+	story.Log("Cy asks for the 26th:", h.Book(ctx, double("Cy", 26, 27)))
 	report := Must(h.Sync(ctx, "rentals", "double", feed(double("Dee", 26, 27))))
 	story.Log("a site has sold it all the same, to", report.Clashes[0].Event.Title)
-	Check(h.OutOfOrder(ctx, "101", march(29), march(31)))
+	Must(h.OutOfOrder(ctx, "double", "101", nights(29, 31)))
 
 	h.clock.Set(at(25, 16, Berlin))
 	story.Log("Ada checks in:", describe(Must(h.CheckIn(ctx, "Ada"))))
@@ -85,7 +89,7 @@ func Example() {
 	story.Log("Bob has not come, so Dee gets:", describe(report.Booked))
 
 	h.clock.Set(at(27, 18, Berlin))
-	story.Log("Ada would like the suite:", describe(Must(h.ChangeType(ctx, "Ada", "suite"))))
+	story.Log("Ada would like the suite:", describe(Must(h.Move(ctx, "Ada", "suite", ""))))
 	story.Log("guests who slept here on the 25th:", Must(h.Occupancy(ctx, march(25))))
 	// Output:
 	// Cy asks for the 26th: booking: sold out (stock "double"): the capacity is too small at 2027-03-26T14:00:00Z
@@ -93,6 +97,6 @@ func Example() {
 	// Ada checks in: double [101] until 29 Mar 15:00
 	// she stays on: double [101] until 29 Mar 15:00, then double [] until 30 Mar 15:00
 	// Bob has not come, so Dee gets: double [] until 27 Mar 15:00
-	// Ada would like the suite: suite [201] until 29 Mar 15:00, then suite [] until 30 Mar 15:00
+	// Ada would like the suite: suite [201] until 29 Mar 15:00, then suite [201] until 30 Mar 15:00
 	// guests who slept here on the 25th: 1
 }

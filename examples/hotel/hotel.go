@@ -7,6 +7,8 @@ package hotel
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -14,9 +16,6 @@ import (
 	"github.com/booking/booking"
 	"github.com/booking/booking/calendar"
 )
-
-// Overbooked is the stock for stays that have been promised and do not fit. ChangeType moves a stay into it, and back.
-const Overbooked = "overbooked"
 
 // A night runs from check-in to the next day's check-in, so it includes the cleaning after a guest has left.
 var checkIn = calendar.TimeOfDay{Hour: 15}
@@ -33,7 +32,7 @@ type Hotel struct {
 	types  Types
 }
 
-// Open defines a hotel's stocks, or brings them up to date.
+// Open defines a hotel's stocks.
 func Open(ctx context.Context, db *pgxpool.Pool, store booking.Store, tenant string, zone *time.Location, types Types) (*Hotel, error) {
 	h := &Hotel{db: db, store: store.For(tenant), tenant: tenant, zone: zone, types: types}
 	err := h.store.DefineStock(ctx, db, Overbooked, 1000)
@@ -63,10 +62,12 @@ func (h *Hotel) nights(arrival, departure calendar.Date) (booking.Range, error) 
 	end, endErr := calendar.Resolve(departure, checkIn, h.zone)
 	if err := errors.Join(startErr, endErr); err != nil {
 		return booking.Range{}, err
-	} else if now := h.now(); start.Before(now) {
-		start = now
 	}
-	return booking.NewRange(start, end)
+	return h.toCome(start, end)
+}
+
+func (h *Hotel) toCome(start, end time.Time) (booking.Range, error) {
+	return booking.NewRange(slices.MaxFunc([]time.Time{start, h.now()}, time.Time.Compare), end)
 }
 
 // nightOf returns the night that an instant belongs to. Before check-in, that is the previous date's.
@@ -104,39 +105,30 @@ func (h *Hotel) SetStopped(ctx context.Context, roomType string, from, until cal
 	return h.store.ResumeSelling(ctx, h.db, roomType, nights)
 }
 
-// A Stay is one room for some nights. Its Ref, such as a confirmation number, can be booked only once.
+// A Stay is one room for some nights. Its Ref, such as a confirmation number, has no slash. A repeat with the same Ref books nothing more.
 type Stay struct {
 	Ref, Guest, Type   string
 	Arrival, Departure calendar.Date
 }
 
 // Book sells a stay, or gives booking.ErrSoldOut.
-func (h *Hotel) Book(ctx context.Context, s Stay) (booking.Reservation, error) {
-	return h.book(ctx, h.store, s.Type, s)
-}
+func (h *Hotel) Book(ctx context.Context, s Stay) error { return h.book(ctx, h.db, h.store, s.Type, s) }
 
-// Record takes in a stay that an agent has sold already. If it does not fit, its Stock is Overbooked.
-func (h *Hotel) Record(ctx context.Context, s Stay) (booking.Reservation, error) {
-	r, err := h.book(ctx, h.staff(), s.Type, s)
-	if errors.Is(err, booking.ErrSoldOut) {
-		return h.book(ctx, h.staff(), Overbooked, s)
-	}
-	return r, err
-}
-
-func (h *Hotel) book(ctx context.Context, store booking.Store, stock string, s Stay) (booking.Reservation, error) {
+func (h *Hotel) book(ctx context.Context, db booking.Querier, store booking.Store, stock string, s Stay) error {
 	nights, err := h.nights(s.Arrival, s.Departure)
 	if err != nil {
-		return booking.Reservation{}, err
-	} else if s.Ref == "" {
-		return booking.Reservation{}, errNoRef
+		return err
+	} else if s.Ref == "" || strings.Contains(s.Ref, "/") || s.Guest == "" || h.types[s.Type] == nil {
+		return &booking.InvalidError{Field: "Stay", Reason: "needs a Ref without a slash, a Guest, and a Type that the hotel has"}
 	}
-	return store.BookStock(ctx, h.db, stock, 1, nights, booking.Details{Ref: s.Ref, Owner: s.Guest, Title: s.Type, IdempotencyKey: s.Ref})
-}
-
-// Overbookings returns the stays that are not over and have no place. The Title of each that Book or Record made is the type that was sold.
-func (h *Hotel) Overbookings(ctx context.Context) ([]booking.Reservation, error) {
-	return h.list(ctx, h.db, booking.Filter{Stock: Overbooked, Within: h.fromNow()})
+	_, err = store.BookStock(ctx, db, stock, 1, nights, booking.Details{Ref: s.Ref, Owner: s.Guest, Title: s.Type, IdempotencyKey: s.Ref})
+	if errors.Is(err, booking.ErrKeyReused) { // it may still be a repeat, as tonight is shorter by now, or the stay was overbooked
+		parts, listErr := h.list(ctx, db, booking.Filter{Ref: s.Ref, Owner: s.Guest})
+		if listErr != nil || len(parts) > 0 && parts[len(parts)-1].During.End().Equal(nights.End()) {
+			return listErr
+		}
+	}
+	return err
 }
 
 // Occupancy counts the stays that have a room at some time of a date's night.
@@ -148,7 +140,7 @@ func (h *Hotel) Occupancy(ctx context.Context, date calendar.Date) (int, error) 
 	parts, err := h.list(ctx, h.db, booking.Filter{Within: h.nightOf(start)})
 	staying := map[string]bool{}
 	for _, part := range parts {
-		if part.Ref != "" && len(part.Rooms) > 0 { // a room that is out of order has no Ref
+		if part.Owner != "" && len(part.Rooms) > 0 { // a room that is out of order has no Owner
 			staying[part.Ref] = true
 		}
 	}

@@ -23,8 +23,9 @@ import (
 var (
 	types     = hotel.Types{"double": {"101", "102", "103"}, "suite": {"201", "202"}}
 	typeNames = slices.Sorted(maps.Keys(types))
-	rooms     = slices.Concat(types["double"], types["suite"])
 )
+
+const siteRefs = "rentals/double/"
 
 // A guest is what the hotel has promised to one party, and has told it.
 type guest struct {
@@ -50,7 +51,7 @@ type house struct {
 	sold    []hotel.Stay
 	clashes []ical.Clash
 
-	slept map[time.Time][]string // who had which room, in nights that have passed
+	slept map[time.Time][]string // who had which room, in hours that have passed
 }
 
 // tonight is the day of March on which the current night began.
@@ -76,6 +77,9 @@ func arrives(seller string, book func(*house, hotel.Stay) error) func(*house, *r
 		stay := double(g.ref, g.arrival, g.departure)
 		stay.Type = Pick(r, typeNames)
 		err := book(h, stay)
+		if seller == "site" {
+			g.ref = siteRefs + g.ref
+		}
 		if err == nil {
 			h.mu.Lock()
 			defer h.mu.Unlock()
@@ -125,7 +129,7 @@ func (h *house) sync(change func() error) error {
 func onSite(change func(h *house, r *rand.Rand, g *guest, i int)) func(*house, *rand.Rand) error {
 	return acts(func(h *house, r *rand.Rand, g *guest) ([]booking.Reservation, error) {
 		return nil, h.sync(func() error {
-			i := slices.IndexFunc(h.sold, func(s hotel.Stay) bool { return s.Ref == g.ref })
+			i := slices.IndexFunc(h.sold, func(s hotel.Stay) bool { return siteRefs+s.Ref == g.ref })
 			if i < 0 {
 				return ErrIdle
 			}
@@ -135,25 +139,29 @@ func onSite(change func(h *house, r *rand.Rand, g *guest, i int)) func(*house, *
 	})
 }
 
-func checkIn(h *house, _ *rand.Rand, g *guest) ([]booking.Reservation, error) {
-	rest, err := h.CheckIn(ctx, g.ref)
-	if errors.Is(err, hotel.ErrNoRoom) && slices.ContainsFunc(Must(h.Overbookings(ctx)), func(r booking.Reservation) bool { return r.Ref == g.ref }) {
-		return nil, ErrIdle // anybody else must get a room
+// checkIn must find a room for anybody whose night is not overbooked. A night may have been moved back just after a refusal, so it asks twice.
+func checkIn(h *house, _ *rand.Rand, g *guest) (rest []booking.Reservation, err error) {
+	for range 2 {
+		if rest, err = h.CheckIn(ctx, g.ref); !errors.Is(err, hotel.ErrNoRoom) {
+			break
+		} else if slices.ContainsFunc(Must(h.Overbookings(ctx)), func(r booking.Reservation) bool { return r.Ref == g.ref }) {
+			return nil, ErrIdle
+		}
 	}
 	return rest, err
 }
 
 // A stay's last night may end while a step is under way, and the site's guest may have no night yet.
 var late = []error{hotel.ErrNoStay, hotel.ErrNotDue, booking.ErrInvalid}
-var refused = append([]error{booking.ErrSoldOut, booking.ErrAlreadyBooked, hotel.ErrNoRoom}, late...)
+var refused = append([]error{booking.ErrSoldOut, booking.ErrAlreadyBooked, hotel.ErrNoRoom, hotel.ErrOverbooked}, late...)
 
 var steps = []Step[*house]{
 	{Name: "time passes", Do: func(h *house, r *rand.Rand) error {
 		h.clock.Advance(time.Duration(1+r.IntN(16)) * time.Hour)
 		return nil
 	}},
-	{Name: "book", Refusals: refused, Do: arrives("hotel", func(h *house, s hotel.Stay) error { return ErrorOf(h.Book(ctx, s)) })},
-	{Name: "record", Refusals: late, Do: arrives("agent", func(h *house, s hotel.Stay) error { return ErrorOf(h.Record(ctx, s)) })},
+	{Name: "book", Refusals: refused, Do: arrives("hotel", func(h *house, s hotel.Stay) error { return h.Book(ctx, s) })},
+	{Name: "record", Refusals: late, Do: arrives("agent", func(h *house, s hotel.Stay) error { return h.Record(ctx, s) })},
 	{Name: "season", Refusals: late, Do: func(h *house, r *rand.Rand) error {
 		from, until := h.someNights(r)
 		return h.Season(ctx, Pick(r, typeNames), march(from), march(until), Pick(r, []int{1, 2, booking.WholeStock}))
@@ -163,22 +171,24 @@ var steps = []Step[*house]{
 		return h.SetStopped(ctx, Pick(r, typeNames), march(from), march(until), r.IntN(3) == 0)
 	}},
 	{Name: "out of order", Refusals: refused, Do: func(h *house, r *rand.Rand) error {
-		room, night := Pick(r, rooms), h.tonight()+r.IntN(6)
-		err := h.OutOfOrder(ctx, room, march(night), march(night+1))
+		roomType, night := Pick(r, typeNames), h.tonight()+r.IntN(6)
+		room, during := Pick(r, types[roomType]), booking.MustRange(at(night, 15, h.zone), at(night+1, 15, h.zone))
+		_, err := h.OutOfOrder(ctx, roomType, room, during)
 		if err == nil {
 			h.mu.Lock()
 			defer h.mu.Unlock()
-			h.outOfOrder[room] = append(h.outOfOrder[room], booking.MustRange(at(night, 15, h.zone), at(night+1, 15, h.zone)))
+			h.outOfOrder[room] = append(h.outOfOrder[room], during)
 		}
 		return err
 	}},
 	{Name: "check in", Refusals: late, Do: acts(checkIn)},
 	{Name: "check in", Refusals: late, Do: acts(checkIn)},
 	{Name: "change room", Refusals: refused, Do: acts(func(h *house, r *rand.Rand, g *guest) ([]booking.Reservation, error) {
-		return h.ChangeRoom(ctx, g.ref, Pick(r, rooms))
+		roomType := Pick(r, typeNames)
+		return h.Move(ctx, g.ref, roomType, Pick(r, types[roomType]))
 	})},
 	{Name: "change type", Refusals: refused, Do: acts(func(h *house, r *rand.Rand, g *guest) ([]booking.Reservation, error) {
-		return h.ChangeType(ctx, g.ref, Pick(r, []string{"double", "suite", hotel.Overbooked}))
+		return h.Move(ctx, g.ref, Pick(r, typeNames), "")
 	})},
 	{Name: "extend", Refusals: refused, Do: acts(func(h *house, _ *rand.Rand, g *guest) ([]booking.Reservation, error) {
 		rest, err := h.Extend(ctx, g.ref, march(g.departure+1))
@@ -225,7 +235,7 @@ func (h *house) check(t *testing.T) {
 				continue
 			}
 			switch parts := partsAt(instant, g.ref); {
-			case len(parts) == 0 && !now.Before(at(night+1, 0, h.zone)) && strings.HasPrefix(g.ref, "site"):
+			case len(parts) == 0 && !now.Before(at(night+1, 0, h.zone)) && strings.HasPrefix(g.ref, siteRefs):
 				// Sync reports no clash for a stay from the midnight before its departure.
 			case len(parts) == 0:
 				assert.True(t, slices.ContainsFunc(h.clashes, func(c ical.Clash) bool { return c.Event.Ref == g.ref }), "%s has no place on night %d", g.ref, night)
@@ -253,8 +263,8 @@ func (h *house) check(t *testing.T) {
 		}
 	}
 
-	// No night that has passed is rewritten.
-	for instant := at(1, 15, h.zone); instant.Before(at(tonight, 15, h.zone)); instant = instant.Add(time.Hour) {
+	// No hour that has passed is rewritten.
+	for instant := at(1, 15, h.zone); instant.Before(now); instant = instant.Add(time.Hour) {
 		var sleepers []string
 		for _, r := range booked {
 			if r.During.Contains(instant) && len(r.Rooms) > 0 {
