@@ -35,6 +35,35 @@ func TestALongMeetingThatOverlapsByFiveMinutesKeepsItsTimeAndItsPlaceOnTheAgenda
 	assert.ErrorIs(t, office.EraseUser(ctx, ""), booking.ErrInvalid)
 }
 
+func TestTheOlderMeetingWinsAndABadRowStopsNothing(t *testing.T) {
+	t.Parallel()
+	office := open(t)
+	office.addOld("acme", "Ada", "A", at(9, 0), at(10, 5))
+	bob := office.addOld("acme", "Bob", "A", at(10, 0), at(17, 0))
+	office.addOld("acme", "Cy", "A", at(11, 0), at(16, 0))
+	endless := office.addOld("acme", "Dee", "B", at(18, 0), at(19, 0))
+	Must(office.db.Exec(ctx, "update meeting set ends_at = 'infinity' where id = $1", endless))
+	Check(office.Import(ctx))
+	assert.Contains(t, office.agenda(), "Cy has A from 11:00 to 16:00 (overlaps another meeting)")
+	assert.Contains(t, office.agenda()[3], "invalid input")
+	Check(office.Cancel(ctx, endless))
+
+	other := adoption.New(office.db, office.store, "other", Berlin)
+	assert.ErrorIs(t, other.Cancel(ctx, bob), adoption.ErrNoMeeting)
+	assert.Len(t, office.agenda(), 3)
+}
+
+func TestEachMeetingIsOnOneDaysAgendaWhereTheClocksSkipMidnight(t *testing.T) {
+	t.Parallel()
+	f, santiago := open(t), Must(time.LoadLocation("America/Santiago"))
+	for _, start := range []time.Time{time.Date(2027, time.September, 4, 23, 10, 0, 0, santiago), time.Date(2027, time.September, 6, 0, 10, 0, 0, santiago)} {
+		f.addOld("acme", "Ada", "A", start, start.Add(time.Minute))
+	}
+	for day, want := range map[int]int{4: 1, 5: 0, 6: 1} {
+		assert.Len(t, Must(adoption.New(f.db, f.store, "acme", santiago).Agenda(ctx, calendar.Date{Year: 2027, Month: time.September, Day: day})), want)
+	}
+}
+
 // Every hundredth meeting is at the time of the one before it.
 func TestThreeImportsAtOnceBookEachMeetingOnce(t *testing.T) {
 	t.Parallel()

@@ -2,12 +2,15 @@
 //
 // The table meeting stays the application's record. Each meeting's time is guarded by reservations whose Ref is its ID.
 // An old meeting that overlaps another gets what is free of its time, and a problem for a person to decide.
+// One that the library refuses as invalid gets only a problem.
 package adoption
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -50,6 +53,16 @@ func (o *Office) importBatch(ctx context.Context, tx pgx.Tx, meetings []Meeting)
 	results, err := o.store.BookEach(ctx, tx, requests)
 	if err != nil {
 		return err
+	}
+	// BookEach has given the time of a meeting that it refused to later ones. Those give it back, and then take their turns.
+	var refused []booking.Request
+	for i, q := range requests {
+		if results[i].Err == nil && slices.ContainsFunc(refused, func(r booking.Request) bool { return r.Rooms[0] == q.Rooms[0] && r.During.Overlaps(q.During) }) {
+			results[i].Err = cmp.Or(o.store.Delete(ctx, tx, results[i].Reservation.ID), booking.ErrAlreadyBooked)
+		}
+		if errors.Is(results[i].Err, booking.ErrAlreadyBooked) {
+			refused = append(refused, q)
+		}
 	}
 	marks := &pgx.Batch{}
 	for i, result := range results {

@@ -27,7 +27,9 @@ type Meeting struct {
 	Problem             string
 }
 
-const columns = "id, user_id, room, starts_at, ends_at, created_at, problem"
+// Go has no infinite time, so one reads as the zero time, which the library refuses.
+const columns = `id, user_id, room, case when isfinite(starts_at) then starts_at else '0001-01-01Z' end,
+	case when isfinite(ends_at) then ends_at else '0001-01-01Z' end, created_at, problem`
 
 func (m Meeting) request(during booking.Range) booking.Request {
 	return booking.Request{Rooms: []string{m.Room}, During: during, CreatedAt: m.Created, Details: booking.Details{Owner: m.User, Ref: fmt.Sprint(m.ID)}}
@@ -160,11 +162,11 @@ func (o *Office) EraseUser(ctx context.Context, user string) error {
 
 // Agenda returns the meetings of a local day, with or without a problem.
 func (o *Office) Agenda(ctx context.Context, date calendar.Date) ([]Meeting, error) {
-	midnight, err := calendar.Resolve(date, calendar.TimeOfDay{}, o.zone)
+	days, err := calendar.Rule{Zone: o.zone, First: date, Repeat: calendar.Daily, Count: 1, WholeDays: 1}.Ranges()
 	if err != nil {
 		return nil, err
 	}
 	rows, _ := o.db.Query(ctx, "select "+columns+` from meeting where tenant = $1 and starts_at < $3 and (ends_at > $2 or starts_at >= $2)
-		order by starts_at, id`, o.tenant, midnight, midnight.In(o.zone).AddDate(0, 0, 1))
+		order by starts_at, id`, o.tenant, days[0].Start(), days[0].End())
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Meeting])
 }

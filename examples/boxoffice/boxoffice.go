@@ -1,7 +1,7 @@
 // Package boxoffice sells seats together with a place to park. It holds them while the buyer pays, and copes with a payment that comes late or twice.
 //
 // Whatever has to follow, such as sending tickets or paying money back, is a row in payment or seat_refund.
-// That row commits with the booking, so a worker that reads those tables acts on each exactly once.
+// That row commits with the booking. A worker of yours takes the rows that are not done.
 package boxoffice
 
 import (
@@ -17,13 +17,11 @@ import (
 	"github.com/booking/booking/calendar"
 )
 
-// Tables goes into the application's migrations. The foreign keys make Purge keep a sale's reservations.
+// Tables goes into the application's migrations.
 const Tables = `
-	create table sale (
-		tenant text, id text, primary key (tenant, id),
-		seats bigint not null unique references booking.reservation (id), parking bigint not null unique references booking.reservation (id));
-	create table payment (tenant text, id text, sale text not null, outcome text not null, primary key (tenant, id));
-	create table seat_refund (tenant text, sale text, seat text, primary key (tenant, sale, seat))`
+	create table sale (tenant text, id text, seats bigint not null, parking bigint not null, primary key (tenant, id));
+	create table payment (tenant text, id text, sale text not null, outcome text, tickets text[], done boolean not null default false, primary key (tenant, id));
+	create table seat_refund (tenant text, sale text, seat text, done boolean not null default false, primary key (tenant, sale, seat))`
 
 // HoldFor is how long a buyer has to pay.
 const HoldFor = 10 * time.Minute
@@ -113,7 +111,9 @@ func (o *Office) withSale(ctx context.Context, sale string, fn func(tx pgx.Tx, l
 			return err
 		}
 		locked, err := o.store.Lock(ctx, tx, lines)
-		if err != nil {
+		if errors.Is(err, booking.ErrNotFound) { // Purge has deleted it, but a payment may still come
+			return fn(tx, lines, booking.Reservation{Status: booking.Cancelled})
+		} else if err != nil {
 			return err
 		}
 		return fn(tx, lines, locked[0])
@@ -131,7 +131,7 @@ func (o *Office) Extend(ctx context.Context, sale string) error {
 // Failed puts a sale's seats back on sale when its payment has failed, unless another payment has succeeded.
 func (o *Office) Failed(ctx context.Context, sale string) error {
 	return o.withSale(ctx, sale, func(tx pgx.Tx, lines []booking.ID, _ booking.Reservation) error {
-		if _, err := o.store.ReleaseAll(ctx, tx, lines); !errors.Is(err, booking.ErrNotHeld) {
+		if _, err := o.store.ReleaseAll(ctx, tx, lines); !errors.Is(err, booking.ErrNotHeld) && !errors.Is(err, booking.ErrNotFound) {
 			return err
 		}
 		return nil
@@ -151,15 +151,18 @@ const (
 
 // Paid handles the webhook of a payment. With SendTickets it returns the seats, which may not be those that were held.
 func (o *Office) Paid(ctx context.Context, sale, payment string) (outcome Outcome, tickets []string, err error) {
+	if payment == "" {
+		return "", nil, &booking.InvalidError{Field: "payment", Reason: "is empty"}
+	}
 	err = o.withSale(ctx, sale, func(tx pgx.Tx, lines []booking.ID, seats booking.Reservation) error {
 		outcome, tickets = SeenBefore, nil
-		added, err := tx.Exec(ctx, "insert into payment values ($1, $2, $3, '') on conflict do nothing", o.tenant, payment, sale)
+		added, err := tx.Exec(ctx, "insert into payment values ($1, $2, $3) on conflict do nothing", o.tenant, payment, sale)
 		if err != nil || added.RowsAffected() == 0 {
 			return err
 		} else if outcome, tickets, err = o.confirm(ctx, tx, lines, seats); err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, "update payment set outcome = $3 where tenant = $1 and id = $2", o.tenant, payment, outcome)
+		_, err = tx.Exec(ctx, "update payment set outcome = $3, tickets = $4 where tenant = $1 and id = $2", o.tenant, payment, outcome, tickets)
 		return err
 	})
 	return outcome, tickets, err
@@ -168,12 +171,12 @@ func (o *Office) Paid(ctx context.Context, sale, payment string) (outcome Outcom
 func (o *Office) confirm(ctx context.Context, tx pgx.Tx, lines []booking.ID, seats booking.Reservation) (Outcome, []string, error) {
 	if seats.Status == booking.Confirmed {
 		return RefundTwice, nil, nil
-	} else if o.hasBegun(seats.During) { // the library would confirm seats in the past
+	} else if seats.Status == booking.Cancelled || o.hasBegun(seats.During) { // the library would confirm seats in the past
 		return RefundLate, nil, nil
 	}
 	confirmed, err := o.store.ConfirmLateAll(ctx, tx, lines)
 	switch {
-	case errors.Is(err, booking.ErrSoldOut), errors.Is(err, booking.ErrCancelled): // the hold expired and all is taken, or it was released
+	case errors.Is(err, booking.ErrSoldOut): // the hold has expired, and too little is left
 		return RefundLate, nil, nil
 	case err != nil:
 		return "", nil, err

@@ -35,6 +35,24 @@ func TestAPaymentThatComesAfterTheShowIsRefunded(t *testing.T) {
 	assert.ErrorIs(t, ErrorOf(office.Hold(ctx, "Bob", show, 2)), boxoffice.ErrBegun)
 }
 
+func TestAHoldCanBeExtendedOrReleasedByItsOwnOfficeAndAPurgedOneIsRefunded(t *testing.T) {
+	t.Parallel()
+	office := open(t)
+	seats := Must(office.Hold(ctx, "Ada", show, 5)).Rooms
+	office.clock.Advance(boxoffice.HoldFor - time.Minute)
+	Check(office.Extend(ctx, "Ada"))
+	office.clock.Advance(boxoffice.HoldFor - time.Minute)
+	assert.NotEqual(t, seats, Must(office.Hold(ctx, "Bob", show, 5)).Rooms)
+	assert.ErrorIs(t, Must(boxoffice.Open(ctx, office.db, office.store, "other", venue)).Failed(ctx, "Ada"), boxoffice.ErrNoSale)
+	Check(office.Failed(ctx, "Ada"))
+	assert.Equal(t, seats, Must(office.Hold(ctx, "Cy", show, 5)).Rooms)
+
+	assert.Equal(t, 2, Must(office.store.For("globe").Purge(ctx, office.db, office.clock.Now().Add(time.Second), 9)))
+	outcome, _, err := office.Paid(ctx, "Ada", "payment")
+	assert.NoError(t, err)
+	assert.Equal(t, boxoffice.RefundLate, outcome)
+}
+
 func TestASeatIsRefundedOnce(t *testing.T) {
 	t.Parallel()
 	office := open(t)
@@ -124,7 +142,7 @@ var steps = []Step[*theatre]{
 	{Name: "hold", Refusals: []error{booking.ErrSoldOut, boxoffice.ErrBegun}, Do: hold},
 	{Name: "pay", Do: withSale(pay)},
 	{Name: "pay", Do: withSale(pay)},
-	{Name: "extend", Refusals: []error{booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled}, Do: withSale(func(th *theatre, _ *rand.Rand, s *sale) error {
+	{Name: "extend", Refusals: []error{booking.ErrHoldExpired, booking.ErrNotHeld, booking.ErrCancelled, booking.ErrNotFound}, Do: withSale(func(th *theatre, _ *rand.Rand, s *sale) error {
 		return th.Extend(ctx, s.id)
 	})},
 	{Name: "fail", Do: withSale(func(th *theatre, _ *rand.Rand, s *sale) error { return th.Failed(ctx, s.id) })},
@@ -146,16 +164,20 @@ var steps = []Step[*theatre]{
 func (th *theatre) check(t *testing.T) {
 	var valid, refunded, booked []string
 	cars := map[time.Time]int{}
+	toCome := booking.MustRange(th.clock.Now(), th.clock.Now().Add(24*time.Hour)) // what is over may have been purged
 	for _, s := range th.sales {
 		assert.LessOrEqual(t, s.timesSent, 1, s.id)
 		assert.Subset(t, s.sent, s.refunded, s.id)
+		for _, seat := range s.refunded {
+			refunded = append(refunded, s.id+seat)
+		}
+		if !s.show.Add(time.Hour).After(toCome.Start()) {
+			continue
+		}
 		for _, seat := range s.sent {
 			if !slices.Contains(s.refunded, seat) {
 				valid = append(valid, fmt.Sprint(s.show.UTC(), seat))
 			}
-		}
-		for _, seat := range s.refunded {
-			refunded = append(refunded, s.id+seat)
 		}
 		if len(s.sent) > len(s.refunded) {
 			cars[s.show.UTC()]++
@@ -163,7 +185,7 @@ func (th *theatre) check(t *testing.T) {
 		}
 	}
 	tenant, parked := th.zone.String(), map[time.Time]int{}
-	for r, err := range th.store.For(tenant).Reservations(ctx, th.db, booking.Filter{Statuses: []booking.Status{booking.Confirmed}, Limit: 1000}) {
+	for r, err := range th.store.For(tenant).Reservations(ctx, th.db, booking.Filter{Within: toCome, Statuses: []booking.Status{booking.Confirmed}}) {
 		Check(err)
 		for _, seat := range r.Rooms {
 			booked = append(booked, fmt.Sprint(r.During.Start(), seat))

@@ -47,33 +47,35 @@ func TestAPartyThatCanNeverFitHoldsNobodyUp(t *testing.T) {
 	assert.False(t, Must(club.Join(ctx, "Ada", club.monday, 5)))
 	Check(club.DefineStudio(ctx, "studio", 4))
 	assert.True(t, Must(club.Join(ctx, "Cy", club.monday, 1)))
+	Check(club.DefineStudio(ctx, "studio", 10))
+	assert.Contains(t, club.attending(club.monday), "Ada")
 }
 
 func TestAGameThatEndsEarlyStillCountsAndOneThatMovesBlocksOnlyItsHour(t *testing.T) {
 	t.Parallel()
 	club := open(t)
 	for start := 9; start < 9+classes.Quota; start++ {
-		game := Must(club.Play(ctx, "Ada", "court 1", hour(22, start)))
-		Check(club.MoveGame(ctx, "Ada", game.ID, "new court", game.During))
-		club.clock.Set(game.During.Start().Add(10 * time.Minute))
-		Check(club.EndGame(ctx, "Ada", game.ID))
+		game := Must(club.Play(ctx, "Ada", 1, hour(22, start)))
+		Check(club.MoveGame(ctx, "Ada", game, 3, hour(22, start)))
+		club.clock.Set(hour(22, start).Start().Add(10 * time.Minute))
+		Check(club.EndGame(ctx, "Ada", game))
 	}
-	assert.ErrorIs(t, ErrorOf(club.Play(ctx, "Ada", "court 1", hour(26, 9))), classes.ErrQuota)
-	assert.NoError(t, ErrorOf(club.Play(ctx, "Bob", "new court", booking.MustRange(club.clock.Now(), hour(22, 13).End()))))
+	assert.ErrorIs(t, ErrorOf(club.Play(ctx, "Ada", 1, hour(26, 9))), classes.ErrQuota)
+	assert.NoError(t, ErrorOf(club.Play(ctx, "Bob", 3, booking.MustRange(club.clock.Now(), hour(22, 13).End()))))
 }
 
 func TestAMemberWhoBooksOrMovesManyTimesAtOnceGetsTheQuota(t *testing.T) {
 	t.Parallel()
 	club := open(t)
 	var callers sync.WaitGroup
-	var later []booking.Reservation
+	var later []booking.ID
 	for i := range classes.Quota {
-		later = append(later, Must(club.Play(ctx, "Ada", "court 1", hour(30, i))))
+		later = append(later, Must(club.Play(ctx, "Ada", 1, hour(30, i))))
 	}
 	errs := make([]error, 2*classes.Quota)
 	for i, game := range later {
-		callers.Go(func() { errs[2*i] = club.MoveGame(ctx, "Ada", game.ID, "court 1", hour(24, i)) })
-		callers.Go(func() { errs[2*i+1] = ErrorOf(club.Play(ctx, "Ada", "court 2", hour(25, i))) })
+		callers.Go(func() { errs[2*i] = club.MoveGame(ctx, "Ada", game, 1, hour(24, i)) })
+		callers.Go(func() { errs[2*i+1] = ErrorOf(club.Play(ctx, "Ada", 2, hour(25, i))) })
 	}
 	callers.Wait()
 	assert.ElementsMatch(t, append(make([]error, classes.Quota), slices.Repeat([]error{classes.ErrQuota}, classes.Quota)...), errs)
@@ -181,11 +183,13 @@ var steps = []Step[*branch]{
 		return b.note(b.Switch(ctx, from.member, from.class, to.class), func() { b.joined[from]--; b.joined[to]++ })
 	}},
 	{Name: "play", Refusals: refused, Do: func(b *branch, r *rand.Rand) error {
-		game, err := b.Play(ctx, Pick(r, members[:3]), "court 1", b.soon(r, 2))
+		game := booking.Reservation{Owner: Pick(r, members[:3])}
+		var err error
+		game.ID, err = b.Play(ctx, game.Owner, 1, b.soon(r, 2))
 		return b.note(err, func() { b.games = append(b.games, game) })
 	}},
 	{Name: "move a game", Refusals: refused, Do: withGame(func(b *branch, r *rand.Rand, game booking.Reservation) error {
-		return b.MoveGame(ctx, game.Owner, game.ID, "court 2", b.soon(r, 200))
+		return b.MoveGame(ctx, game.Owner, game.ID, 2, b.soon(r, 200))
 	})},
 	{Name: "end a game", Refusals: append(refused, booking.ErrInvalid), Do: withGame(func(b *branch, _ *rand.Rand, game booking.Reservation) error {
 		return b.EndGame(ctx, game.Owner, game.ID)

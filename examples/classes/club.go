@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
+	"github.com/booking/booking/calendar"
 )
 
 // Tables goes into the application's migrations.
@@ -75,8 +76,12 @@ func (c *Club) forMember(ctx context.Context, member string, fn func(pgx.Tx) err
 // A place on a list counts, so serving a list never has to ask about quotas.
 func (c *Club) withinQuota(ctx context.Context, tx pgx.Tx, member string, t time.Time) error {
 	t = t.In(c.zone)
-	monday := time.Date(t.Year(), t.Month(), t.Day()-(int(t.Weekday())+6)%7, 0, 0, 0, 0, c.zone)
-	week := booking.MustRange(monday, monday.AddDate(0, 0, 7))
+	monday := calendar.DateOf(time.Date(t.Year(), t.Month(), t.Day()-(int(t.Weekday())+6)%7, 0, 0, 0, 0, time.UTC))
+	weeks, err := calendar.Rule{Zone: c.zone, First: monday, Repeat: calendar.Weekly, Count: 1, WholeDays: 7}.Ranges()
+	if err != nil {
+		return err
+	}
+	week := weeks[0]
 
 	// The lists are read first. A place that is served meanwhile is then seen twice, under one name, and is never missed.
 	rows, _ := tx.Query(ctx, `select class::text from waiting where tenant = $1 and member = $2

@@ -60,10 +60,10 @@ func Example() {
 	Check(club.Switch(ctx, "Ada", club.monday, club.tuesday))
 	story.Log("Ada switches to Tuesday, so Monday has", club.attending(club.monday))
 
-	Must(club.Play(ctx, "Cy", "court 1", hour(24, 18)))
-	Must(club.Play(ctx, "Cy", "court 1", hour(25, 18)))
-	story.Log("Cy wants a third game on Sunday night:", ErrorOf(club.Play(ctx, "Cy", "court 1", hour(28, 23))))
-	story.Log("or an hour later, on Monday:", ErrorOf(club.Play(ctx, "Cy", "court 1", hour(29, 0))))
+	Must(club.Play(ctx, "Cy", 1, hour(24, 18)))
+	Must(club.Play(ctx, "Cy", 1, hour(25, 18)))
+	story.Log("Cy wants a third game on Sunday night:", ErrorOf(club.Play(ctx, "Cy", 1, hour(28, 23))))
+	story.Log("or an hour later, on Monday:", ErrorOf(club.Play(ctx, "Cy", 1, hour(29, 0))))
 	// Output:
 	// Ada and three friends get in: true
 	// Bob and a friend get in: false

@@ -3,6 +3,7 @@ package classes
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -10,16 +11,17 @@ import (
 )
 
 // Play books a court.
-func (c *Club) Play(ctx context.Context, member, court string, during booking.Range) (game booking.Reservation, err error) {
-	err = c.forMember(ctx, member, func(tx pgx.Tx) (err error) {
-		if game, err = c.store.Book(ctx, tx, court, during, booking.Details{Owner: member}); err != nil {
+func (c *Club) Play(ctx context.Context, member string, court int, during booking.Range) (id booking.ID, err error) {
+	err = c.forMember(ctx, member, func(tx pgx.Tx) error {
+		game, err := c.store.Book(ctx, tx, fmt.Sprint("court/", court), during, booking.Details{Owner: member})
+		if id = game.ID; err != nil {
 			return err
 		} else if during.Start().Before(c.now()) {
 			return ErrBegun
 		}
 		return c.withinQuota(ctx, tx, member, during.Start())
 	})
-	return game, err
+	return id, err
 }
 
 // withGame gives fn a game of the member's that is not over.
@@ -36,11 +38,11 @@ func (c *Club) withGame(ctx context.Context, member string, id booking.ID, fn fu
 }
 
 // MoveGame gives a game that has not begun another court or time.
-func (c *Club) MoveGame(ctx context.Context, member string, id booking.ID, court string, during booking.Range) error {
+func (c *Club) MoveGame(ctx context.Context, member string, id booking.ID, court int, during booking.Range) error {
 	return c.withGame(ctx, member, id, func(tx pgx.Tx, game booking.Reservation) error {
 		if game.During.Start().Before(c.now()) || during.Start().Before(c.now()) {
 			return ErrBegun
-		} else if _, err := c.store.Move(ctx, tx, id, game.Version, booking.Change{Rooms: []string{court}, During: during}); err != nil {
+		} else if _, err := c.store.Move(ctx, tx, id, game.Version, booking.Change{Rooms: []string{fmt.Sprint("court/", court)}, During: during}); err != nil {
 			return err
 		}
 		return c.withinQuota(ctx, tx, member, during.Start())

@@ -10,9 +10,21 @@ import (
 	"github.com/booking/booking"
 )
 
-// DefineStudio says how many places a studio has. A studio is a room, which a class books, and a stock of the same name, which its members book.
+// DefineStudio says how many places a studio has, and gives any new ones to those who are waiting.
+// A studio is a room, which a class books, and a stock of the same name, which its members book.
 func (c *Club) DefineStudio(ctx context.Context, studio string, places int) error {
-	return c.store.DefineStock(ctx, c.db, studio, places)
+	if err := c.store.DefineStock(ctx, c.db, studio, places); err != nil {
+		return err
+	}
+	for class, err := range c.store.Reservations(ctx, c.db, booking.Filter{Room: studio, Within: booking.MustRange(c.now(), c.now().AddDate(100, 0, 0)), Statuses: confirmed}) {
+		if err == nil {
+			err = c.withClasses(ctx, "staff", []booking.ID{class.ID}, func(tx pgx.Tx, _ []booking.Reservation) error { return c.serve(ctx, tx, class) })
+		}
+		if err != nil && !errors.Is(err, ErrBegun) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Schedule adds a class, and returns its ID.
@@ -32,7 +44,7 @@ func (c *Club) withClasses(ctx context.Context, member string, ids []booking.ID,
 			return err
 		}
 		for _, class := range classes {
-			if class.Owner != "" {
+			if class.Owner != "" || class.Status != booking.Confirmed {
 				return ErrNoClass
 			} else if !class.During.Start().After(c.now()) {
 				return ErrBegun

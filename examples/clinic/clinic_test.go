@@ -48,6 +48,17 @@ func TestASickDayLeavesAloneWhatHasEndedOrBegun(t *testing.T) {
 	}
 }
 
+func TestASickDayGoesRoundOtherBlocksAndKeepsAPatientInOnePlace(t *testing.T) {
+	t.Parallel()
+	c := open(t)
+	Must(c.store.For("north").Book(ctx, c.db, "Dr A", booking.MustRange(friday(11, 30), friday(12, 0)), booking.Details{Owner: "training"}))
+	Must(c.Book(ctx, "Ada", friday(9, 0)))
+	changed := Must(c.SickDay(ctx, "Dr A", calendar.DateOf(friday(0, 0))))
+	assert.Len(t, changed, 1)
+	assert.Equal(t, []string{"Dr B", "patient/Ada"}, changed[0].Rooms)
+	assert.Equal(t, "Bob is confirmed with Dr A on Monday at 09:00", describe(Must(c.Book(ctx, "Bob", friday(10, 0)))))
+}
+
 func TestAnAppointmentMovesIntoItsOwnBuffer(t *testing.T) {
 	t.Parallel()
 	c := open(t)
