@@ -97,4 +97,8 @@ func TestThePageAtItsEdges(t *testing.T) {
 	b.shows(second)
 	require.Less(t, b.pointIn(buttonOf(first), .5, 1).y, b.pointIn(buttonOf(second), .5, 0).y)
 	assert.Equal(t, "01:00,02:00,02:00,03:00", b.eval(`[...document.querySelector("#hours").children].slice(1, 5).map((hour) => hour.textContent)`))
+	b.enter(buttonOf(first), kb.Enter)
+	b.setTime("#from", "0215A"+kb.Enter)
+	b.hears("Moved “First” in C, 02:15–03:00.")
+	assert.Equal(t, "2027-10-31 00:15/01:00 UTC", f.now(first).During.String())
 }

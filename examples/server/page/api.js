@@ -33,8 +33,9 @@ const sameTime = (a, b) => new Date(a).getTime() === new Date(b).getTime();
 
 export const get = (id) => call(`/v1/reservations/${id}`);
 
-// The key makes it safe to send a booking again.
-export const book = (request, key) => save("/v1/reservations", request, { "Idempotency-Key": key }, (sendAgain) => sendAgain());
+// The key makes it safe to send a booking again. If what an earlier try booked has been cancelled since, it needs another.
+export const book = (request, key) => save("/v1/reservations", request, { "Idempotency-Key": key }, (sendAgain) => sendAgain())
+  .catch((error) => (error.error === "cancelled" ? book(request, `${key}+`) : Promise.reject(error)));
 
 export const move = ({ id, version, during, rooms }, change) => save(`/v1/reservations/${id}/move`, { version, ...change }, {}, async () => {
   const now = await get(id);

@@ -40,7 +40,12 @@ function extraDays() {
   return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), endClockOf(end)) + overnight(from, to);
 }
 
-const chosenTimes = () => ({ start: at(day, $("from").value), end: at(addDays(day, extraDays()), $("to").value) });
+// A time that is left as it was keeps its instant, and so its pass of an hour that repeats.
+function chosenTimes() {
+  const read = (onDay, { value }, was, clock) =>
+    (was && value === clock(was) && Math.abs(new Date(was) - at(onDay, value)) <= 3_600_000 ? new Date(was) : at(onDay, value));
+  return { start: read(day, $("from"), selected?.during.start, clockOf), end: read(addDays(day, extraDays()), $("to"), selected?.during.end, endClockOf) };
+}
 
 function timesAreUnchanged() {
   const { start, end } = selected.during;
@@ -204,11 +209,7 @@ function submit() {
   const fitting = new TextEncoder().encodeInto(title, new Uint8Array(maxTitleBytes)).read;
   if (fitting < title.length) throw new Error(`the title is too long; shorten it to ${[...title.slice(0, fitting)].length} characters`);
   key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
-  return api.book({ title, rooms, from: start, to: end }, key).catch((error) => {
-    if (error.error !== "cancelled") throw error;
-    key = null; // an earlier try has booked it, and that booking has been cancelled since
-    return submit();
-  });
+  return api.book({ title, rooms, from: start, to: end }, key);
 }
 
 // cancel asks about the reservation as it is now, and not as it was drawn. It gives null if the user thinks again.
