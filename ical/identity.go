@@ -33,15 +33,20 @@ func sameTitle(s sighting) sighting { return sighting{titleDigest: s.titleDigest
 
 // identify returns the download's entries, each with what is remembered of it, and then the remembered ones that it lacks.
 func (c comparison) identify(stored, download []*entry) []*entry {
-	// Where several would fit, an event that the last download had comes first, and then one that the host has not cancelled.
+	// Where several would fit, an event that the last download had comes first, and then one that the host has not ended.
 	// After that the remembered events and the new ones are in the same order, so that two guests are not crossed.
 	lost := slices.Clone(stored)
 	slices.SortStableFunc(lost, func(a, b *entry) int { return byTime(a.last.During, b.last.During) })
-	lost = withFirst(withFirst(lost, func(e *entry) bool { return len(e.liveParts()) > 0 }), c.isCurrent)
+	lost = withFirst(withFirst(lost, c.hasTimeToCome), c.isCurrent)
 	byFirstRef, byLastRef := byRef(lost, refOf), byRef(lost, (*entry).lastRef)
-	for _, e := range download { // a UID that is back at its time and with its title shows that the event which took its place was somebody else
-		first := byFirstRef[e.event.Ref]
-		if first != nil && byLastRef[e.event.Ref] == nil && e.during().overlaps(first.last.During) && sameTitle(e.sighting()) == sameTitle(first.lastSighting()) {
+	earlierSelf := func(e *entry) *entry { // a site may use a UID again, for another guest
+		if first := byFirstRef[e.event.Ref]; first != nil && first.last.TitleDigest == digest(e.title()) {
+			return first
+		}
+		return nil
+	}
+	for _, e := range download { // a UID that is back at its time shows that the event which took its place was somebody else
+		if first := earlierSelf(e); first != nil && byLastRef[e.event.Ref] == nil && e.during().overlaps(first.last.During) {
 			e.become(first)
 		}
 	}
@@ -74,10 +79,9 @@ func (c comparison) identify(stored, download []*entry) []*entry {
 	}), today, sameTitle)
 
 	for _, e := range download {
-		first := byFirstRef[e.event.Ref]
-		if e.become(first); e.last != nil {
+		if e.become(earlierSelf(e)); e.last != nil {
 			c.keepStart(e)
-		} else if first != nil { // another event has reservations with this Ref
+		} else if byFirstRef[e.event.Ref] != nil { // another event has reservations with this Ref
 			suffix := "/" + digest(fmt.Sprint(e.ref, c.now))
 			e.ref = cut(e.ref, maxTextBytes-len(suffix)) + suffix
 		}
@@ -174,5 +178,6 @@ func (c comparison) startsByToday(s span) bool {
 	return s.start() <= c.now || c.source.Zone != nil && s.isStay() && !dateOf(s.start(), c.source.Zone).After(dateOf(c.now, c.source.Zone))
 }
 
-func (c comparison) isInHouse(e *entry) bool { return e.has().overlaps(span{c.now, c.now + 1}) }
-func (c comparison) hasBegun(e *entry) bool  { return e.last.During.start() <= c.now || c.isInHouse(e) }
+func (c comparison) hasTimeToCome(e *entry) bool { return e.has().overlaps(span{c.now, allTime.end()}) }
+func (c comparison) isInHouse(e *entry) bool     { return e.has().overlaps(span{c.now, c.now + 1}) }
+func (c comparison) hasBegun(e *entry) bool      { return e.last.During.start() <= c.now || c.isInHouse(e) }

@@ -181,12 +181,14 @@ func TestALastSyncDisconnectsOneFlatAndNoOther(t *testing.T) {
 func TestANoShowThatTheHostHasCancelledDoesNotTakeTheEventOfAGuestInTheHouse(t *testing.T) {
 	f, other := newHotel(t, 2), june("other", 20, 22)
 	booked := f.syncTwice(hotel, june("ada", 1, 4), june("bob", 1, 4), other).Booked
-	must(f.store.Cancel(t.Context(), f.db, booked[0].ID, 1))
+	waited, rest, err := f.store.Split(t.Context(), f.db, booked[0].ID, 1, inJune(1, 22, 0))
+	require.NoError(t, err)
+	must(f.store.Cancel(t.Context(), f.db, rest.ID, rest.Version))
 	bob := f.move(booked[1], booking.Change{Rooms: []string{"101"}})
 	for _, hour := range []int{0, 7} { // the second is after the Grace
 		f.clock.Set(inJune(2, hour, 15))
 		f.syncTwice(hotel, june("bob2", 2, 4), other)
-		assert.Equal(t, []booking.Reservation{bob, booked[2]}, f.live())
+		assert.ElementsMatch(t, []booking.Reservation{waited, bob, booked[2]}, f.live())
 	}
 }
 
@@ -204,14 +206,22 @@ func TestTwoGuestsWhoBothStayLongerUnderNewUIDsAreNotCrossed(t *testing.T) {
 }
 
 func TestAGuestsFirstUIDThatIsUsedAgainWithAnotherTitleIsANewGuest(t *testing.T) {
-	f, other := newHotel(t, 2), june("other", 20, 22)
-	f.syncTwice(hotel, titled("Ada", june("u1", 1, 4)), other)
-	f.clock.Set(inJune(1, 17, 0))
-	ada := f.syncTwice(hotel, titled("Ada", june("u2", 1, 6)), other).Moved[0]
-	report := f.syncTwice(hotel, titled("Ada", june("u2", 1, 6)), titled("Bob", june("u1", 1, 4)), other)
-	require.Len(t, report.Booked, 1)
-	assert.Equal(t, "Bob", report.Booked[0].Title)
-	assert.Contains(t, f.live(), ada)
+	longer := titled("Ada", june("u2", 1, 6))
+	for name, feed := range map[string][]ical.Event{
+		"beside the guest":   {longer, titled("Bob", june("u1", 1, 4))},
+		"without that guest": {titled("Bob", june("u1", 10, 12))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, other := newHotel(t, 2), june("other", 20, 22)
+			f.syncTwice(hotel, titled("Ada", june("u1", 1, 4)), other)
+			f.clock.Set(inJune(1, 17, 0))
+			ada := f.syncTwice(hotel, longer, other).Moved[0]
+			report := f.syncTwice(hotel, append(feed, other)...)
+			require.Len(t, report.Booked, 1)
+			assert.Equal(t, "Bob", report.Booked[0].Title)
+			assert.Contains(t, f.live(), ada)
+		})
+	}
 }
 
 func TestTheGuestWhoBuysTheNightsOfAFlatsOnlyStayAfterANoShowIsBooked(t *testing.T) {
