@@ -68,6 +68,7 @@ func requireFunctions(ctx context.Context, tx pgx.Tx, name string, version int) 
 
 // inTurn changes a schema in one transaction, one caller at a time. It passes the installed version to change.
 func inTurn(ctx context.Context, db Beginner, name, action string, change func(tx pgx.Tx, version int) error) error {
+	isNew := false
 	// At READ COMMITTED a caller that waited its turn sees what the last one did.
 	err := pgx.BeginTxFunc(ctx, db, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, takeTurn); err != nil {
@@ -77,12 +78,15 @@ func inTurn(ctx context.Context, db Beginner, name, action string, change func(t
 		if err != nil {
 			return err
 		}
+		isNew = version == 0
 		return change(tx, version)
 	})
-	var pgErr *pgconn.PgError
-	if errors.As(err, &pgErr) && pgErr.Code == pgerrcode.LockNotAvailable {
+	switch pgErr, fromServer := errors.AsType[*pgconn.PgError](err); {
+	case fromServer && pgErr.Code == pgerrcode.LockNotAvailable:
 		return fmt.Errorf("schema: %q is in use and was left unchanged; try again when its long transactions have ended: %w", name, err)
-	} else if err != nil {
+	case fromServer && pgErr.Code == pgerrcode.InsufficientPrivilege && !isNew:
+		return fmt.Errorf("schema: %s %q: do this as the schema's owner, or as a member of that role: %w", action, name, err)
+	case err != nil:
 		return fmt.Errorf("schema: %s %q: %w", action, name, err)
 	}
 	return nil

@@ -92,7 +92,7 @@ func TestMigrateKeepsTheExtensionOutsideTheSchema(t *testing.T) {
 	}
 }
 
-func TestMigrateWithoutTheRightToInstallTheExtension(t *testing.T) {
+func TestMigrateWithTooFewRightsSaysWhatToDo(t *testing.T) {
 	t.Parallel()
 	adminURL := testdb.EmptyURL(t)
 	admin := connect(t, adminURL)
@@ -110,6 +110,13 @@ func TestMigrateWithoutTheRightToInstallTheExtension(t *testing.T) {
 	execute(t, admin, "create extension btree_gist")
 	require.NoError(t, schema.Migrate(t.Context(), db, "mine"))
 	requireWorks(t, db, "mine")
+
+	older, err := schema.SQL("theirs", 1, schema.Latest()-1)
+	require.NoError(t, err)
+	execute(t, admin, older)
+	require.ErrorContains(t, schema.Migrate(t.Context(), db, "theirs"), "do this as the schema's owner")
+	execute(t, admin, "grant usage on schema theirs to "+role+"; grant select on theirs.booking_version to "+role)
+	require.ErrorContains(t, schema.Migrate(t.Context(), db, "theirs"), "do this as the schema's owner")
 }
 
 func TestEightMigrationsAtOnce(t *testing.T) {
