@@ -75,7 +75,7 @@ func (g *rig) keptReservations() {
 	g.at(g.n)
 	g.row("PurgeInBatches", work, func(tx pgx.Tx) { must(g.PurgeInBatches(g.ctx, tx, g.Now(), nil)) })
 	must(g.db.Exec(g.ctx, "alter table "+g.Schema+".invoice alter constraint invoice_id_fkey deferrable initially deferred"))
-	g.row("Purge of all, under a deferred key", work, func(tx pgx.Tx) { must(g.Purge(g.ctx, tx, g.Now(), g.n)) })
+	g.row("Purge of a twentieth, under a deferred key", work, func(tx pgx.Tx) { must(g.Purge(g.ctx, tx, g.Now(), max(g.n/20, 1))) })
 }
 
 func (g *rig) expiredHolds() {

@@ -212,6 +212,17 @@ func TestPurgePassesOverWhatTheApplicationRefersTo(t *testing.T) {
 	}
 }
 
+func TestPurgeKeepsTheLastReservationThatARowOfTheApplicationsNeeds(t *testing.T) {
+	f := Setup(t)
+	clock := f.Freeze()
+	f.Exec(`create table trip (outward bigint references booking.reservation (id) on delete set null,
+		back bigint references booking.reservation (id) on delete set null, check (num_nonnulls(outward, back) > 0))`)
+	f.Exec("insert into trip values ($1, $2)", f.Book("A", 1, 2).ID, f.Book("A", 2, 3).ID)
+	f.Book("A", 3, 4)
+	clock.Set(At(9))
+	f.Equal(2, f.Purge(At(9), 9))
+}
+
 func TestDeleteOwnerErasesOneOwnerAndRefusesNobody(t *testing.T) {
 	f := Setup(t)
 	f.SetOutbox(true)

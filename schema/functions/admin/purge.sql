@@ -13,6 +13,8 @@ end $$;
 
 -- Whether the application's foreign keys let a locked reservation go. It tries, and takes the deletion back:
 -- a subtransaction that is kept for each reservation would slow the whole server.
+-- Under a deferred key, each try runs the checks of the transaction's earlier deletions again. Deleting only
+-- after all the tries would avoid that, but a try has to see those deletions, as one row may refer to several reservations.
 create function fn.can_be_deleted(p_tenant text, p_id bigint) returns boolean
 language plpgsql as $$
 begin
@@ -31,7 +33,6 @@ end $$;
 -- returned it to the application.
 --
 -- Without sorts, only the reservations that were cancelled at one instant are put in order, and not all that are left.
--- It deletes only at the end, because can_be_deleted runs the deferred checks of all earlier deletions each time.
 create function fn.purge_after(p_tenant text, before timestamptz, cutoff timestamptz, most bigint, inout place fn.purge_place, out purged bigint)
 language plpgsql set enable_sort = off as $$
 declare
@@ -39,9 +40,8 @@ declare
   last         constant fn.purge_place := place;
   ended        record;
   keyed_series bigint;
-  doomed       bigint[] := '{}'::bigint[];
-  doomed_id    bigint;
 begin
+  purged := 0;
   for ended in
     (select -1 as span, cancelled_at as instant, id, version from booking.reservation
      where last.span < 0 and tenant = p_tenant and cancelled_at >= last.instant and cancelled_at < before
@@ -68,13 +68,10 @@ begin
       continue;
     end if;
     continue when referenced and not fn.can_be_deleted(p_tenant, ended.id);
-    doomed := doomed || ended.id;
-    exit when cardinality(doomed) = most;
+    delete from booking.reservation where tenant = p_tenant and id = ended.id;
+    purged := purged + 1;
+    exit when purged = most;
   end loop;
-  foreach doomed_id in array doomed loop
-    delete from booking.reservation where tenant = p_tenant and id = doomed_id;
-  end loop;
-  purged := cardinality(doomed);
 end $$;
 
 create function fn.first_purge_place(keys_only boolean) returns fn.purge_place

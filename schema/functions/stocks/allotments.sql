@@ -94,7 +94,8 @@ declare
   keys   bigint[];
 begin
   for wanted in select tenant, stock, fn.stock_key(tenant, stock) as key from unnest(drafts) where stock is not null group by 1, 2 order by 3 loop
-    if wanted.key is distinct from keys[cardinality(keys)] then
+    -- A batch of several tenants would have too many keys to ask about for each, and it waits only briefly anyway.
+    if c.tenant is not null and wanted.key is distinct from keys[cardinality(keys)] then
       keys := keys || wanted.key;
     end if;
     continue when fn.share_stock_lock(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock);
@@ -113,7 +114,8 @@ begin
   loop
     limits := fn.allotments_near(fn.tenant_of(c.tenant, wanted.tenant), wanted.stock, lower(wanted.during), upper(wanted.during));
     continue when limits is null;
-    missed := missed || fn.lock_allotments(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock, limits, keys);
+    missed := missed || fn.lock_allotments(c, fn.tenant_of(c.tenant, wanted.tenant), wanted.stock, limits,
+      coalesce(keys, array[fn.stock_key(wanted.tenant, wanted.stock)]));
   end loop;
   if missed is null then
     return null;
