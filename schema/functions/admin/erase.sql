@@ -133,7 +133,7 @@ begin
     return false;
   end if;
   return exists (
-    select from booking.reservation
+    select id from booking.reservation  -- Citus cannot gather rows without columns from its workers
     where owner = p_owner or cancelled_at < before or ends_at < before and ends_at < as_of and cancelled_at is null and held_until is null);
 end $$;
 
