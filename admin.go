@@ -28,8 +28,8 @@ func (s Store) Reap(ctx context.Context, tx Querier, limit int) ([]Reservation, 
 
 // Purge deletes up to limit of the tenant's reservations that ended before the given time, with their history and
 // idempotency keys, and returns how many. Call it again until it returns 0, or use [Store.PurgeInBatches]. A Store without a tenant purges only
-// reservations that have no tenant. If no reservation, stock, notice or calendar lacks a tenant, and a tenant has
-// reservations that have ended, it gives [ErrInvalid].
+// reservations that have no tenant. If all that is stored belongs to tenants, and some of their
+// reservations have ended, you have probably forgotten [Store.For], and it gives [ErrInvalid].
 //
 // A reservation has ended if it was cancelled, if it expired and [Store.Reap] has recorded that, or if it is
 // confirmed and its time, with its buffers, is over. Purge never deletes a live reservation whose time is not
@@ -101,8 +101,8 @@ func (s Store) Delete(ctx context.Context, tx Querier, id ID) error {
 
 // DeleteOwner erases up to limit of the reservations that have the given Owner, as [Store.Delete] does, and
 // returns how many. Call it again until it returns 0. An empty owner gives [ErrInvalid]. A Store without a tenant
-// erases only reservations that have no tenant. If no reservation, stock, notice or calendar lacks a tenant, and a
-// tenant has reservations with that owner, it gives ErrInvalid, as 0 would mean that the owner has been erased.
+// erases only reservations that have no tenant. If all that is stored belongs to tenants, and one of
+// them has reservations with that owner, it gives ErrInvalid, as 0 would mean that the owner has been erased.
 func (s Store) DeleteOwner(ctx context.Context, tx Querier, owner string, limit int) (int, error) {
 	if owner == "" {
 		return 0, invalid("owner", "is empty; name the owner whose reservations are to be erased")

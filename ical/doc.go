@@ -20,7 +20,7 @@
 //   - A new guest gets nothing of an earlier one's, unless one of the rules in docs/ical.md takes the new event for the old one.
 //     Each needs the same title, and a download that lacks the old UID.
 //   - With the default Grace, a stay that a download lacks keeps its nights, unless that download gives some of them to a new or
-//     moved event. Even then a stock's stay keeps them, if those rules do not take the event for it.
+//     moved event. In a stock it keeps them even then, unless those rules find that the event is the same guest.
 //   - A site that follows the feed of Publish sells only what can be booked: any stay made of nights that it leaves free.
 //
 // # Errors and limits
