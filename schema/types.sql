@@ -216,6 +216,7 @@ create type fn.filter as (
 -- How far a purge has come. It goes through the cancelled reservations, whose span here is -1, and then through each span
 -- of the rest. If it has had to leave the date that has a series' key, it then goes through them again for such dates only.
 create type fn.purge_place as (keys_only boolean, has_left_a_key boolean, span integer, instant timestamptz, id bigint);
+create type fn.purge_batch as (purged bigint, place fn.purge_place);
 
 -- An outside calendar, as package ical sends it. One of room and stock is ''.
 create type fn.source as (name text, owner text, room text, stock text);

@@ -33,15 +33,15 @@ end $$;
 -- returned it to the application.
 --
 -- Without sorts, only the reservations that were cancelled at one instant are put in order, and not all that are left.
-create function fn.purge_after(p_tenant text, before timestamptz, cutoff timestamptz, most bigint, inout place fn.purge_place, out purged bigint)
-language plpgsql set enable_sort = off as $$
+create function fn.purge_after(p_tenant text, before timestamptz, cutoff timestamptz, most bigint, last fn.purge_place)
+returns fn.purge_batch language plpgsql set enable_sort = off as $$
 declare
   referenced   constant boolean := fn.has_outside_keys();
-  last         constant fn.purge_place := place;
+  place        fn.purge_place := last;
+  purged       bigint := 0;
   ended        record;
   keyed_series bigint;
 begin
-  purged := 0;
   for ended in
     (select -1 as span, cancelled_at as instant, id, version from booking.reservation
      where last.span < 0 and tenant = p_tenant and cancelled_at >= last.instant and cancelled_at < before
@@ -72,6 +72,7 @@ begin
     purged := purged + 1;
     exit when purged = most;
   end loop;
+  return row(purged, place);
 end $$;
 
 create function fn.first_purge_place(keys_only boolean) returns fn.purge_place

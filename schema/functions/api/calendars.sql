@@ -51,6 +51,7 @@ declare
   s      constant fn.source := q.source;
   during constant tstzrange := tstzrange(fn.instant(q.during[1]), fn.instant(q.during[2]));
 begin
+  perform p_store;  -- Go passes it to every entry point, and this one needs no setting
   return json_build_object('ok', array(
     select json_build_object('source', name, 'during', fn.range_json(lower(gap), upper(gap)))
     from booking.sync_event, unnest(owed) gap

@@ -50,7 +50,7 @@ as $$
 declare
   before constant timestamptz := fn.instant(p_before);
   cutoff constant timestamptz := least(before, fn.clock(fn.instant(p_store.frozen_now)));
-  batch  record := fn.purge_after(p_tenant, before, cutoff, p_limit, json_populate_record(fn.first_purge_place(keys_only => false), p_after));
+  batch  fn.purge_batch := fn.purge_after(p_tenant, before, cutoff, p_limit, json_populate_record(fn.first_purge_place(keys_only => false), p_after));
   purged bigint := batch.purged;
 begin
   if purged < p_limit and (batch.place).has_left_a_key and not (batch.place).keys_only then

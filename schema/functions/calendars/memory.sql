@@ -21,14 +21,15 @@ begin
   return not exists (select from booking.sync_event where ref = p_ref and tenant = p_tenant and p_id = any (reservations));
 end $$;
 
--- Each of the given refs, and each of a stray that ends after some instant, with its record and all its reservations' IDs in order.
+-- Each of the given refs, and each of a stray that ends after some instant, with all its reservations' IDs in order.
 create function fn.events_of(p_tenant text, s fn.source, refs text[], since timestamptz, as_of timestamptz)
-returns table (event_ref text, e booking.sync_event, ids bigint[]) language plpgsql stable as $$
+returns table (event_ref text, ids bigint[]) language plpgsql stable as $$
 declare
   f          constant fn.filter := row(p_tenant, nullif(s.room, ''), s.owner, null, nullif(s.stock, ''), null, '{held,confirmed}',
     since, 'infinity', '-infinity', 0, 2000000000, as_of);
   owned      constant bigint[] := case when f.room is not null then fn.list_by_room(f) else fn.list_by_stock(f) end;
   r          record;
+  e          booking.sync_event;
   strays     bigint[];
   stray_refs text[];
 begin
@@ -62,7 +63,7 @@ declare
   events json[] := '{}'::json[];
 begin
   for event in select * from fn.events_of(p_tenant, s, refs, since, as_of) loop
-    e := event.e;
+    e := fn.remembered(p_tenant, s, event.event_ref);
     one := json_build_object('ref', event.event_ref, 'reservations', fn.reservations_json(p_tenant, event.ids, as_of),
       'record', case when e.ref is not null then json_build_object(
         'during', fn.range_json(e.starts_at, e.ends_at), 'title_digest', e.title_digest, 'reservations', e.reservations,
