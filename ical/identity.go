@@ -70,12 +70,13 @@ func (c comparison) identify(stored, download []*entry) []*entry {
 	c.pair(begun, arrivals, sameTime)
 	c.pair(begun, today, sameEnd)
 	// It also gives a stay a new UID when its end moves, or it is joined to the next. It does that within one download.
-	begun = only(begun, func(e *entry) bool { return e.last.MissingSince == 0 })
-	c.pair(begun, today, sameStart)
+	c.pair(only(begun, func(e *entry) bool { return e.last.MissingSince == 0 }), today, sameStart)
 	// Both ends can move at once. In a room, nobody but the guest in the house can be meant. And once a stay has been
 	// sent anew, the start that is remembered is no longer the feed's, so sameStart would miss that only its end has moved.
+	// A missing stay may be a no-show whose nights are sold again, so it needs both reasons.
 	c.pair(only(begun, func(e *entry) bool {
-		return c.source.Room != "" && c.isInHouse(e) || e.last.FeedRef != "" && e.last.During.end() > c.now
+		inRoom, sentAnew := c.source.Room != "" && c.isInHouse(e), e.last.FeedRef != "" && e.last.During.end() > c.now
+		return inRoom && sentAnew || (inRoom || sentAnew) && e.last.MissingSince == 0
 	}), today, sameTitle)
 
 	for _, e := range download {

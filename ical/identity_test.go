@@ -47,6 +47,8 @@ func TestWhichEventIsWhich(t *testing.T) {
 		"a no-show's nights are sold again":  {stored: "a 0-3?!, k 9-10", download: "b 1-3, k 9-10", want: "b 1-3, k 9-10"},
 		"the rest of a missing stay":         {stored: "a 0-3?, k 9-10", download: "b 1-3, k 9-10", want: "a 0-3, k 9-10"},
 		"another end after a missing stay":   {stored: "a 0-3?", download: "b 0-2", want: "b 0-2"},
+		"unless it was sent anew before":     {stored: "a=b 0-3?", download: "c 1-5", want: "a 0-5"},
+		"which is not enough in a stock":     {stored: "a=b 0-3?", download: "c 1-5", stock: true, want: "c 1-5"},
 		"today's arrival cuts no stay short": {stored: "a 1-9, b=c 0-9", download: "d 1-2, e 1-3", stock: true, want: "d 1-2, e 1-3"},
 		"nor hides one that grows":           {stored: "a 1-9", download: "b 1-2, c 1-10", stock: true, want: "b 1-2, a 1-10"},
 		"yesterday's stay is cut short":      {stored: "a 0-9", download: "b 0-3", stock: true, want: "a 0-3"},
