@@ -94,7 +94,10 @@ func (o *Office) Hold(ctx context.Context, sale string, show Show, n int) (seats
 			return err
 		}
 		seats = lines[0]
-		_, err = tx.Exec(ctx, "insert into sale values ($1, $2, $3, $4) on conflict do nothing", o.tenant, sale, lines[0].ID, lines[1].ID)
+		added, err := tx.Exec(ctx, "insert into sale values ($1, $2, $3, $4) on conflict do nothing", o.tenant, sale, lines[0].ID, lines[1].ID)
+		if err == nil && added.RowsAffected() == 0 && !seats.Replayed { // Purge has deleted the sale's lines, and their keys
+			return booking.ErrCancelled
+		}
 		return err
 	})
 	return seats, err
@@ -176,7 +179,7 @@ func (o *Office) confirm(ctx context.Context, tx pgx.Tx, lines []booking.ID, sea
 	}
 	confirmed, err := o.store.ConfirmLateAll(ctx, tx, lines)
 	switch {
-	case errors.Is(err, booking.ErrSoldOut): // the hold has expired, and too little is left
+	case errors.Is(err, booking.ErrSoldOut), errors.Is(err, booking.ErrCancelled): // a line has been lost since it was held
 		return RefundLate, nil, nil
 	case err != nil:
 		return "", nil, err

@@ -48,6 +48,19 @@ func TestAHoldCanBeExtendedOrReleasedByItsOwnOfficeAndAPurgedOneIsRefunded(t *te
 	assert.Equal(t, seats, Must(office.Hold(ctx, "Cy", show, 5)).Rooms)
 
 	assert.Equal(t, 2, Must(office.store.For("globe").Purge(ctx, office.db, office.clock.Now().Add(time.Second), 9)))
+	Check(office.Failed(ctx, "Bob"))
+	assert.ErrorIs(t, ErrorOf(office.Hold(ctx, "Ada", show, 1)), booking.ErrCancelled)
+	outcome, _, err := office.Paid(ctx, "Ada", "payment")
+	assert.NoError(t, err)
+	assert.Equal(t, boxoffice.RefundLate, outcome)
+}
+
+func TestASaleThatHasLostALineIsRefunded(t *testing.T) {
+	t.Parallel()
+	office := open(t)
+	Must(office.Hold(ctx, "Ada", show, 2))
+	parking := Must(office.store.For("globe").List(ctx, office.db, booking.Filter{Stock: "parking"})).Reservations[0]
+	Must(office.store.For("globe").Cancel(ctx, office.db, parking.ID, parking.Version))
 	outcome, _, err := office.Paid(ctx, "Ada", "payment")
 	assert.NoError(t, err)
 	assert.Equal(t, boxoffice.RefundLate, outcome)

@@ -56,7 +56,10 @@ func (h *Hotel) change(ctx context.Context, ref string, fn func(tx pgx.Tx, rest 
 		rest, err = h.list(ctx, tx, toCome)
 		return err
 	})
-	return rest, err
+	if err != nil {
+		return nil, err
+	}
+	return rest, nil
 }
 
 // cut splits a part at an instant. If that is not inside it, both results are the whole part.
@@ -107,20 +110,25 @@ func (h *Hotel) CheckIn(ctx context.Context, ref string) ([]booking.Reservation,
 	})
 }
 
-// Move changes the rest of a stay to a type. A guest who has a room gets one of that type: the one that is named, or any if that is "".
+// Move changes the rest of a stay to a type. The guest gets the room that is named. If that is "", a guest who has a room gets any of the type.
 func (h *Hotel) Move(ctx context.Context, ref, roomType, room string) ([]booking.Reservation, error) {
 	rooms := slices.DeleteFunc(slices.Clone(h.types[roomType]), func(r string) bool { return room != "" && r != room })
 	if len(rooms) == 0 {
 		return nil, ErrNoRoom
 	}
-	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, _ bool) (err error) {
-		hadRoom := len(rest[0].Rooms) > 0
+	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, begun bool) (err error) {
+		needsRoom := room != "" || len(rest[0].Rooms) > 0
+		if needsRoom && !begun {
+			return ErrNotDue
+		}
 		for i, part := range rest {
-			if rest[i], err = h.staff().Move(ctx, tx, part.ID, part.Version, booking.Change{Stock: roomType, NoRooms: true}); err != nil {
+			if i > 0 && part.Stock == Overbooked && part.Title == roomType {
+				continue // that night still waits for a place
+			} else if rest[i], err = h.staff().Move(ctx, tx, part.ID, part.Version, booking.Change{Stock: roomType, NoRooms: true}); err != nil {
 				return err
 			}
 		}
-		if !hadRoom {
+		if !needsRoom {
 			return nil
 		}
 		return h.give(ctx, tx, rest, rooms)

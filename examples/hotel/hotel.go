@@ -5,12 +5,14 @@
 package hotel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/booking/booking"
@@ -32,14 +34,20 @@ type Hotel struct {
 	types  Types
 }
 
-// Open defines a hotel's stocks.
+// Open defines a hotel's stocks, or brings them up to date.
 func Open(ctx context.Context, db *pgxpool.Pool, store booking.Store, tenant string, zone *time.Location, types Types) (*Hotel, error) {
 	h := &Hotel{db: db, store: store.For(tenant), tenant: tenant, zone: zone, types: types}
-	err := h.store.DefineStock(ctx, db, Overbooked, 1000)
-	for roomType, rooms := range types {
-		err = errors.Join(err, h.store.DefineStock(ctx, db, roomType, len(rooms)))
+	if err := h.store.DefineStock(ctx, db, Overbooked, 1000); err != nil {
+		return nil, err
 	}
-	return h, err
+	return h, h.atDesk(ctx, func(tx pgx.Tx) error { // so that a new room goes to an overbooked guest first
+		for roomType, rooms := range types {
+			if err := h.store.DefineStock(ctx, tx, roomType, len(rooms)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (h *Hotel) now() time.Time {
@@ -122,13 +130,21 @@ func (h *Hotel) book(ctx context.Context, db booking.Querier, store booking.Stor
 		return &booking.InvalidError{Field: "Stay", Reason: "needs a Ref without a slash, a Guest, and a Type that the hotel has"}
 	}
 	_, err = store.BookStock(ctx, db, stock, 1, nights, booking.Details{Ref: s.Ref, Owner: s.Guest, Title: s.Type, IdempotencyKey: s.Ref})
-	if errors.Is(err, booking.ErrKeyReused) { // it may still be a repeat, as tonight is shorter by now, or the stay was overbooked
-		parts, listErr := h.list(ctx, db, booking.Filter{Ref: s.Ref, Owner: s.Guest})
-		if listErr != nil || len(parts) > 0 && parts[len(parts)-1].During.End().Equal(nights.End()) {
-			return listErr
-		}
+	if !errors.Is(err, booking.ErrKeyReused) {
+		return err
 	}
-	return err
+	// It may still be a repeat, as tonight is shorter by now, or the stay was overbooked.
+	parts, listErr := h.list(ctx, db, booking.Filter{Ref: s.Ref, Owner: s.Guest, Within: h.fromNow()})
+	if listErr != nil || len(parts) == 0 || parts[0].Title != s.Type {
+		return cmp.Or(listErr, err)
+	} else if rest, _ := h.toCome(parts[0].During.Start(), parts[len(parts)-1].During.End()); !h.sameNights(rest, nights) {
+		return err
+	}
+	return nil
+}
+
+func (h *Hotel) sameNights(a, b booking.Range) bool {
+	return h.nightOf(a.Start()) == h.nightOf(b.Start()) && a.End().Equal(b.End())
 }
 
 // Occupancy counts the stays that have a room at some time of a date's night.

@@ -69,6 +69,36 @@ func TestTheDeskGivesTheRoomThatIsFreeLongestAndUpgradesPastAStop(t *testing.T) 
 	assert.Equal(t, "suite [201] until 27 Mar 15:00", describe(Must(h.Move(ctx, "Ada", "suite", ""))))
 }
 
+func TestAnOverbookedGuestGetsARoomThatIsRepairedOrBuilt(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Check(h.Book(ctx, double("Ada", 24, 26)))
+	Must(h.OutOfOrder(ctx, "double", "102", booking.MustRange(at(24, 12, Berlin), at(24, 17, Berlin))))
+	Check(h.Record(ctx, double("Cy", 24, 26)))
+	Check(h.Record(ctx, double("Dee", 25, 26)))
+	h.clock.Set(at(24, 19, Berlin))
+	assert.ErrorIs(t, h.Book(ctx, double("Eve", 24, 25)), booking.ErrSoldOut)
+	assert.NotEmpty(t, Must(h.CheckIn(ctx, "Cy"))[0].Rooms)
+
+	larger := Must(hotel.Open(ctx, h.db, h.store, "adler", Berlin, hotel.Types{"double": {"101", "102", "103"}}))
+	assert.Empty(t, Must(larger.Overbookings(ctx)))
+	assert.ErrorIs(t, larger.Book(ctx, double("Eve", 25, 26)), booking.ErrSoldOut)
+}
+
+func TestAGuestGetsTheRoomThatIsNamedThoughALaterNightIsOverbooked(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Check(h.Book(ctx, double("Ada", 27, 28)))
+	Check(h.Book(ctx, double("Bob", 27, 28)))
+	Check(h.Record(ctx, double("Cy", 24, 29)))
+	assert.ErrorIs(t, ErrorOf(h.Move(ctx, "Cy", "double", "102")), hotel.ErrNotDue)
+	h.clock.Set(at(24, 16, Berlin))
+	for _, room := range []string{"102", "101"} {
+		assert.Equal(t, []string{room}, Must(h.Move(ctx, "Cy", "double", room))[0].Rooms)
+	}
+	assert.Equal(t, []string{hotel.Overbooked}, where(h, "adler", "Cy", at(27, 20, Berlin)))
+}
+
 func TestASitesUIDIsNotTheHotelsRef(t *testing.T) {
 	t.Parallel()
 	h := open(t)
@@ -154,7 +184,12 @@ func TestBadInputChangesNothing(t *testing.T) {
 	assert.ErrorIs(t, h.End(ctx, "Bob"), hotel.ErrNoStay)
 	assert.ErrorIs(t, h.Book(ctx, double("", 25, 26)), booking.ErrInvalid)
 	assert.ErrorIs(t, h.Book(ctx, double("Bob", 22, 23)), booking.ErrInvalid)
-	assert.ErrorIs(t, h.Book(ctx, double("Ada", 27, 28)), booking.ErrKeyReused)
+	suite := double("Ada", 24, 26)
+	suite.Type = "suite"
+	for _, other := range []hotel.Stay{double("Ada", 27, 28), double("Ada", 25, 26), suite} {
+		assert.ErrorIs(t, h.Book(ctx, other), booking.ErrKeyReused)
+		assert.ErrorIs(t, h.Record(ctx, other), booking.ErrKeyReused)
+	}
 	assert.ErrorIs(t, ErrorOf(h.Extend(ctx, "Ada", march(25))), booking.ErrInvalid)
 	assert.ErrorIs(t, ErrorOf(h.Move(ctx, "Ada", "double", "201")), hotel.ErrNoRoom)
 	assert.ErrorIs(t, ErrorOf(h.OutOfOrder(ctx, "double", "999", nights(25, 26))), hotel.ErrNoRoom)

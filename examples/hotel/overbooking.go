@@ -11,7 +11,7 @@ import (
 	"github.com/booking/booking"
 )
 
-// Overbooked is the stock for nights that an agent has promised and that do not fit. Each moves back as soon as its type has a place.
+// Overbooked is the stock for nights that an agent has promised and that do not fit. Each moves back in the change that gives its type a place.
 const Overbooked = "overbooked"
 
 // Record takes in a stay that an agent has sold already. Those of its nights that do not fit are Overbooked.
@@ -47,15 +47,35 @@ func (h *Hotel) moveNightsBack(ctx context.Context, tx pgx.Tx, rest booking.Rese
 			return err
 		}
 		more = night.ID != rest.ID
-		if left, err := h.staff().Left(ctx, tx, booking.Search{Stock: night.Title}, []booking.Range{booking.MustRange(from, night.During.End())}); err != nil {
+		if free, err := h.freeTail(ctx, tx, night.Title, booking.MustRange(from, night.During.End())); err != nil {
 			return err
-		} else if left[0] == 0 {
+		} else if free.IsZero() {
 			continue
-		} else if _, night, err = h.cut(ctx, tx, night, from); err != nil {
+		} else if _, night, err = h.cut(ctx, tx, night, free.Start()); err != nil {
 			return err
 		} else if _, err = h.staff().Move(ctx, tx, night.ID, night.Version, booking.Change{Stock: night.Title}); err != nil && !errors.Is(err, booking.ErrSoldOut) {
 			return err
 		}
 	}
 	return nil
+}
+
+// freeTail returns the longest last part of a night for which a type has a place, if there is one. A repair may end during the night.
+func (h *Hotel) freeTail(ctx context.Context, tx pgx.Tx, roomType string, night booking.Range) (booking.Range, error) {
+	others, err := h.list(ctx, tx, booking.Filter{Stock: roomType, Within: night})
+	if err != nil {
+		return booking.Range{}, err
+	}
+	tails := []booking.Range{night}
+	for _, other := range others {
+		if night.Contains(other.During.End()) {
+			tails = append(tails, booking.MustRange(other.During.End(), night.End()))
+		}
+	}
+	slices.SortFunc(tails, func(a, b booking.Range) int { return a.Start().Compare(b.Start()) })
+	left, err := h.staff().Left(ctx, tx, booking.Search{Stock: roomType}, tails)
+	if i := slices.IndexFunc(left, func(n int) bool { return n > 0 }); i >= 0 {
+		return tails[i], nil
+	}
+	return booking.Range{}, err
 }

@@ -101,4 +101,14 @@ func TestThePageAtItsEdges(t *testing.T) {
 	b.setTime("#from", "0215A"+kb.Enter)
 	b.hears("Moved “First” in C, 02:15–03:00.")
 	assert.Equal(t, "2027-10-31 00:15/01:00 UTC", f.now(first).During.String())
+	b.enter(buttonOf(second), kb.Enter)
+	b.setTime("#to", "0245A"+kb.Enter)
+	b.hears("Moved “Second” in C, 02:00–02:45.")
+	assert.Equal(t, "2027-10-31 01:00/01:45 UTC", f.now(second).During.String())
+	beside := b.pointIn(buttonOf(second), .5, .42) // in its second quarter of an hour, whether or not the board has caught up
+	beside.x -= b.pointIn(buttonOf(second), 1, .5).x - b.pointIn(buttonOf(second), 0, .5).x
+	b.clickAt(beside, 1)
+	b.enter("#title", "Clicked"+kb.Enter)
+	b.hears("Booked “Clicked” in B, 02:15–03:15.")
+	assert.Contains(t, fmt.Sprint(f.inRoom("B")), "2027-10-31 01:15/02:15 UTC")
 }

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import * as board from "./board.js";
 import "./clicks.js";
-import { addDays, at, clockAt, clockOf, dayOf, daysBetween, endClockOf, lastDay, longDate, minutesInDay } from "./time.js";
+import { addDays, at, clockAt, clockMinuteOf, clockOf, dayOf, daysBetween, endClockOf, lastDay, longDate, minutesInDay, passOf } from "./time.js";
 
 const $ = (id) => document.getElementById(id);
 const roomBoxes = [...$("rooms").elements];
@@ -15,6 +15,7 @@ let selected = null; // the reservation being moved, at the version that the use
 let blocker = null; // the ID of the reservation that was in the way
 let drafting = false; // whether the form has been touched since its last success
 let setAside = null; // the new booking that was in the form when a reservation was chosen
+let filledFrom = {}; // the start and the end, as instants, of what was last clicked or chosen
 let typingDay = false; // whether a key that edits the date is down
 let key = null; // kept while the form is unchanged, so that trying again cannot book twice
 let busy = false; // there is one action at a time
@@ -40,11 +41,8 @@ function extraDays() {
   return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), endClockOf(end)) + overnight(from, to);
 }
 
-// A time that is left as it was keeps its instant, and so its pass of an hour that repeats.
 function chosenTimes() {
-  const read = (onDay, { value }, was, clock) =>
-    (was && value === clock(was) && Math.abs(new Date(was) - at(onDay, value)) <= 3_600_000 ? new Date(was) : at(onDay, value));
-  return { start: read(day, $("from"), selected?.during.start, clockOf), end: read(addDays(day, extraDays()), $("to"), selected?.during.end, endClockOf) };
+  return { start: passOf(day, $("from").value, filledFrom.start, 0), end: passOf(addDays(day, extraDays()), $("to").value, filledFrom.end, -1) };
 }
 
 function timesAreUnchanged() {
@@ -52,7 +50,8 @@ function timesAreUnchanged() {
   return day === dayOf(start) && $("from").value === clockOf(start) && $("to").value === endClockOf(end);
 }
 
-function fill(rooms, from, to) {
+function fill(rooms, from, to, during) {
+  filledFrom = during;
   for (const box of roomBoxes) box.checked = rooms.includes(box.value);
   $("from").value = from;
   $("to").value = to;
@@ -115,18 +114,18 @@ function showDayInAddress() {
 function select(reservation) {
   if (!selected && reservation) {
     const [title, from, to] = ["title", "from", "to"].map((id) => $(id).value);
-    setAside = drafting && (title || blocker) ? { day, key, title, rooms: chosenRooms(), from, to } : null;
+    setAside = drafting && (title || blocker) ? { day, key, title, rooms: chosenRooms(), from, to, filledFrom } : null;
   }
   [selected, blocker, drafting, key] = [reservation, null, false, null];
   touches++;
   $("title").value = reservation ? board.nameOf(reservation) : "";
   if (reservation) {
     const { start, end } = reservation.during;
-    fill(reservation.rooms, clockOf(start), endClockOf(end));
+    fill(reservation.rooms, clockOf(start), endClockOf(end), reservation.during);
     if (dayOf(start) !== day) goTo(dayOf(start));
   } else if (setAside) {
     $("title").value = setAside.title;
-    fill(setAside.rooms, setAside.from, setAside.to);
+    fill(setAside.rooms, setAside.from, setAside.to, setAside.filledFrom);
     [drafting, key, setAside] = [true, setAside.day === day ? setAside.key : null, null];
   }
   render();
@@ -155,25 +154,25 @@ function choose(reservation, byPointer) {
 }
 
 // aimAt sets the form to move the chosen reservation to another start, with the same length and as many rooms. One that lies within a day goes on doing so.
-function aimAt(room, minute) {
+function aimAt(room, minute, clicked) {
   const length = ($("to").valueAsNumber - $("from").valueAsNumber) / 60_000;
   const start = length > 0 ? Math.min(minute, minutesInDay - length) : minute;
   const end = length > 0 ? start + length : start + length + minutesInDay;
   const width = roomBoxes.filter((box) => box.checked).length || 1;
   const column = Math.min(board.rooms.indexOf(room), board.rooms.length - width);
   keepingTheBoardStill(() => {
-    fill(chosenRooms().includes(room) ? chosenRooms() : board.rooms.slice(column, column + width), clockAt(start), clockAt(end));
+    fill(chosenRooms().includes(room) ? chosenRooms() : board.rooms.slice(column, column + width), clockAt(start), clockAt(end), { start: clicked, end: clicked + length * 60_000 });
     say("Press Move to put the chosen booking here.");
     edited();
   });
   $("submit").focus({ preventScroll: true });
 }
 
-function startAt(room, minute) {
+function startAt(room, minute, clicked) {
   keepingTheBoardStill(() => {
     say(selected ? `Left ${describe(selected)}, as it is.` : "");
     if (selected) select(null);
-    fill([room], clockAt(minute), clockAt(Math.min(minute + 60, minutesInDay)));
+    fill([room], clockAt(minute), clockAt(Math.min(minute + 60, minutesInDay)), { start: clicked, end: clicked + 3_600_000 });
     edited();
   });
   $("title").focus({ preventScroll: true });
@@ -308,9 +307,9 @@ addEventListener("popstate", () => {
 document.addEventListener("keydown", (event) => event.key === "Escape" && !$("confirmation").open && leave(event));
 document.addEventListener("visibilitychange", () => document.hidden || load());
 // Whoever has taken a chosen reservation to another day is looking for a place for it.
-board.onFreeClick(() => day, (room, minute) => {
-  if (selected && dayOf(selected.during.start) !== day) aimAt(room, minute);
-  else startAt(room, minute);
+board.onFreeClick(() => day, (room, clicked) => {
+  if (selected && dayOf(selected.during.start) !== day) aimAt(room, clockMinuteOf(clicked), clicked);
+  else startAt(room, clockMinuteOf(clicked), clicked);
 });
 
 $("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -114,12 +114,12 @@ export function reveal(id) {
   }
 }
 
-// onFreeClick reports the room and the clock's quarter of an hour under a click on free time.
+// onFreeClick reports the room and the start of the quarter of an hour under a click on free time.
 export function onFreeClick(shownDay, listener) {
   grid.addEventListener("click", (event) => {
     if (event.target !== grid) return;
     const room = rooms[Math.floor((event.offsetX / grid.offsetWidth) * rooms.length)];
-    listener(room, clockMinuteOf(at(shownDay()), Math.floor(((event.offsetY / grid.offsetHeight) * lengthOf(shownDay())) / 15) * 15));
+    listener(room, at(shownDay()).getTime() + Math.floor(((event.offsetY / grid.offsetHeight) * lengthOf(shownDay())) / 15) * 15 * 60_000);
   });
 }
 

@@ -34,6 +34,14 @@ export const clockOf = (instant) => clockAt(clockMinuteOf(instant));
 // An end is named by the clock that leads up to it. So it is 02:00 where the clocks jump from that to 03:00.
 export const endClockOf = (instant) => clockAt(clockMinuteOf(instant, -1) + 1);
 
+// passOf is like at, but in an hour that repeats it takes the pass that an instant nearby is in. For an end, lead is -1, as in endClockOf.
+export function passOf(day, clock, near, lead) {
+  const offset = (instant) => new Date(new Date(instant).getTime() + lead).getTimezoneOffset();
+  const first = at(day, clock);
+  const shifted = new Date(first.getTime() + (offset(near) - first.getTimezoneOffset()) * 60_000);
+  return Math.abs(shifted - new Date(near)) <= 3_600_000 && offset(shifted) === offset(near) && (lead ? endClockOf : clockOf)(shifted) === clock ? shifted : first;
+}
+
 // lastDay is the day that a range ends on. Midnight belongs to the day before.
 export const lastDay = ({ end }) => dayOf(Date.parse(end) - 1);
 
