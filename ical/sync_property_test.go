@@ -371,7 +371,7 @@ func (w world) checkBusy(s *modelSource, m *modelEvent, e ical.Event, had, has [
 	for _, r := range has {
 		if i := slices.Index(idsOf(had), r.ID); i >= 0 {
 			title := map[bool]string{true: e.Title, false: had[i].Title}[had[i].Title == m.last.Title]
-			require.Equal(w, []string{title, had[i].Owner}, []string{r.Title, r.Owner})
+			require.Equal(w, []string{title, had[i].Owner}, []string{r.Title, r.Owner}, "%v was %v, as %+v", r, had[i], m)
 			require.True(w, !r.During.Overlaps(had[i].During) || r.Stock == had[i].Stock && slices.Equal(r.Rooms, had[i].Rooms), "%v was %v", r, had[i])
 		}
 	}
@@ -399,5 +399,7 @@ func (w world) checkBusy(s *modelSource, m *modelEvent, e ical.Event, had, has [
 	if e.Ref != m.last.Ref {
 		w.seen["renamed"]++
 	}
-	*m = modelEvent{last: e, ids: m.ids, owed: want &^ held, placed: held&daysOf(e.During) != 0}
+	// Sync forgets a part that it has cancelled itself.
+	ids := slices.DeleteFunc(m.ids, func(id booking.ID) bool { return slices.Contains(idsOf(report.Cancelled), id) })
+	*m = modelEvent{last: e, ids: ids, owed: want &^ held, placed: held&daysOf(e.During) != 0}
 }
