@@ -93,12 +93,14 @@ func (o *Office) Hold(ctx context.Context, sale string, show Show, n int) (seats
 		if err != nil {
 			return err
 		}
-		seats = lines[0]
 		added, err := tx.Exec(ctx, "insert into sale values ($1, $2, $3, $4) on conflict do nothing", o.tenant, sale, lines[0].ID, lines[1].ID)
-		if err == nil && added.RowsAffected() == 0 && !seats.Replayed { // Purge has deleted the sale's lines, and their keys
+		if err != nil {
+			return err
+		} else if added.RowsAffected() == 0 && !lines[0].Replayed { // Purge has deleted the sale's lines, and their keys
 			return booking.ErrCancelled
 		}
-		return err
+		seats = lines[0]
+		return nil
 	})
 	return seats, err
 }

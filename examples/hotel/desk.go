@@ -143,9 +143,10 @@ func (h *Hotel) Extend(ctx context.Context, ref string, departure calendar.Date)
 	}
 	return h.change(ctx, ref, func(tx pgx.Tx, rest []booking.Reservation, _ bool) error {
 		last := rest[len(rest)-1]
+		lastNight := h.nightOf(last.During.End().Add(-time.Second))
 		if !end.After(last.During.End()) {
 			return &booking.InvalidError{Field: "departure", Reason: "is not after the stay's end"}
-		} else if last.Stock == Overbooked {
+		} else if slices.ContainsFunc(rest, func(p booking.Reservation) bool { return p.Stock == Overbooked && p.During.Overlaps(lastNight) }) {
 			return ErrOverbooked
 		}
 		longer, err := h.store.Move(ctx, tx, last.ID, last.Version, booking.Change{During: booking.MustRange(last.During.Start(), end), NoRooms: true})

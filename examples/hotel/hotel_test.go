@@ -85,6 +85,15 @@ func TestAnOverbookedGuestGetsARoomThatIsRepairedOrBuilt(t *testing.T) {
 	assert.ErrorIs(t, larger.Book(ctx, double("Eve", 25, 26)), booking.ErrSoldOut)
 }
 
+func TestAStayWhoseLastNightHasOnlyAMorningIsNotExtended(t *testing.T) {
+	t.Parallel()
+	h := open(t)
+	Check(h.Book(ctx, double("Ada", 24, 26)))
+	Must(h.OutOfOrder(ctx, "double", "102", booking.MustRange(at(24, 12, Berlin), at(26, 12, Berlin))))
+	Check(h.Record(ctx, double("Cy", 25, 26)))
+	assert.ErrorIs(t, ErrorOf(h.Extend(ctx, "Cy", march(28))), hotel.ErrOverbooked)
+}
+
 func TestAGuestGetsTheRoomThatIsNamedThoughALaterNightIsOverbooked(t *testing.T) {
 	t.Parallel()
 	h := open(t)

@@ -111,4 +111,10 @@ func TestThePageAtItsEdges(t *testing.T) {
 	b.enter("#title", "Clicked"+kb.Enter)
 	b.hears("Booked “Clicked” in B, 02:15–03:15.")
 	assert.Contains(t, fmt.Sprint(f.inRoom("B")), "2027-10-31 01:15/02:15 UTC")
+	beside.y = b.pointIn(buttonOf(first), .5, .1).y
+	b.clickAt(beside, 1)
+	b.setTime("#to", "0245A")
+	b.enter("#title", "Short"+kb.Enter)
+	b.hears("Booked “Short” in B, 02:15–02:45.")
+	assert.Contains(t, fmt.Sprint(f.inRoom("B")), "2027-10-31 00:15/00:45 UTC")
 }

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import * as board from "./board.js";
 import "./clicks.js";
-import { addDays, at, clockAt, clockMinuteOf, clockOf, dayOf, daysBetween, endClockOf, lastDay, longDate, minutesInDay, passOf } from "./time.js";
+import { addDays, at, clockAt, clockMinuteOf, clockOf, dayOf, daysBetween, endClockOf, inSecondPass, lastDay, longDate, minutesInDay, passesOf } from "./time.js";
 
 const $ = (id) => document.getElementById(id);
 const roomBoxes = [...$("rooms").elements];
@@ -15,7 +15,7 @@ let selected = null; // the reservation being moved, at the version that the use
 let blocker = null; // the ID of the reservation that was in the way
 let drafting = false; // whether the form has been touched since its last success
 let setAside = null; // the new booking that was in the form when a reservation was chosen
-let filledFrom = {}; // the start and the end, as instants, of what was last clicked or chosen
+let filledFrom = null; // the start and the end, as instants, of what was last clicked or chosen
 let typingDay = false; // whether a key that edits the date is down
 let key = null; // kept while the form is unchanged, so that trying again cannot book twice
 let busy = false; // there is one action at a time
@@ -41,8 +41,12 @@ function extraDays() {
   return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), endClockOf(end)) + overnight(from, to);
 }
 
+// In an hour that repeats, the start keeps the pass of what was clicked or chosen. An end that has been changed is the first after the start.
 function chosenTimes() {
-  return { start: passOf(day, $("from").value, filledFrom.start, 0), end: passOf(addDays(day, extraDays()), $("to").value, filledFrom.end, -1) };
+  const start = passesOf(day, $("from").value).at(filledFrom && inSecondPass(filledFrom.start) ? -1 : 0);
+  const [ends, was] = [passesOf(addDays(day, extraDays()), $("to").value), new Date(filledFrom?.end)];
+  const unchanged = Math.abs(was - ends[0]) <= 3_600_000 && endClockOf(was) === $("to").value;
+  return { start, end: unchanged ? was : ends.find((end) => end > start) ?? ends[0] };
 }
 
 function timesAreUnchanged() {

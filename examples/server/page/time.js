@@ -34,12 +34,11 @@ export const clockOf = (instant) => clockAt(clockMinuteOf(instant));
 // An end is named by the clock that leads up to it. So it is 02:00 where the clocks jump from that to 03:00.
 export const endClockOf = (instant) => clockAt(clockMinuteOf(instant, -1) + 1);
 
-// passOf is like at, but in an hour that repeats it takes the pass that an instant nearby is in. For an end, lead is -1, as in endClockOf.
-export function passOf(day, clock, near, lead) {
-  const offset = (instant) => new Date(new Date(instant).getTime() + lead).getTimezoneOffset();
-  const first = at(day, clock);
-  const shifted = new Date(first.getTime() + (offset(near) - first.getTimezoneOffset()) * 60_000);
-  return Math.abs(shifted - new Date(near)) <= 3_600_000 && offset(shifted) === offset(near) && (lead ? endClockOf : clockOf)(shifted) === clock ? shifted : first;
+// When the clocks go back, an hour has two passes. passesOf gives the one or two instants of a time.
+export const inSecondPass = (instant) => clockMinuteOf(instant) === clockMinuteOf(instant, -60);
+export function passesOf(day, clock) {
+  const later = new Date(at(day, clock).getTime() + 3_600_000);
+  return inSecondPass(later) ? [at(day, clock), later] : [at(day, clock)];
 }
 
 // lastDay is the day that a range ends on. Midnight belongs to the day before.
