@@ -117,4 +117,11 @@ func TestThePageAtItsEdges(t *testing.T) {
 	b.enter("#title", "Short"+kb.Enter)
 	b.hears("Booked “Short” in B, 02:15–02:45.")
 	assert.Contains(t, fmt.Sprint(f.inRoom("B")), "2027-10-31 00:15/00:45 UTC")
+	night := f.bookAt("Long", "A", "2027-10-30T23:00:00Z", "2027-10-31T01:30:00Z")
+	b.do(chromedp.Navigate("http://" + f.addr + "/?day=2027-10-31"))
+	b.shows(night)
+	b.enter(buttonOf(night), kb.Enter)
+	b.setTime("#to", "0245A"+kb.Enter)
+	b.hears("Moved “Long” in A, 01:00–02:45.")
+	assert.Equal(t, "2027-10-30 23:00/2027-10-31 01:45 UTC", f.now(night).During.String())
 }

@@ -41,12 +41,12 @@ function extraDays() {
   return daysBetween(dayOf(start), dayOf(end)) - overnight(clockOf(start), endClockOf(end)) + overnight(from, to);
 }
 
-// In an hour that repeats, the start keeps the pass of what was clicked or chosen. An end that has been changed is the first after the start.
+// In an hour that repeats, each time keeps the pass of what was clicked or chosen. But a new booking ends when the clock next shows a typed end.
 function chosenTimes() {
   const start = passesOf(day, $("from").value).at(filledFrom && inSecondPass(filledFrom.start) ? -1 : 0);
-  const [ends, was] = [passesOf(addDays(day, extraDays()), $("to").value), new Date(filledFrom?.end)];
-  const unchanged = Math.abs(was - ends[0]) <= 3_600_000 && endClockOf(was) === $("to").value;
-  return { start, end: unchanged ? was : ends.find((end) => end > start) ?? ends[0] };
+  const [ends, was] = [passesOf(addDays(day, extraDays()), $("to").value), new Date(new Date(filledFrom?.end).setUTCSeconds(0, 0))];
+  if (Math.abs(was - ends[0]) <= 3_600_000 && endClockOf(was) === $("to").value) return { start, end: was };
+  return { start, end: selected && inSecondPass(was - 1) ? ends.at(-1) : ends.find((end) => end > start) ?? ends[0] };
 }
 
 function timesAreUnchanged() {
