@@ -58,7 +58,7 @@ func TestASaleWithoutTheStocksLockIsNotLinearizable(t *testing.T) {
 }
 
 func TestAnOversoldAllotmentIsCaught(t *testing.T) {
-	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[])
+	const lockBy = `create or replace function fn.lock_allotments(c fn.caller, p_tenant text, p_stock text, wanted fn.allotment[], keys bigint[])
 		returns fn.allotment[] language plpgsql as $$ begin %s return null; end $$`
 	for name, c := range map[string]struct {
 		level  pgx.TxIsoLevel

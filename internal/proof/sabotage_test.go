@@ -49,10 +49,16 @@ func sabotaged(t *testing.T, statements ...string) *pgxpool.Pool {
 		testdb.Large(t) // its load goes on until a race has done harm
 	}
 	db := openPool(t, bookingtest.NewURL(t))
+	functions := func() (n int) {
+		require.NoError(t, db.QueryRow(t.Context(), "select count(*) from pg_proc where pronamespace = 'booking'::regnamespace").Scan(&n))
+		return n
+	}
+	before := functions()
 	for _, sql := range statements {
 		_, err := db.Exec(t.Context(), testdb.Stamped(sql))
 		require.NoError(t, err)
 	}
+	require.Equal(t, before, functions(), "a function that was to be replaced now has another name or other parameters")
 	return db
 }
 
