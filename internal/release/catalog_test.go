@@ -77,7 +77,11 @@ func TestEveryWayToTheLatestVersionGivesWhatTheSourceDefines(t *testing.T) {
 	want := catalog(t, fromSource(t), everything)
 	require.Equal(t, want, catalog(t, connect(t, bookingtest.NewURL(t)), everything), "a new installation")
 	if recorded() == schema.Latest() {
-		require.Equal(t, want, catalog(t, restored(t, schema.Latest()), everything), "its own dump")
+		dumped := catalog(t, restored(t, schema.Latest()), everything)
+		require.Len(t, dumped, len(want))
+		for i := range want { // comments and spacing may change after a release
+			require.Equal(t, digest(want[i]), digest(dumped[i]), "its own dump has %s", dumped[i])
+		}
 	}
 	for version := 1; version < schema.Latest(); version++ {
 		for name, start := range map[string]func(*testing.T, int) *pgxpool.Pool{"today's text": installed, "the release's dump": restored} {
