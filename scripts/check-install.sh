@@ -30,7 +30,8 @@ by_zip() {
 	version=v0.0.0-zip.g$commit # unique, as the module cache keeps it
 	versions=$work/proxy/$module/@v
 	mkdir -p "$versions"
-	git -C "$repo" archive --format=zip --prefix="$module@$version/" -o "$versions/$version.zip" HEAD
+	# As a proxy does, this leaves out a module that is inside ours.
+	git -C "$repo" archive --format=zip --prefix="$module@$version/" -o "$versions/$version.zip" HEAD -- ':!internal/stacks'
 	git -C "$repo" show HEAD:go.mod >"$versions/$version.mod"
 	echo "{\"Version\": \"$version\"}" >"$versions/$version.info"
 	GOPROXY=file://$work/proxy,$(go env GOPROXY)
