@@ -54,8 +54,10 @@ func (v view) capacityLeft(r record) (int, error) {
 		return record{Reservation: booking.Reservation{ID: r.ID, Stock: r.Stock, During: booking.MustRange(start, end)}}
 	}
 	start, end := r.blocks(inStock).Start(), r.blocks(inStock).End()
+	// The constraint does not keep new bookings that race within a lowered capacity, for the time before the lowering.
+	wonARace := v.contended && len(v.got.Reservations) > 0
 	switch {
-	case r.Version == 0 || !start.Before(s.loweredAt):
+	case r.Version == 0 && !wonARace || !start.Before(s.loweredAt):
 		return max(s.capacity-v.fullest(r), 0), nil
 	case !end.After(s.loweredAt): // a stored reservation needs only to fit the highest capacity before the lowering
 		return s.highest - v.fullest(r), nil
