@@ -55,7 +55,7 @@ func checkHistory(ctx context.Context, db *pgxpool.Pool, round int, kinds []kind
 		return err
 	}
 	m.wait(d)
-	m.model.contended = true
+	m.model.contended, m.model.racing = true, true
 
 	var (
 		order atomic.Int64 // a logical clock: it has no ties, and never steps back

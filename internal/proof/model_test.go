@@ -26,6 +26,8 @@ type model struct {
 	// contended allows what the manual allows only beside other callers: a pick
 	// may take any free rooms, and Reap may pass over a hold.
 	contended bool
+	// racing allows concurrent bookings to exceed a lowered capacity together, for the time before the lowering.
+	racing bool
 }
 
 type poolName struct{ tenant, name string }

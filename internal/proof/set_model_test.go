@@ -81,7 +81,7 @@ func (v view) bookAll(requests []booking.Request) reply {
 // bookInAnyOrder looks for an order of the pending requests that explains their replies, and
 // leaves the model as that order does. Without one, it answers as if they came in order.
 func (v view) bookInAnyOrder(requests []booking.Request) reply {
-	v.contended = true
+	v.contended, v.racing = true, true
 	var explain func(v view, pending []int) (model, bool)
 	explain = func(v view, pending []int) (model, bool) {
 		fits := func(v view, i int) bool { return v.got.Each[i].matches(replyOfOne(v.member(i).book(requests[i]))) }

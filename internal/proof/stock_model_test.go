@@ -54,8 +54,7 @@ func (v view) capacityLeft(r record) (int, error) {
 		return record{Reservation: booking.Reservation{ID: r.ID, Stock: r.Stock, During: booking.MustRange(start, end)}}
 	}
 	start, end := r.blocks(inStock).Start(), r.blocks(inStock).End()
-	// The constraint does not keep new bookings that race within a lowered capacity, for the time before the lowering.
-	wonARace := v.contended && len(v.got.Reservations) > 0
+	wonARace := v.racing && v.got.Err == nil && len(v.got.Reservations) > 0 && r.Quantity <= s.capacity
 	switch {
 	case r.Version == 0 && !wonARace || !start.Before(s.loweredAt):
 		return max(s.capacity-v.fullest(r), 0), nil
