@@ -3,14 +3,13 @@ package schema
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/booking/booking/internal/querier"
 	"github.com/booking/booking/internal/sqlname"
 )
 
@@ -81,10 +80,10 @@ func inTurn(ctx context.Context, db Beginner, name, action string, change func(t
 		isNew = version == 0
 		return change(tx, version)
 	})
-	switch pgErr, fromServer := errors.AsType[*pgconn.PgError](err); {
-	case fromServer && pgErr.Code == pgerrcode.LockNotAvailable:
+	switch state := querier.SQLState(err); {
+	case state == pgerrcode.LockNotAvailable:
 		return fmt.Errorf("schema: %q is in use and was left unchanged; try again when its long transactions have ended: %w", name, err)
-	case fromServer && pgErr.Code == pgerrcode.InsufficientPrivilege && !isNew:
+	case state == pgerrcode.InsufficientPrivilege && !isNew:
 		return fmt.Errorf("schema: %s %q: do this as the schema's owner, or as a member of that role: %w", action, name, err)
 	case err != nil:
 		return fmt.Errorf("schema: %s %q: %w", action, name, err)
