@@ -158,7 +158,8 @@ function choose(reservation, byPointer) {
 }
 
 // aimAt sets the form to move the chosen reservation to another start, with the same length and as many rooms. One that lies within a day goes on doing so.
-function aimAt(room, minute, clicked) {
+function aimAt(room, clicked) {
+  const minute = clockMinuteOf(clicked);
   const length = ($("to").valueAsNumber - $("from").valueAsNumber) / 60_000;
   const start = length > 0 ? Math.min(minute, minutesInDay - length) : minute;
   const end = length > 0 ? start + length : start + length + minutesInDay;
@@ -172,7 +173,8 @@ function aimAt(room, minute, clicked) {
   $("submit").focus({ preventScroll: true });
 }
 
-function startAt(room, minute, clicked) {
+function startAt(room, clicked) {
+  const minute = clockMinuteOf(clicked);
   keepingTheBoardStill(() => {
     say(selected ? `Left ${describe(selected)}, as it is.` : "");
     if (selected) select(null);
@@ -312,8 +314,8 @@ document.addEventListener("keydown", (event) => event.key === "Escape" && !$("co
 document.addEventListener("visibilitychange", () => document.hidden || load());
 // Whoever has taken a chosen reservation to another day is looking for a place for it.
 board.onFreeClick(() => day, (room, clicked) => {
-  if (selected && dayOf(selected.during.start) !== day) aimAt(room, clockMinuteOf(clicked), clicked);
-  else startAt(room, clockMinuteOf(clicked), clicked);
+  if (selected && dayOf(selected.during.start) !== day) aimAt(room, clicked);
+  else startAt(room, clicked);
 });
 
 $("zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
